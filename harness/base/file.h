@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdio.h>
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+/* The part of `path` after its last '/'. */
+const char *file_name_of(const char *path);
+
+/* The part of `path` before its last '/', or ".". Release with free(). */
+char *file_folder_of(const char *path);
+
+/* `path` as seen from `folder`, with a leading "~/" expanded. It always has a '/' in it, so
+ * dlopen() never searches for it. Release with free(). */
+char *file_resolve(const char *folder, const char *path);
+
+/* Like mkdir -p. */
+bool file_make_folders(const char *path, struct error *error);
+
+/* Closes a stream that was written to, and reports any write that failed. */
+bool file_close_written(FILE *file, const char *path, struct error *error);
+
+/* The whole of a text file as UTF-8 with '\n' line ends and no byte-order mark, whether it was
+ * saved as UTF-8 or UTF-16, with LF, CRLF or CR. Release with free(). */
+char *file_read_text(const char *path, size_t most_bytes, struct error *error);

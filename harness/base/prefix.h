@@ -1,0 +1,13 @@
+/* The build folder, an installation and a bundle share one layout, found from the running binary.
+ */
+#pragma once
+
+#define PREFIX_PLUGINS "lib/mlpbench"
+#define PREFIX_STAND_INS "lib/mlpbench/unavailable"
+#define PREFIX_WORKER "libexec/mlpbench/mlpbench-worker"
+#define PREFIX_MNIST "share/mlpbench/datasets/mnist"
+#define PREFIX_PLOTS "share/mlpbench/plots"
+#define PREFIX_SWEEP "share/mlpbench/sweep.conf"
+
+/* The absolute path of one of the above. Release with free(). */
+char *prefix_path(const char *relative);
