@@ -1,0 +1,14 @@
+/* The harness's own score of a set of weights, in fp64. */
+#pragma once
+
+#include "workload/dataset.h"
+#include "workload/weights.h"
+
+struct score {
+    double accuracy, loss; /* NAN if a weight is not finite */
+    size_t mispredicted;   /* predictions that no rounding of these weights could give */
+};
+
+/* `predictions`, which may be NULL, are the variant's own for the test set. */
+struct score score_weights(const struct weights *weights, const struct dataset *dataset,
+                           const uint32_t *predictions);
