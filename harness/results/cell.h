@@ -1,0 +1,46 @@
+/* One element of a result's `cells`. It stays JSON in memory, so fields that this version does not
+ * know survive a rewrite. */
+#pragma once
+
+#include "analysis/statistics.h"
+#include "base/json.h"
+
+#define STATUS_OK "ok"
+#define STATUS_SKIPPED "skipped"
+#define STATUS_PENDING "pending"
+#define STATUS_FAILED "failed"
+#define STATUS_TIMEOUT "timeout"
+#define STATUS_WRONG "wrong"
+#define STATUS_DIVERGED "diverged"
+#define STATUS_DEPARTS "departs"
+
+/* A pending cell with no samples. It takes its own references. */
+json_t *cell_create(json_t *params, json_t *options, json_t *controls);
+
+const char *cell_status(const json_t *cell);
+bool cell_is(const json_t *cell, const char *status);
+
+/* Whether it has times to show: `ok` or `departs`, with at least one sample. */
+bool cell_is_timed(const json_t *cell);
+
+/* Borrowed. */
+json_t *cell_params(const json_t *cell);
+json_t *cell_samples(const json_t *cell);
+
+const char *cell_variant(const json_t *cell);
+const char *cell_precision(const json_t *cell);
+
+/* Over the samples that have a number for `field`. */
+struct summary cell_summary(const json_t *cell, const char *field);
+
+/* Appends a sample, and brings the cell's medians up to date. */
+void cell_add_sample(json_t *cell, json_t *sample);
+
+/* "cublas tf32 batch=64", then whatever else differs from the defaults. `datasets` is the result's
+ * table of them. Release with free(). */
+char *cell_label(const json_t *cell, const json_t *datasets);
+
+/* The two parts of that "whatever else": what changes the workload, and what changes only the way
+ * that it is computed. Each may be "". Release with free(). */
+char *cell_label_workload(const json_t *cell, const json_t *datasets);
+char *cell_label_method(const json_t *cell);

@@ -1,0 +1,78 @@
+#include "results/fingerprint.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "build_commit.h"
+#include "build_tools.h"
+#include "results/gpu.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* From the first line of the form `name: value` or `name="value"`, or NULL. */
+static json_t *read_field(const char *path, const char *name) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    json_t *value = NULL;
+    for (char line[512]; !value && fgets(line, sizeof line, file);) {
+        if (strncmp(line, name, strlen(name)) != 0)
+            continue;
+        char *start = line + strlen(name);
+        start += strspn(start, " \t:=\"");
+        start[strcspn(start, "\"\n")] = '\0';
+        value = json_from_text(text_trim(start));
+    }
+    fclose(file);
+    return value;
+}
+
+static int usable_cores(void) {
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
+                                                       : (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+double fingerprint_memory_bytes(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+json_t *fingerprint_machine(void) {
+    struct utsname system = {0};
+    uname(&system);
+    json_t *cpu = read_field("/proc/cpuinfo", "model name");
+    json_t *machine = json_pack(
+        "{so so si sI so so? so}", "cpu", cpu ? cpu : json_from_text(system.machine),
+        "architecture", json_from_text(system.machine), "cores", usable_cores(), "memory_bytes",
+        (json_int_t)fingerprint_memory_bytes(), "host", json_from_text(system.nodename), "os",
+        read_field("/etc/os-release", "PRETTY_NAME"), "kernel", json_from_text(system.release));
+    gpu_describe(machine);
+    return machine;
+}
+
+json_t *fingerprint_build(void) {
+    return json_pack("{ss ss ss ss ss? ss? sb}", "version", BUILD_VERSION, "commit", BUILD_COMMIT,
+                     "compiler", BUILD_COMPILER, "flags", BUILD_FLAGS, "nvcc",
+                     *BUILD_NVCC ? BUILD_NVCC : NULL, "nvcc_flags",
+                     *BUILD_NVCC ? BUILD_NVCC_FLAGS : NULL, "nvtx", BUILD_HAS_NVTX);
+}
+
+bool fingerprint_same_machine(const json_t *then, const json_t *now, struct error *error) {
+    /* Not the memory, which a virtual machine may gain and lose as it runs. */
+    static const char *const fields[] = {"cpu",    "architecture", "cores",  "gpu", "gpu_uuid",
+                                         "driver", "cuda",         "kernel", "os",  "host"};
+    bool same = true;
+    for (size_t i = 0; same && i < COUNT_OF(fields); i++) {
+        char *was = json_to_text(json_object_get(then, fields[i]));
+        char *is = json_to_text(json_object_get(now, fields[i]));
+        if (strcmp(was, is) != 0)
+            same = error_set(error, "the machine has changed: its %s was %s, and is now %s",
+                             fields[i], was, is);
+        free(was);
+        free(is);
+    }
+    return same;
+}

@@ -1,0 +1,14 @@
+/* Where a result came from. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* New references: the result's `machine` and `build`. */
+json_t *fingerprint_machine(void);
+json_t *fingerprint_build(void);
+
+double fingerprint_memory_bytes(void);
+
+/* Whether samples from the two can go into one cell. If not, the error says what differs. */
+bool fingerprint_same_machine(const json_t *then, const json_t *now, struct error *error);

@@ -1,0 +1,22 @@
+/* A result file: a JSON object, described in docs/results.md. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+enum { RESULT_FORMAT = 1 };
+
+/* An incomplete result with no cells, started now on this machine by this build. */
+json_t *result_create(void);
+
+/* Reads and checks the file, and replays its journal if it has one. Release with json_decref(). */
+json_t *result_read(const char *path, struct error *error);
+
+/* Puts a whole new file in the place of `path`, or leaves the old one untouched. */
+bool result_write(json_t *result, const char *path, struct error *error);
+
+/* Borrowed. */
+json_t *result_cells(const json_t *result);
+json_t *result_datasets(const json_t *result);
+
+bool result_is_complete(const json_t *result);
