@@ -1,0 +1,32 @@
+/* The cells of a sweep, with their plugins described and their datasets read. Nothing runs until
+ * the whole plan has been found sound. */
+#pragma once
+
+#include "sweep/catalog.h"
+#include "sweep/controls.h"
+#include "sweep/shelf.h"
+#include "sweep/spec.h"
+#include "workload/workload.h"
+
+enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28 };
+
+struct plan_cell {
+    struct plugin *plugin;
+    struct workload workload;
+    uint32_t precision, threads;
+    struct controls controls;
+    json_t *params;  /* its identity */
+    json_t *options; /* every effective value */
+};
+
+/* Starts zeroed. Release with plan_free(). */
+struct plan {
+    struct catalog catalog;
+    struct shelf shelf;
+    struct plan_cell *cells;
+    size_t count;
+    json_t *positions; /* json_to_key(params) -> index */
+};
+
+bool plan_build(struct plan *plan, const struct spec *spec, struct error *error);
+void plan_free(struct plan *plan);

@@ -1,0 +1,37 @@
+/* Runs a plan to its end, one sample of each unfinished cell in each round. */
+#pragma once
+
+#include "results/store.h"
+#include "sweep/plan.h"
+
+enum rounds_event {
+    ROUNDS_TICK,      /* a sample has started, or is still running */
+    ROUNDS_SAMPLE,    /* the cell has a new sample */
+    ROUNDS_REFERENCE, /* a reference run starts, for the cell's workload */
+    ROUNDS_STATUS,    /* the cell has its final status */
+};
+
+struct rounds;
+
+struct rounds_options {
+    /* For `verify`, where times do not matter: in the plan's order, with workers that are reused.
+     */
+    bool untimed;
+    void (*observe)(void *user, const struct rounds *rounds, enum rounds_event event,
+                    const json_t *cell);
+    void *user;
+};
+
+/* The store's result must be laid out from `plan`. True also when interrupted: the result then has
+ * cells that are still pending. */
+bool rounds_run(const struct plan *plan, struct store *store, const struct rounds_options *options,
+                struct error *error);
+
+struct rounds_progress {
+    size_t round, cells_done, cells; /* of those that were pending at the start */
+};
+
+struct rounds_progress rounds_progress(const struct rounds *rounds);
+
+/* NAN until there is a sample to go by. It visits every cell, so do not ask for each sample. */
+double rounds_seconds_left(const struct rounds *rounds);

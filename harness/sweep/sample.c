@@ -1,0 +1,192 @@
+#include "sweep/sample.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "results/cell.h"
+#include "results/gpu.h"
+#include "sweep/sample_record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One worker's go at one sample. */
+struct attempt {
+    struct sampler *sampler;
+    const struct plan_cell *planned;
+    const struct check *check;
+    struct exchange *exchange;
+    struct exchange_arrays arrays;
+    struct check_outcome checked;
+    bool is_wrong; /* it failed the check, and does not declare that it departs */
+    json_t *record;
+};
+
+static bool start_worker(struct sampler *sampler, const struct plan_cell *planned,
+                         struct error *error) {
+    struct process *process = &sampler->process;
+    bool fits = sampler->plugin == planned->plugin && sampler->dataset == planned->workload.dataset;
+    if (!process->keeper || !fits)
+        sampler_free(sampler);
+    process->output_bytes = 0;
+    process->limits =
+        (struct process_limits){clock_now_s(), planned->controls.timeout_s,
+                                planned->controls.most_memory_bytes, sampler->tick, sampler->user};
+    sampler->plugin = planned->plugin;
+    sampler->dataset = planned->workload.dataset;
+    return process->keeper ||
+           process_start(process, planned->plugin->path, sampler->dataset, error);
+}
+
+static bool write_request(struct attempt *attempt, struct error *error) {
+    const struct plan_cell *planned = attempt->planned;
+    const struct workload *workload = &planned->workload;
+    const struct check *check = attempt->check;
+    struct request request = {
+        .precision = planned->precision,
+        .hidden = (uint32_t)workload->shape.hidden,
+        .batch = workload->batch,
+        .threads = planned->threads,
+        .train_samples = workload->train_samples,
+        .epochs = workload->epochs,
+        .check_calls = check->calls,
+        .check_count = check->count,
+        .rate = workload->rate,
+        .check_rate = check->rate,
+    };
+    size_t i;
+    json_t *option;
+    json_array_foreach (planned->plugin->options, i, option)
+        snprintf(request.option_values[i], VALUE_BYTES, "%s",
+                 json_get_text(planned->options, json_get_text(option, "name", ""), ""));
+
+    struct shared_memory *memory = &attempt->sampler->process.exchange;
+    if (!shared_memory_grow(memory, protocol_exchange_bytes(&request, workload->dataset), error))
+        return false;
+    attempt->exchange = memory->bytes;
+    attempt->exchange->request = request;
+    memset(&attempt->exchange->reply, 0, sizeof attempt->exchange->reply);
+    attempt->arrays = protocol_arrays(attempt->exchange, &request, workload->dataset);
+    weights_copy(&attempt->arrays.weights, &check->start);
+    memcpy(attempt->arrays.check_order, check->order,
+           (size_t)check->calls * check->count * sizeof *check->order);
+    return true;
+}
+
+/* The card is read just outside the clock, so that reading it cannot disturb the time. */
+static enum process_outcome train(struct attempt *attempt) {
+    struct exchange *exchange = attempt->exchange;
+    exchange->request.orders =
+        workload_start(&attempt->planned->workload, &attempt->arrays.weights);
+    json_t *before = gpu_read_state(PROCESS_TEXT(exchange->reply.gpu_uuid));
+    enum process_outcome outcome = process_command(&attempt->sampler->process, COMMAND_TRAIN);
+    if (before) {
+        const char *uuid = PROCESS_TEXT(exchange->reply.gpu_uuid);
+        json_t *after = gpu_read_state(uuid);
+        char *disturbance = gpu_disturbance(before, after);
+        json_object_set_new(
+            attempt->record, "gpu",
+            json_pack("{ss so so?}", "uuid", uuid, "before", before, "after", after));
+        json_object_set_new(attempt->record, "disturbed", json_from_text(disturbance));
+        free(disturbance);
+    }
+    return outcome;
+}
+
+static enum process_outcome run_phases(struct attempt *attempt) {
+    struct process *process = &attempt->sampler->process;
+    enum process_outcome outcome = process_command(process, COMMAND_PREPARE);
+    if (outcome != PROCESS_DONE)
+        return outcome;
+    attempt->checked =
+        check_judge(attempt->check, &attempt->arrays.weights, attempt->planned->precision);
+    json_object_set_new(attempt->record, "check_error", json_from_number(attempt->checked.error));
+    attempt->is_wrong = !attempt->checked.passed && !attempt->exchange->reply.departure[0];
+    if (attempt->is_wrong) {
+        process_end(process);
+        return PROCESS_DONE;
+    }
+    outcome = train(attempt);
+    if (outcome == PROCESS_DONE)
+        outcome = process_command(process, COMMAND_FINISH);
+    if (outcome == PROCESS_DONE && !attempt->sampler->reuses_workers)
+        outcome = process_end(process);
+    return outcome;
+}
+
+static json_t *describe_check(const struct attempt *attempt, unsigned draw) {
+    const struct check_outcome *checked = &attempt->checked;
+    return json_pack("{si sb so so so}", "draw", draw, "sharp", check_is_sharp(attempt->check),
+                     "error", json_from_number(checked->error), "bound",
+                     json_from_number(checked->bound), "fault",
+                     json_from_text(checked->passed ? NULL : checked->reason));
+}
+
+static void conclude(struct attempt *attempt, enum process_outcome outcome, unsigned draw,
+                     struct memo *memo, struct sample *sample) {
+    struct process *process = &attempt->sampler->process;
+    struct reply *reply = &attempt->exchange->reply;
+    if (outcome != PROCESS_DONE) {
+        sample->members = json_pack("{ss so}", "status", process_status(outcome), "reason",
+                                    json_from_text(process->reason.text));
+        return;
+    }
+    sample->members = json_pack("{so so}", "facts", sample_record_facts(reply), "check_before",
+                                describe_check(attempt, draw));
+    if (attempt->is_wrong) {
+        json_object_update_new(
+            sample->members,
+            json_pack("{ss so}", "status", STATUS_WRONG, "reason",
+                      json_sprintf("before the clock, %s", attempt->checked.reason)));
+        return;
+    }
+    if (reply->departure[0])
+        json_object_set_new(sample->members, "departure",
+                            json_string(PROCESS_TEXT(reply->departure)));
+    json_object_set_new(attempt->record, "wall_s",
+                        json_real(clock_now_s() - process->limits.started_s));
+    sample_record_fill(attempt->record, reply, &attempt->arrays, &attempt->planned->workload, memo);
+    sample->record = json_incref(attempt->record);
+}
+
+/* A cell's first sample may move on to another draw of the check, provided that it is as sharp as
+ * the first. Later samples must pass the draw that the first one passed. */
+static bool deserves_another_draw(const struct attempt *attempt, const json_t *cell, unsigned draw,
+                                  struct memo *memo) {
+    if (!attempt->is_wrong || attempt->checked.conclusive || draw + 1 >= CHECK_DRAWS ||
+        json_array_size(cell_samples(cell)) > 0)
+        return false;
+    return !check_is_sharp(attempt->check) ||
+           check_is_sharp(memo_check(memo, &attempt->planned->workload, draw + 1));
+}
+
+bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
+                  struct memo *memo, struct sample *sample, struct error *error) {
+    *sample = (struct sample){0};
+    const json_t *passed_draw = json_object_get(json_object_get(cell, "check_before"), "draw");
+    bool ok = true;
+    for (unsigned draw = (unsigned)json_integer_value(passed_draw) % CHECK_DRAWS;
+         ok && !sample->members && !interrupt_signal(); draw++) {
+        struct attempt attempt = {.sampler = sampler,
+                                  .planned = planned,
+                                  .check = memo_check(memo, &planned->workload, draw)};
+        attempt.record = json_pack("{sn ss}", "round", "started", clock_stamp_now().text);
+        ok = plugin_is_unchanged(planned->plugin, error) && start_worker(sampler, planned, error) &&
+             write_request(&attempt, error);
+        enum process_outcome outcome = ok ? run_phases(&attempt) : PROCESS_INTERRUPTED;
+        /* An interrupt cuts the drawing of a check short, so no failure counts after one. */
+        bool counts = outcome == PROCESS_DONE ? !attempt.is_wrong || !interrupt_signal()
+                                              : outcome != PROCESS_INTERRUPTED;
+        if (counts && !deserves_another_draw(&attempt, cell, draw, memo))
+            conclude(&attempt, outcome, draw, memo, sample);
+        json_decref(attempt.record);
+    }
+    return ok;
+}
+
+void sampler_free(struct sampler *sampler) {
+    if (sampler->process.keeper) {
+        sampler->process.limits.started_s = clock_now_s();
+        process_end(&sampler->process);
+    }
+    process_free(&sampler->process);
+}

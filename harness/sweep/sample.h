@@ -1,0 +1,31 @@
+/* Takes one sample of a cell: drives a worker through its phases, and checks what comes back. */
+#pragma once
+
+#include "sweep/memo.h"
+#include "sweep/plan.h"
+#include "sweep/process.h"
+
+/* Starts zeroed. Release with sampler_free(). */
+struct sampler {
+    /* Lets one worker serve sample after sample of the same plugin and dataset. That spoils the
+     * times, but spares `verify` the start of a GPU context for every cell. */
+    bool reuses_workers;
+    void (*tick)(void *user);
+    void *user;
+
+    struct process process;
+    const struct plugin *plugin; /* of the running worker */
+    const struct dataset *dataset;
+};
+
+/* The caller owns the references. If `members` is NULL, the program was interrupted. */
+struct sample {
+    json_t *members; /* to set in the cell; they include a status if the cell is over */
+    json_t *record;  /* to append to its samples, or NULL */
+};
+
+/* `cell` is the result's cell so far. Fails only if no worker can be started at all. */
+bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
+                  struct memo *memo, struct sample *sample, struct error *error);
+
+void sampler_free(struct sampler *sampler);

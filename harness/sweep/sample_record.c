@@ -1,0 +1,106 @@
+#include "sweep/sample_record.h"
+
+#include "base/text.h"
+#include "sweep/process.h"
+#include "workload/units.h"
+
+#include <math.h>
+
+/* The share of the test set that `evaluate` may get wrong beyond what rounding explains. */
+#define MOST_MISPREDICTED 0.001
+
+static void set_number(json_t *record, const char *key, double number) {
+    json_object_set_new(record, key, json_from_number(number));
+}
+
+static double whole_nanoseconds(double seconds) {
+    return round(seconds * 1e9) / 1e9;
+}
+
+static void fill_times(json_t *record, const struct reply *reply,
+                       const struct exchange_arrays *arrays, const struct workload *workload) {
+    json_t *epochs = json_array();
+    double train_s = 0;
+    for (const struct epoch_record *epoch = arrays->epochs;
+         epoch < arrays->epochs + workload->epochs; epoch++) {
+        double seconds = whole_nanoseconds(epoch->seconds);
+        train_s += seconds;
+        json_array_append_new(epochs, json_pack("{so so so}", "loss", json_from_number(epoch->loss),
+                                                "accuracy", json_from_number(epoch->accuracy),
+                                                "train_s", json_from_number(seconds)));
+    }
+    double load_s = whole_nanoseconds(workload->dataset->load_s);
+    double setup_s = whole_nanoseconds(reply->setup_s);
+    double evaluate_s = whole_nanoseconds(reply->evaluate_s);
+    set_number(record, "load_s", load_s);
+    set_number(record, "setup_s", setup_s);
+    set_number(record, "train_s", train_s);
+    set_number(record, "evaluate_s", evaluate_s);
+    set_number(record, "total_s", load_s + setup_s + train_s + evaluate_s);
+    set_number(record, "weights_s", whole_nanoseconds(reply->weights_s));
+    json_object_set_new(record, "epochs", epochs);
+}
+
+static void fill_score(json_t *record, const struct exchange_arrays *arrays,
+                       const struct workload *workload, struct memo *memo) {
+    struct checksum checksum;
+    struct score score =
+        memo_score(memo, &arrays->weights, workload->dataset, arrays->predictions, &checksum);
+    struct weights start = weights_create(workload->shape);
+    workload_start(workload, &start);
+    set_number(record, "test_accuracy", score.accuracy);
+    set_number(record, "test_loss", score.loss);
+    json_object_set_new(record, "weights_checksum", json_string(checksum.hex));
+    set_number(record, "travel", weights_distance(&start, &arrays->weights));
+    json_object_set_new(
+        record, "stuck_units",
+        json_integer((json_int_t)units_count_stuck(workload, &start, &arrays->weights)));
+    json_object_set_new(record, "mispredicted", json_integer((json_int_t)score.mispredicted));
+    weights_free(&start);
+}
+
+void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
+                        const struct workload *workload, struct memo *memo) {
+    fill_times(record, reply, arrays, workload);
+    fill_score(record, arrays, workload, memo);
+    json_object_set_new(record, "peak_host_bytes", json_integer(reply->peak_host_bytes));
+    for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
+        set_number(json_ensure_object(record, "metrics"), PROCESS_TEXT(reply->metrics[i].name),
+                   reply->metrics[i].value);
+}
+
+json_t *sample_record_facts(struct reply *reply) {
+    json_t *facts = json_object();
+    for (size_t i = 0; i < MOST_NOTES && reply->facts[i].name[0]; i++)
+        json_object_set_new(facts, PROCESS_TEXT(reply->facts[i].name),
+                            json_string(PROCESS_TEXT(reply->facts[i].value)));
+    return facts;
+}
+
+struct outcome sample_record_outcome(const json_t *record, const struct workload *workload) {
+    struct outcome outcome = outcome_create(workload->epochs);
+    outcome.measures[OUTCOME_LOSS] = json_get_number(record, "test_loss");
+    outcome.measures[OUTCOME_ACCURACY] = json_get_number(record, "test_accuracy");
+    outcome.measures[OUTCOME_TRAVEL] = json_get_number(record, "travel");
+    for (size_t i = 0; i < workload->epochs; i++) {
+        const json_t *epoch = json_array_get(json_object_get(record, "epochs"), i);
+        outcome_epoch(&outcome, i)[OUTCOME_LOSS] = json_get_number(epoch, "loss");
+        outcome_epoch(&outcome, i)[OUTCOME_ACCURACY] = json_get_number(epoch, "accuracy");
+    }
+    return outcome;
+}
+
+char *sample_record_fault(const json_t *record, const struct workload *workload) {
+    double stuck = json_get_number(record, "stuck_units");
+    double mispredicted = json_get_number(record, "mispredicted");
+    if (isnan(json_get_number(record, "test_loss")))
+        return text_copy("a weight is not finite (NaN or infinity)");
+    if (stuck > 0)
+        return text_format("%.0f hidden unit%s never updated", stuck,
+                           stuck > 1 ? "s were" : " was");
+    if (mispredicted > MOST_MISPREDICTED * workload->dataset->test.count)
+        return text_format("evaluate gave %.0f of %u test images a class that the returned weights "
+                           "do not give",
+                           mispredicted, workload->dataset->test.count);
+    return NULL;
+}

@@ -1,0 +1,20 @@
+/* A finished worker's reply as the sample that the result keeps, and the way back. */
+#pragma once
+
+#include "analysis/outcome.h"
+#include "sweep/memo.h"
+#include "worker/protocol.h"
+
+/* Adds the times, the score and the metrics to `record`. */
+void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
+                        const struct workload *workload, struct memo *memo);
+
+/* A new object of the facts that the plugin reported. */
+json_t *sample_record_facts(struct reply *reply);
+
+/* Release with outcome_free(). */
+struct outcome sample_record_outcome(const json_t *record, const struct workload *workload);
+
+/* What is wrong with the sample that shows without any other to compare it with, or NULL. Release
+ * with free(). */
+char *sample_record_fault(const json_t *record, const struct workload *workload);

@@ -1,0 +1,44 @@
+/* A sweep as the user wrote it: sections of keys with unparsed lists. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { SPEC_MOST_LINE_BYTES = 65536, SPEC_MOST_FILE_BYTES = 4 << 20, SPEC_MOST_KEYS = 256 };
+
+struct spec_entry {
+    char *key; /* in lower case, with '_' for '-' and ' ' after any "variant." */
+    char *value;
+    char *where;  /* for errors: "sweep.conf:12", or the argument */
+    char *folder; /* what relative paths in it start from */
+};
+
+struct spec_section {
+    char *where;
+    struct spec_entry *entries;
+    size_t count;
+};
+
+/* Starts zeroed. Release with spec_free(). */
+struct spec {
+    struct spec_section defaults;  /* under every section */
+    struct spec_section overrides; /* over every section: the command line's */
+    struct spec_section *sections;
+    size_t count;
+};
+
+/* Valid until the next section is added. */
+struct spec_section *spec_add_section(struct spec *spec, const char *where);
+
+/* Copies the strings. Fails if the section already has the key. */
+bool spec_add_entry(struct spec_section *section, const char *key, const char *value,
+                    const char *where, const char *folder, struct error *error);
+
+/* Adds a KEY=LIST from the command line to the overrides. */
+bool spec_add_argument(struct spec *spec, const char *argument, struct error *error);
+
+/* Adds the sections of a sweep file. */
+bool spec_read_file(struct spec *spec, const char *path, struct error *error);
+
+void spec_free(struct spec *spec);

@@ -1,0 +1,254 @@
+#include "sweep/values.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define SPACES " \t\n"
+
+struct parse {
+    const struct key *key;
+    json_t *values, *seen;
+    struct error *error;
+};
+
+static const struct unit {
+    enum key_type type;
+    const char *names;
+    double factor;
+} units[] = {
+    {KEY_PERCENT, "%", 0.01},
+    {KEY_SECONDS, "ms", 1e-3},
+    {KEY_SECONDS, "s,sec,second,seconds", 1},
+    {KEY_SECONDS, "m,min,minute,minutes", 60},
+    {KEY_SECONDS, "h,hour,hours", 3600},
+    {KEY_BYTES, "k,kb,kib", 0x1p10},
+    {KEY_BYTES, "m,mb,mib", 0x1p20},
+    {KEY_BYTES, "g,gb,gib", 0x1p30},
+    {KEY_BYTES, "t,tb,tib", 0x1p40},
+};
+
+json_t *values_of_words(const char *words) {
+    json_t *array = json_array();
+    char *copy = text_copy(words ? words : "");
+    for (char *rest = copy, *word; (word = strsep(&rest, ","));)
+        if (*(word = text_trim(word)))
+            json_array_append_new(array, json_from_text(word));
+    free(copy);
+    return array;
+}
+
+/* A new reference to the word as it is spelt in `words`, or NULL. */
+static json_t *find_word(const char *words, const char *item) {
+    json_t *choices = values_of_words(words), *choice, *found = NULL;
+    size_t i;
+    json_array_foreach (choices, i, choice)
+        if (strcmp(json_string_value(choice), item) == 0 ||
+            (!found && strcasecmp(json_string_value(choice), item) == 0))
+            found = choice;
+    json_incref(found);
+    json_decref(choices);
+    return found;
+}
+
+/* Takes over `value`. */
+static bool add(struct parse *parse, json_t *value) {
+    char *key = json_is_string(value) ? text_copy(json_string_value(value)) : json_to_key(value);
+    if (!json_object_get(parse->seen, key)) {
+        json_object_set_nocheck(parse->seen, key, value);
+        json_array_append(parse->values, value);
+    }
+    free(key);
+    json_decref(value);
+    return json_array_size(parse->values) <= VALUES_MOST ||
+           error_set(parse->error, "%s has more than the limit of %d values", parse->key->name,
+                     VALUES_MOST);
+}
+
+static bool refuse_choice(struct parse *parse, const char *item) {
+    json_t *choices = values_of_words(parse->key->words), *choice;
+    struct text_nearest nearest = {.word = item};
+    char *all = NULL;
+    size_t i;
+    json_array_foreach (choices, i, choice) {
+        text_nearest_offer(&nearest, json_string_value(choice));
+        text_join(&all, ", ", "%s", json_string_value(choice));
+    }
+    error_format(parse->error, "unknown %s '%.60s'; did you mean '%s'? The choices are %s",
+                 parse->key->name, item, nearest.best, all);
+    free(all);
+    json_decref(choices);
+    return false;
+}
+
+static bool apply_unit(struct parse *parse, const char *item, const char *unit, double *number) {
+    const struct key *key = parse->key;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        json_t *name = units[i].type == key->type ? find_word(units[i].names, unit) : NULL;
+        json_decref(name);
+        if (name) {
+            *number *= units[i].factor;
+            return true;
+        }
+    }
+    if (!*unit && key->type == KEY_PERCENT && *number != 0)
+        return error_set(parse->error,
+                         "%s = %.60s could be a fraction or a percentage; write it "
+                         "with a percent sign, as in 2%%",
+                         key->name, item);
+    if (!*unit && key->type == KEY_BYTES)
+        return error_set(parse->error, "%s needs a unit, as in 512M or 8G", key->name);
+    return !*unit || error_set(parse->error, "%s must be a number, not '%.60s'", key->name, item);
+}
+
+static bool read_number(struct parse *parse, const char *item, double *number) {
+    const struct key *key = parse->key;
+    /* strtod() alone would also take "nan", "inf" and hexadecimal. */
+    char *digits = text_format("%.*s", (int)strspn(item, DIGITS "+-.eE"), item), *end;
+    *number = strtod(digits, &end);
+    const char *unit = item + (end - digits);
+    free(digits);
+    if (unit == item)
+        return error_set(parse->error, "%s must be a number, not '%.60s'", key->name, item);
+    if (!apply_unit(parse, item, unit + strspn(unit, SPACES), number))
+        return false;
+    if (key->type == KEY_INTEGER && *number != floor(*number))
+        return error_set(parse->error, "%s must be a whole number, not '%.60s'", key->name, item);
+    if (key->type == KEY_INTEGER && strchr(item, '.') && strspn(strchr(item, '.') + 1, DIGITS) == 3)
+        return error_set(parse->error,
+                         "%s = %.60s is ambiguous; write it with no thousands "
+                         "separator and no decimals",
+                         key->name, item);
+    double scale = key->type == KEY_PERCENT ? 100 : 1;
+    return (*number >= key->least && *number <= key->most) ||
+           error_set(parse->error, "%s must be from %.16g to %.16g%s, not '%.60s'", key->name,
+                     key->least * scale, key->most * scale, scale > 1 ? "%" : "", item);
+}
+
+/* One integer, or FIRST..LAST. */
+static bool add_integers(struct parse *parse, char *item) {
+    char *dots = strstr(item, "..");
+    if (dots)
+        *dots = '\0';
+    double first, last;
+    if (!read_number(parse, item, &first) || !read_number(parse, dots ? dots + 2 : item, &last))
+        return false;
+    if (last < first)
+        return error_set(parse->error, "the range %.0f..%.0f runs backwards", first, last);
+    bool ok = true;
+    for (json_int_t value = (json_int_t)first; ok && value <= (json_int_t)last; value++)
+        ok = add(parse, json_integer(value));
+    return ok;
+}
+
+static bool add_item(struct parse *parse, char *item) {
+    const struct key *key = parse->key;
+    json_t *word = find_word(key->words, item);
+    if (word)
+        return add(parse, word);
+    if (key->type == KEY_TEXT)
+        return add(parse, json_string_nocheck(item)); /* a path need not be UTF-8 */
+    if (key->type == KEY_CHOICE)
+        return refuse_choice(parse, item);
+    if (key->type == KEY_INTEGER)
+        return add_integers(parse, item);
+    double number;
+    if (!read_number(parse, item, &number))
+        return false;
+    char written[32]; /* as the result file will have it, so that --resume finds the same cell */
+    snprintf(written, sizeof written, "%.15g", number);
+    return add(parse, json_real(strtod(written, NULL)));
+}
+
+/* "0,01" and "60,000" would otherwise be read as lists. */
+static bool check_commas(const struct key *key, const char *list, struct error *error) {
+    if (key->type == KEY_TEXT || key->type == KEY_CHOICE)
+        return true;
+    for (const char *at = list; (at = strpbrk(at, ", ")); at++) {
+        const char *start = at;
+        while (start > list && strchr(DIGITS ".eE+-", start[-1]))
+            start--;
+        size_t before = strspn(start, DIGITS), after = strspn(at + 1, DIGITS);
+        if (before == 0 || start + before != at || after == 0 || at[1 + after] == '.')
+            continue;
+        if (key->type != KEY_INTEGER && *at == ',')
+            return error_set(error,
+                             "%s = %.60s is ambiguous; write decimals with a point, and a "
+                             "list with a space after each comma",
+                             key->name, list);
+        if (key->type == KEY_INTEGER && after == 3 && at[1] == '0')
+            return error_set(error,
+                             "%s = %.60s is ambiguous; write numbers with no thousands "
+                             "separator",
+                             key->name, list);
+    }
+    return true;
+}
+
+/* In place: takes off brackets or quotes that enclose all of `text`, and holds no others. */
+static char *unwrap(char *text, char open, char close) {
+    size_t length = strlen(text);
+    if (length < 2 || text[0] != open || strchr(text + 1, close) != text + length - 1)
+        return text;
+    text[length - 1] = '\0';
+    return text_trim(text + 1);
+}
+
+/* In place: the next item, without any quotes around it, or NULL at the end. */
+static char *next_item(char **rest, const char *separators) {
+    char *item = *rest;
+    while (*item && (strchr(separators, *item) || isspace((unsigned char)*item)))
+        item++;
+    if (!*item)
+        return NULL;
+    char *close = *item == '"' || *item == '\'' ? strchr(item + 1, *item) : NULL;
+    char *end = close ? close : item + strcspn(item, separators);
+    *rest = *end ? end + 1 : end;
+    *end = '\0';
+    return close ? item + 1 : text_trim(item);
+}
+
+static bool add_items(struct parse *parse, char *list) {
+    const struct key *key = parse->key;
+    /* Text may be a path, with spaces in it. A control is one value, perhaps with a unit. */
+    bool names = strcmp(key->name, "variant") == 0 && !strchr(list, '/');
+    bool spaced = (key->type == KEY_TEXT && !names) || key->role == KEY_CONTROL;
+    list = unwrap(text_trim(list), '[', ']');
+    if (key->type != KEY_TEXT || names)
+        list = unwrap(unwrap(list, '"', '"'), '\'', '\'');
+    if (!check_commas(key, list, parse->error))
+        return false;
+    for (char *item; (item = next_item(&list, spaced ? ",;" : ",;|" SPACES));)
+        if (!add_item(parse, item))
+            return false;
+    size_t count = json_array_size(parse->values);
+    if (count == 0)
+        return error_set(parse->error, "%s has no value", key->name);
+    return count == 1 || key->role != KEY_CONTROL ||
+           error_set(parse->error, "%s takes one value, not a list", key->name);
+}
+
+json_t *values_parse(const struct key *key, const char *list, struct error *error) {
+    struct parse parse = {key, json_array(), json_object(), error};
+    char *copy = text_copy(list);
+    bool ok = add_items(&parse, copy);
+    free(copy);
+    json_decref(parse.seen);
+    if (ok)
+        return parse.values;
+    json_decref(parse.values);
+    return NULL;
+}
+
+json_t *values_or_default(const json_t *lists, const struct key *key) {
+    struct error unused;
+    json_t *given = json_object_get(lists, key->name);
+    return given || !key->default_text ? json_incref(given)
+                                       : values_parse(key, key->default_text, &unused);
+}

@@ -1,0 +1,150 @@
+#include "sweep/verdict.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "results/cell.h"
+#include "sweep/sample_record.h"
+#include "workload/precision.h"
+#include "workload/reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Small workloads get more perturbed runs: they are cheap there, and one ReLU matters more. */
+enum { LEAST_TRIALS = 3, MOST_TRIALS = 64 };
+#define MOST_TRIAL_COST 1e10
+
+static struct outcome_setting setting_of(const struct workload *workload) {
+    return (struct outcome_setting){workload->batch, workload->train_samples,
+                                    workload->dataset->test.count, workload->shape.classes};
+}
+
+/* Widens `least` and `most` to take the sample in. False if it is unsound in itself. */
+static bool take_in(const json_t *sample, const struct workload *workload, struct outcome *least,
+                    struct outcome *most) {
+    struct outcome_setting setting = setting_of(workload);
+    struct outcome outcome = sample_record_outcome(sample, workload);
+    char *fault = sample_record_fault(sample, workload);
+    bool sound = !fault && !outcome_has_diverged(&outcome, &setting);
+    for (size_t i = 0; i < outcome.count; i++) {
+        least->measures[i] = fmin(least->measures[i], outcome.measures[i]);
+        most->measures[i] = fmax(most->measures[i], outcome.measures[i]);
+    }
+    free(fault);
+    outcome_free(&outcome);
+    return sound;
+}
+
+bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count) {
+    struct outcome_setting setting = setting_of(workload);
+    struct outcome least = outcome_create(workload->epochs),
+                   most = outcome_create(workload->epochs);
+    for (size_t i = 0; i < least.count; i++)
+        least.measures[i] = most.measures[i] = NAN;
+    bool sound = true, independent = false;
+    for (size_t i = 0; i < count; i++) {
+        independent |= strcmp(cell_variant(cells[i]), cell_variant(cells[0])) != 0;
+        for (size_t j = 0; sound && j < json_array_size(cell_samples(cells[i])); j++)
+            sound = take_in(json_array_get(cell_samples(cells[i]), j), workload, &least, &most);
+    }
+    bool agree = independent && sound && outcome_agrees(&most, &least, NULL, &setting, NULL);
+    outcome_free(&least);
+    outcome_free(&most);
+    return agree;
+}
+
+static void announce(const struct verdict *verdict) {
+    if (verdict->on_reference)
+        verdict->on_reference(verdict->user);
+}
+
+/* Makes one more perturbed run. False if there have been enough. */
+static bool perturb_again(struct verdict *verdict, bool reduced) {
+    const struct workload *workload = verdict->workload;
+    double cost = workload_cost(workload, (double)workload->epochs * workload->train_samples);
+    unsigned trials = (unsigned)fmin(MOST_TRIALS, fmax(LEAST_TRIALS, MOST_TRIAL_COST / cost));
+    if (verdict->perturbed[reduced].trials >= trials)
+        return false;
+    announce(verdict);
+    struct outcome outcome;
+    struct outcome_setting setting = setting_of(workload);
+    bool finished =
+        reference_run_perturbed(&outcome, workload, reduced, verdict->perturbed[reduced].trials++);
+    if (!verdict->perturbed[reduced].movement.measures)
+        verdict->perturbed[reduced].movement = outcome_create(workload->epochs);
+    if (outcome_has_diverged(&outcome, &setting))
+        verdict->perturbed[reduced].diverged = true;
+    else
+        outcome_note_movement(&verdict->perturbed[reduced].movement, &outcome, &verdict->reference);
+    outcome_free(&outcome);
+    return finished;
+}
+
+/* NULL if the sample is right. Perturbed runs can only widen the tolerance, so they are made one by
+ * one, and only while the sample is outside it. */
+static char *compare(struct verdict *verdict, const json_t *sample, bool reduced, bool *perturbed) {
+    char *fault = sample_record_fault(sample, verdict->workload);
+    if (fault)
+        return fault;
+    struct outcome_setting setting = setting_of(verdict->workload);
+    struct outcome outcome = sample_record_outcome(sample, verdict->workload);
+    const struct outcome *movement = &verdict->perturbed[reduced].movement;
+    bool agrees = outcome_agrees(&outcome, &verdict->reference, NULL, &setting, NULL);
+    *perturbed |= !agrees;
+    while (!agrees && (movement->measures || perturb_again(verdict, reduced))) {
+        free(fault);
+        fault = NULL;
+        agrees = outcome_agrees(&outcome, &verdict->reference, movement, &setting, &fault);
+        if (!agrees && !perturb_again(verdict, reduced))
+            break;
+    }
+    outcome_free(&outcome);
+    return fault;
+}
+
+static json_t *members(const json_t *cell, const char *status, const char *against,
+                       const char *fault) {
+    const char *departure = json_get_text(cell, "departure", NULL);
+    json_t *reason = !fault ? json_null()
+                     : strcmp(status, STATUS_WRONG) == 0
+                         ? json_sprintf("after the clock, %s", fault)
+                         : json_string(fault);
+    json_t *set = json_pack("{ss so s{ss ss?}}", "status", status, "reason", reason, "check_after",
+                            "against", against, "fault", fault);
+    if (departure)
+        json_object_update_new(set,
+                               json_pack("{ss ss}", "status", STATUS_DEPARTS, "reason", departure));
+    return set;
+}
+
+json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t precision,
+                        bool vouched) {
+    static const char diverges[] = "the fp64 reference diverges at this rate; lower learning_rate";
+    if (vouched)
+        return members(cell, STATUS_OK, "other variants", NULL);
+    if (!verdict->reference.measures) {
+        announce(verdict);
+        reference_run(&verdict->reference, verdict->workload);
+    }
+    struct outcome_setting setting = setting_of(verdict->workload);
+    bool reduced = precision_is_reduced(precision), perturbed = false;
+    bool diverged = outcome_has_diverged(&verdict->reference, &setting);
+    char *fault = NULL;
+    for (size_t i = 0; !diverged && !fault && i < json_array_size(cell_samples(cell)); i++)
+        fault = compare(verdict, json_array_get(cell_samples(cell), i), reduced, &perturbed);
+    diverged |= fault && perturbed && verdict->perturbed[reduced].diverged;
+
+    const char *against = perturbed ? "perturbed reference" : "reference";
+    json_t *set = interrupt_signal() ? NULL
+                  : diverged         ? members(cell, STATUS_DIVERGED, against, diverges)
+                             : members(cell, fault ? STATUS_WRONG : STATUS_OK, against, fault);
+    free(fault);
+    return set;
+}
+
+void verdict_free(struct verdict *verdict) {
+    outcome_free(&verdict->reference);
+    outcome_free(&verdict->perturbed[0].movement);
+    outcome_free(&verdict->perturbed[1].movement);
+}

@@ -1,0 +1,31 @@
+/* The check after the clock, for the cells of one workload. */
+#pragma once
+
+#include "analysis/outcome.h"
+#include "sweep/plan.h"
+
+/* Starts with `workload` set and the rest zeroed. Reference runs are made only when they are
+ * needed, and kept here for the workload's other cells. Release with verdict_free(). */
+struct verdict {
+    const struct workload *workload;
+    void (*on_reference)(void *user); /* called before each run; may be NULL */
+    void *user;
+
+    struct outcome reference;
+    struct {
+        struct outcome movement;
+        unsigned trials;
+        bool diverged;
+    } perturbed[2]; /* for full and for reduced precision */
+};
+
+/* Whether the cells vouch for each other: they come from at least two plugins, and every sample is
+ * sound and agrees with every other. */
+bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count);
+
+/* A new object with the cell's status, reason and check_after, or NULL if the program was
+ * interrupted. The reference decides, unless `vouched`. */
+json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t precision,
+                        bool vouched);
+
+void verdict_free(struct verdict *verdict);

@@ -1,0 +1,114 @@
+#include "worker/keeper.h"
+
+#include "worker/protocol.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pid_t parent_of(pid_t process) {
+    char path[64], line[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", process);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    ssize_t size = read(file, line, sizeof line - 1);
+    close(file);
+    const char *name_end = size > 0 ? strrchr(line, ')') : NULL; /* "pid (name) S ppid" */
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+/* Only this process can reap its children, so their ids cannot be reused under it. */
+static void kill_children(void) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && parent_of(process) == getpid())
+            kill(process, SIGKILL);
+    }
+    closedir(processes);
+}
+
+/* Each child that dies hands its own children to this process, for the next turn. */
+static void end_descendants(void) {
+    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+        if (ended == 0) {
+            kill_children();
+            usleep(1000);
+        }
+    }
+}
+
+static bool has_ended(pid_t worker) {
+    siginfo_t child = {0};
+    return waitid(P_PID, (id_t)worker, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid;
+}
+
+static void wait_for_an_end(pid_t worker, const sigset_t *signals) {
+    int arrivals = signalfd(-1, signals, 0);
+    struct pollfd watched[] = {{FD_LIFELINE, POLLIN, 0}, {arrivals, POLLIN, 0}};
+    struct signalfd_siginfo arrival = {.ssi_signo = SIGCHLD};
+    while (!has_ended(worker) && !watched[0].revents && arrival.ssi_signo == SIGCHLD)
+        if (poll(watched, 2, -1) > 0 && watched[1].revents &&
+            read(arrivals, &arrival, sizeof arrival) < 0)
+            break;
+}
+
+_Noreturn static void keep(pid_t worker, const sigset_t *signals) {
+    close(FD_COMMANDS);
+    send(FD_LIFELINE, &worker, sizeof worker, MSG_NOSIGNAL);
+    wait_for_an_end(worker, signals);
+    kill(-worker, SIGKILL);
+    kill(worker, SIGKILL);
+    int status = 0;
+    waitpid(worker, &status, 0);
+    end_descendants();
+    send(FD_LIFELINE, &status, sizeof status, MSG_NOSIGNAL);
+    _exit(EXIT_SUCCESS);
+}
+
+/* If the machine runs out of memory, the kernel should end the worker and not the sweep. */
+static void volunteer_for_oom_killer(void) {
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+void keeper_start(void) {
+    sigset_t signals, before;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t keeper = getpid(), worker = fork();
+    if (worker < 0) {
+        perror("cannot start a worker process");
+        _exit(EXIT_FAILURE);
+    }
+    if (worker > 0)
+        keep(worker, &signals);
+
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != keeper)
+        _exit(EXIT_FAILURE);
+    close(FD_LIFELINE);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    volunteer_for_oom_killer();
+}

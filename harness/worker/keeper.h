@@ -1,0 +1,10 @@
+/* The process between the parent and a worker, which sees to it that nothing is left running.
+ *
+ * It has its own session, so signals meant for the parent's group pass it by, and it adopts every
+ * orphan below it. When the worker ends, or the lifeline closes because the parent wants that or
+ * has died, it kills all its descendants. On the lifeline it sends two ints: the worker's process
+ * id, and at the end the worker's wait status. */
+#pragma once
+
+/* Forks, and returns in the worker only. */
+void keeper_start(void);

@@ -1,0 +1,75 @@
+/* mlpbench-worker: the only program that loads a plugin. It links nothing but the C library, so
+ * that none of the parent's libraries can lend symbols to a plugin: GSL has a slow cblas_sgemm of
+ * its own, for one. */
+#include "worker/keeper.h"
+#include "worker/loader.h"
+#include "worker/phases.h"
+#include "worker/services.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static bool attach_dataset(struct dataset *dataset) {
+    if (!shared_memory_attach(&dataset->memory, FD_DATASET, false))
+        return services_refuse(REPLY_FAILED, "cannot map the dataset: %s", strerror(errno));
+    dataset_point(dataset);
+    return true;
+}
+
+static void obey(struct phases *phases, char command) {
+    switch (command) {
+    case COMMAND_DESCRIBE:
+        phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
+        break;
+    case COMMAND_PREPARE:
+        if (attach_dataset(&phases->dataset))
+            phases_prepare(phases);
+        break;
+    case COMMAND_TRAIN:
+        phases_train(phases);
+        break;
+    default:
+        phases_finish(phases);
+    }
+}
+
+static bool receive(char *command) {
+    ssize_t size;
+    do
+        size = recv(FD_COMMANDS, command, 1, 0);
+    while (size < 0 && errno == EINTR);
+    return size == 1;
+}
+
+int main(int count, char **arguments) {
+    if (count != 2 || fcntl(FD_LIFELINE, F_GETFD) < 0) {
+        fputs("This program is started by mlpbench, and has no use on its own.\n", stderr);
+        return 2;
+    }
+    for (int descriptor = FD_COMMANDS; descriptor < FD_END; descriptor++)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    keeper_start();
+
+    static struct phases phases;
+    struct shared_memory exchange = {0};
+    phases.plugin_path = arguments[1];
+    for (char command; receive(&command);) {
+        if (!shared_memory_attach(&exchange, FD_EXCHANGE, true)) {
+            perror("cannot map the exchange");
+            return EXIT_FAILURE;
+        }
+        phases.exchange = exchange.bytes;
+        services_reply_into(&phases.exchange->reply);
+        obey(&phases, command);
+        send(FD_COMMANDS, &command, 1, MSG_NOSIGNAL);
+    }
+    phases_release(&phases);
+    if (phases.exchange)
+        services_enter("exiting");
+    return EXIT_SUCCESS;
+}

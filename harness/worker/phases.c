@@ -1,0 +1,182 @@
+#include "worker/phases.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/range.h"
+#include "worker/cuda_context.h"
+#include "worker/loader.h"
+#include "worker/services.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static double start_clock(const char *range) {
+    cuda_context_wait();
+    range_push(range);
+    return clock_now_s();
+}
+
+static double stop_clock(double start_s) {
+    cuda_context_wait();
+    double elapsed_s = clock_now_s() - start_s;
+    range_pop();
+    return elapsed_s;
+}
+
+static void describe_job(struct phases *phases) {
+    const struct request *request = &phases->request;
+    const struct dataset *dataset = &phases->dataset;
+    phases->counts[0] = request->train_samples;
+    phases->counts[1] = request->check_count;
+    for (size_t i = 0; i < MOST_OPTIONS; i++)
+        phases->option_values[i] = request->option_values[i];
+    phases->job = (struct mlpbench_job){
+        .size = sizeof phases->job,
+        .services = &services,
+        .precision = request->precision,
+        .inputs = dataset->inputs,
+        .hidden = request->hidden,
+        .classes = dataset->classes,
+        .batch = request->batch,
+        .threads = request->threads,
+        .train_count = request->train_samples,
+        .test_count = dataset->test.count,
+        .train_pixels = dataset->train.pixels,
+        .train_labels = dataset->train.labels,
+        .test_pixels = dataset->test.pixels,
+        .counts = phases->counts,
+        .count_count = request->check_count == request->train_samples ? 1 : 2,
+        .option_values = phases->option_values,
+    };
+}
+
+static bool set_up(struct phases *phases) {
+    if (!phases->variant)
+        phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
+    if (!phases->variant)
+        return false;
+    services_enter("in create");
+    bool ok = services_leave(phases->variant->create(&phases->job, &phases->context));
+    phases->created = ok || phases->context;
+    cuda_context_find();
+    return ok;
+}
+
+/* Into the plugin, or out of it. What get_weights leaves unwritten stays NAN. */
+static bool move_weights(struct phases *phases, bool inwards) {
+    struct weights *shared = &phases->arrays.weights;
+    struct mlpbench_weights view = {sizeof view, shared->w1, shared->b1, shared->w2, shared->b2};
+    for (size_t i = 0; !inwards && i < shared->count; i++)
+        shared->w1[i] = NAN;
+    const char *activity = inwards ? "in set_weights" : "in get_weights";
+    services_enter(activity);
+    double start_s = start_clock(inwards ? "set weights" : "get weights");
+    bool ok = services_leave(inwards ? phases->variant->set_weights(phases->context, &view)
+                                     : phases->variant->get_weights(phases->context, &view));
+    phases->exchange->reply.weights_s += stop_clock(start_s);
+    return ok;
+}
+
+static bool run_check(struct phases *phases) {
+    const struct request *request = &phases->request;
+    bool ok = move_weights(phases, true);
+    for (size_t call = 0; ok && call < request->check_calls; call++) {
+        struct mlpbench_epoch epoch = {.size = sizeof epoch};
+        services_enter("in train_epoch, during the check");
+        ok = services_leave(phases->variant->train_epoch(
+            phases->context, phases->arrays.check_order + call * request->check_count,
+            request->check_count, request->check_rate, &epoch));
+    }
+    return ok && move_weights(phases, false);
+}
+
+bool phases_prepare(struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    phases->request = phases->exchange->request;
+    phases->arrays = protocol_arrays(phases->exchange, &phases->request, &phases->dataset);
+    phases->order = memory_zeroed(phases->request.train_samples, sizeof *phases->order);
+    describe_job(phases);
+
+    double start_s = start_clock("setup");
+    bool ok = set_up(phases);
+    reply->setup_s = stop_clock(start_s);
+    if (!ok)
+        return false;
+    cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
+
+    range_push("check");
+    ok = run_check(phases);
+    range_pop();
+    return ok;
+}
+
+/* The shuffle is the harness's work, so each epoch has its own clock. */
+static bool train_epoch(struct phases *phases, struct random *orders, uint32_t index) {
+    const struct request *request = &phases->request;
+    struct mlpbench_epoch epoch = {sizeof epoch, NAN, NAN};
+    char name[32], activity[NAME_BYTES];
+    snprintf(name, sizeof name, "epoch %u", index + 1);
+    snprintf(activity, sizeof activity, "in train_epoch, during %s", name);
+    random_order(orders, phases->order, request->train_samples);
+    services_enter(activity);
+
+    double start_s = start_clock(name);
+    bool ok = services_leave(phases->variant->train_epoch(
+        phases->context, phases->order, request->train_samples, request->rate, &epoch));
+    double seconds = stop_clock(start_s);
+    phases->arrays.epochs[index] = (struct epoch_record){epoch.loss, epoch.accuracy, seconds};
+    return ok;
+}
+
+bool phases_train(struct phases *phases) {
+    struct random orders = phases->exchange->request.orders;
+    phases->exchange->reply.weights_s = 0;
+    if (!move_weights(phases, true))
+        return false;
+    bool ok = true;
+    range_push("train");
+    for (uint32_t epoch = 0; ok && epoch < phases->request.epochs; epoch++)
+        ok = train_epoch(phases, &orders, epoch);
+    range_pop();
+    return ok;
+}
+
+bool phases_finish(struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    if (!move_weights(phases, false))
+        return false;
+    memset(phases->arrays.predictions, 0xff, phases->job.test_count * sizeof(uint32_t));
+    services_enter("in evaluate");
+    double start_s = start_clock("evaluate");
+    bool ok =
+        services_leave(phases->variant->evaluate(phases->context, phases->arrays.predictions));
+    reply->evaluate_s = stop_clock(start_s);
+    if (!ok)
+        return false;
+
+    /* Harmless, since numbers leave the worker in binary, but worth knowing. */
+    const char *locale = setlocale(LC_NUMERIC, NULL);
+    if (locale && strcmp(locale, "C") != 0)
+        services.report_fact("changed_locale", locale);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    reply->peak_host_bytes = 1024 * (int64_t)usage.ru_maxrss;
+    phases_release(phases);
+    return true;
+}
+
+void phases_release(struct phases *phases) {
+    if (phases->created) {
+        services_enter("in destroy");
+        phases->variant->destroy(phases->context);
+        services_leave(MLPBENCH_OK);
+    }
+    free(phases->order);
+    phases->order = NULL;
+    phases->context = NULL;
+    phases->created = false;
+}

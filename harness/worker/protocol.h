@@ -1,0 +1,86 @@
+/* How the parent and a worker talk. The parent writes into the shared exchange and sends a command
+ * byte; the worker acts, writes its reply there and sends the byte back. The exchange outlives a
+ * crash, so the parent can still see how far the worker got. Both sides come from one build, so
+ * nothing here is a public interface. */
+#pragma once
+
+#include "workload/dataset.h"
+#include "workload/weights.h"
+
+/* Descriptors that the worker inherits. */
+enum { FD_COMMANDS = 3, FD_LIFELINE, FD_EXCHANGE, FD_DATASET, FD_END };
+
+/* A sample is PREPARE, TRAIN and FINISH. Closing the socket makes the worker exit. */
+enum command {
+    COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
+    COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
+    COMMAND_TRAIN = 't',    /* train from the exchange's weights */
+    COMMAND_FINISH = 'f',   /* return the weights, evaluate, destroy */
+};
+
+/* Follows on from enum mlpbench_status. */
+enum reply_status { REPLY_OK, REPLY_FAILED, REPLY_DECLINED, REPLY_NOT_A_PLUGIN };
+
+enum {
+    MOST_OPTIONS = 64,
+    MOST_NOTES = 64, /* facts, and metrics */
+    NAME_BYTES = 64,
+    VALUE_BYTES = 256,
+    REASON_BYTES = 1024,
+};
+
+struct request {
+    uint32_t precision, hidden, batch, threads, train_samples, epochs;
+    uint32_t check_calls, check_count;
+    double rate, check_rate;
+    struct random orders; /* the workload's generator, after the weights were drawn */
+    char option_values[MOST_OPTIONS][VALUE_BYTES];
+};
+
+struct reply {
+    uint32_t status;
+    char activity[NAME_BYTES]; /* as in "crashed while ..." */
+    char reason[REASON_BYTES];
+    char departure[VALUE_BYTES];
+    char gpu_uuid[NAME_BYTES]; /* of the card that the plugin uses, if any */
+    double setup_s, evaluate_s, weights_s;
+    int64_t peak_host_bytes;
+    struct {
+        char name[NAME_BYTES], value[VALUE_BYTES];
+    } facts[MOST_NOTES];
+    struct {
+        char name[NAME_BYTES];
+        double value;
+    } metrics[MOST_NOTES];
+};
+
+struct described_option {
+    char name[NAME_BYTES], values[REASON_BYTES], default_value[VALUE_BYTES], help[VALUE_BYTES];
+};
+
+struct description {
+    uint32_t complete, precisions, default_precision, option_count;
+    char name[NAME_BYTES], summary[VALUE_BYTES], build[REASON_BYTES];
+    struct described_option options[MOST_OPTIONS];
+};
+
+/* The arrays of struct exchange_arrays follow it. */
+struct exchange {
+    struct request request;
+    struct reply reply;
+    struct description description;
+};
+
+struct epoch_record {
+    double loss, accuracy, seconds;
+};
+
+struct exchange_arrays {
+    struct weights weights;
+    struct epoch_record *epochs;
+    uint32_t *check_order, *predictions;
+};
+
+size_t protocol_exchange_bytes(const struct request *request, const struct dataset *dataset);
+struct exchange_arrays protocol_arrays(struct exchange *exchange, const struct request *request,
+                                       const struct dataset *dataset);
