@@ -1,0 +1,120 @@
+#include "cli/command.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "results/fingerprint.h"
+#include "results/keys.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum exit_status command_fail(const struct error *error) {
+    struct error printable = *error;
+    fprintf(stderr, "mlpbench: %s\n", text_make_printable(printable.text));
+    return EXIT_BAD_INPUT;
+}
+
+enum exit_status command_misused(const struct arguments *arguments, const char *message) {
+    struct error error;
+    error_format(&error, "%s", message);
+    command_fail(&error);
+    fprintf(stderr, "Usage: mlpbench %s %s\n", arguments->command->name, arguments->command->usage);
+    return EXIT_BAD_INPUT;
+}
+
+void command_print_version(void) {
+    json_t *build = fingerprint_build();
+    printf("mlpbench %s (commit %s)\n", json_get_text(build, "version", ""),
+           json_get_text(build, "commit", ""));
+    json_decref(build);
+}
+
+const char *command_flag(const struct arguments *arguments, const char *name) {
+    for (size_t i = 0; arguments->command->flags[i].name; i++)
+        if (strcmp(arguments->command->flags[i].name, name) == 0)
+            return arguments->flag_values[i];
+    return NULL;
+}
+
+static void print_help(const struct command *command) {
+    printf("Usage: mlpbench %s %s\n\n%s.\n%s\n\nFlags:\n", command->name, command->usage,
+           command->summary, command->details);
+    for (const struct flag *flag = command->flags; flag->name; flag++) {
+        char *forms = text_copy(flag->alias ? flag->alias : "");
+        text_join(&forms, ", ", "%s %s", flag->name, flag->value ? flag->value : "");
+        printf("  %-21s %s\n", forms, flag->help);
+        free(forms);
+    }
+    printf("  %-21s show this help\n", "-h, --help");
+    if (!command->takes_keys)
+        return;
+    puts("\nKeys, with their defaults (`mlpbench list` has each variant's own options):");
+    for (const struct key *key = keys; key < keys + key_count; key++)
+        printf("  %-14s %-6s %s\n", key->name, key->default_text ? key->default_text : "",
+               key->help);
+    puts("A list is 4,8,16, or a range such as 1..20. From repeats on, a key takes one value.");
+}
+
+/* Names must be given whole: an abbreviation that works today would break with the next flag.
+ * Returns how many words it used, or 0. */
+static int take_flag(struct arguments *arguments, int count, char **words, struct error *error) {
+    const struct flag *flags = arguments->command->flags;
+    char *name = text_format("%.*s", (int)strcspn(words[0], "="), words[0]);
+    const char *attached = strchr(words[0], '=');
+    struct text_nearest nearest = {.word = name};
+    const struct flag *flag = flags;
+    text_nearest_offer(&nearest, "--help");
+    for (; flag->name && strcmp(name, flag->name) != 0 &&
+           (!flag->alias || strcmp(name, flag->alias) != 0);
+         flag++)
+        text_nearest_offer(&nearest, flag->name);
+
+    int used = 0;
+    if (!flag->name && attached && keys_find(name + strspn(name, "-")))
+        error_format(error, "unknown flag '%s'; a key takes no dashes: %s", name,
+                     words[0] + strspn(name, "-"));
+    else if (!flag->name)
+        error_format(error, "unknown flag '%s'; did you mean '%s'?", name, nearest.best);
+    else if (!flag->value && attached)
+        error_format(error, "%s takes no value", name);
+    else if (flag->value && !attached && (count < 2 || words[1][0] == '-'))
+        error_format(error, "%s needs a %s after it", name, flag->value);
+    else
+        used = flag->value && !attached ? 2 : 1;
+    if (used)
+        arguments->flag_values[flag - flags] = used == 2 ? words[1] : attached ? attached + 1 : "";
+    free(name);
+    return used;
+}
+
+static enum exit_status parse_and_run(struct arguments *arguments, int count, char **words) {
+    bool flags_ended = false;
+    for (int i = 0, used; i < count; i += used) {
+        struct error error;
+        used = 1;
+        if (flags_ended || words[i][0] != '-') {
+            arguments->words[arguments->word_count++] = words[i];
+        } else if (strcmp(words[i], "--") == 0) {
+            flags_ended = true;
+        } else if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0) {
+            print_help(arguments->command);
+            return EXIT_WELL;
+        } else if (strcmp(words[i], "--version") == 0) {
+            command_print_version();
+            return EXIT_WELL;
+        } else if (!(used = take_flag(arguments, count - i, words + i, &error))) {
+            return command_misused(arguments, error.text);
+        }
+    }
+    return arguments->command->run(arguments);
+}
+
+enum exit_status command_execute(const struct command *command, int count, char **words) {
+    struct arguments arguments = {.command = command,
+                                  .words = memory_zeroed((size_t)count, sizeof(char *))};
+    enum exit_status status = parse_and_run(&arguments, count, words);
+    free(arguments.words);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* What a command declares, and the arguments that it gets. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum exit_status { EXIT_WELL = 0, EXIT_FINDING = 1, EXIT_BAD_INPUT = 2 };
+
+struct flag {
+    const char *name;  /* "--output" */
+    const char *alias; /* "-o", or NULL */
+    const char *value; /* "RESULT", or NULL if it takes none */
+    const char *help;
+};
+
+enum { COMMAND_MOST_FLAGS = 16 };
+
+struct arguments {
+    const struct command *command;
+    const char *flag_values[COMMAND_MOST_FLAGS];
+    const char **words; /* all that is not a flag */
+    size_t word_count;
+};
+
+struct command {
+    const char *name, *usage, *summary, *details;
+    const struct flag *flags; /* ends with a NULL name */
+    bool takes_keys;
+    enum exit_status (*run)(const struct arguments *arguments);
+};
+
+extern const struct command command_sweep, command_run, command_list, command_verify,
+    command_report;
+
+/* Parses `words` and runs the command, or prints its help. */
+enum exit_status command_execute(const struct command *command, int count, char **words);
+
+/* The flag's value, "" if it takes none, or NULL if it was not given. */
+const char *command_flag(const struct arguments *arguments, const char *name);
+
+/* Each prints the message, and returns EXIT_BAD_INPUT. */
+enum exit_status command_fail(const struct error *error);
+enum exit_status command_misused(const struct arguments *arguments, const char *message);
+
+void command_print_version(void);

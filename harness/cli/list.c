@@ -1,0 +1,94 @@
+#include "cli/command.h"
+#include "results/published.h"
+#include "sweep/catalog.h"
+
+#include <stdio.h>
+
+static json_t *describe(const struct plugin *plugin) {
+    const struct published_version *published = published_for_variant(plugin->name);
+    json_t *precisions = plugin->described ? plugin_precisions(plugin) : json_array();
+    return json_pack("{ss ss? ss? sO? so sO sb ss? so}", "name", plugin->name, "report",
+                     published ? published->version : NULL, "summary", plugin->summary,
+                     "default_precision", json_array_get(precisions, 0), "precisions", precisions,
+                     "options", plugin->options, "available", !plugin->status, "reason",
+                     plugin->reason, "path", json_from_text(plugin->path));
+}
+
+/* One bad file on MLPBENCH_PLUGIN_PATH should not hide the others. */
+static json_t *describe_all(void) {
+    struct catalog catalog = {0};
+    json_t *names = catalog_names(), *variants = json_array(), *name;
+    size_t i;
+    json_array_foreach (names, i, name) {
+        struct error error;
+        const struct plugin *plugin = catalog_find(&catalog, json_string_value(name), ".", &error);
+        json_array_append_new(variants, plugin
+                                            ? describe(plugin)
+                                            : json_pack("{so s[] s[] sb so}", "name",
+                                                        json_from_text(json_string_value(name)),
+                                                        "precisions", "options", "available", false,
+                                                        "reason", json_from_text(error.text)));
+    }
+    json_decref(names);
+    catalog_free(&catalog);
+    return variants;
+}
+
+static void print_words(const json_t *words, const char *separator) {
+    for (size_t i = 0; i < json_array_size(words); i++)
+        printf("%s%s", i ? separator : "", json_string_value(json_array_get(words, i)));
+}
+
+static void print_variant(const json_t *variant) {
+    const char *report = json_get_text(variant, "report", NULL);
+    printf("%s%s%s%s\n", json_get_text(variant, "name", ""), report ? " (" : "",
+           report ? report : "", report ? ")" : "");
+    if (*json_get_text(variant, "summary", ""))
+        printf("  %s\n", json_get_text(variant, "summary", ""));
+    if (json_get_text(variant, "default_precision", NULL)) {
+        fputs("  precision = ", stdout);
+        print_words(json_object_get(variant, "precisions"), ", ");
+        printf(" (default %s)\n", json_get_text(variant, "default_precision", ""));
+    }
+    size_t i;
+    json_t *option;
+    json_array_foreach (json_object_get(variant, "options"), i, option) {
+        const json_t *values = json_object_get(option, "values");
+        printf("  %s = %s", json_get_text(option, "name", ""),
+               json_is_array(values) ? "" : "any text");
+        print_words(values, ", ");
+        printf(" (default %s): %s\n", json_get_text(option, "default", ""),
+               json_get_text(option, "help", ""));
+    }
+    if (json_is_true(json_object_get(variant, "available")))
+        puts("  runs here");
+    else
+        printf("  cannot run here: %s\n", json_get_text(variant, "reason", ""));
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    if (arguments->word_count > 0)
+        return command_misused(arguments, "list takes no arguments");
+    json_t *listing = json_pack("{so}", "variants", describe_all()), *variant;
+    size_t i;
+    if (command_flag(arguments, "--json")) {
+        json_dumpf(listing, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else {
+        json_array_foreach (json_object_get(listing, "variants"), i, variant) {
+            fputs(i ? "\n" : "", stdout);
+            print_variant(variant);
+        }
+    }
+    json_decref(listing);
+    return EXIT_WELL;
+}
+
+const struct command command_list = {
+    .name = "list",
+    .usage = "[--json]",
+    .summary = "Show the variants, their precisions and options, and which can run here",
+    .details = "Plugins in the folders of MLPBENCH_PLUGIN_PATH are listed too.",
+    .flags = (const struct flag[]){{"--json", NULL, NULL, "print JSON"}, {0}},
+    .run = run,
+};

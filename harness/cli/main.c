@@ -1,0 +1,89 @@
+#include "base/interrupt.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct command *const commands[] = {&command_sweep, &command_run, &command_list,
+                                                 &command_verify, &command_report};
+
+static void print_usage(FILE *file) {
+    fputs(
+        "Usage: mlpbench COMMAND [ARGUMENT]...\n\n"
+        "Trains one small network many ways, proves that each did the same work, and times it.\n\n"
+        "Commands:\n",
+        file);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    fputs(
+        "\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
+        "Exit status: 0 all is well; 1 a cell failed, timed out or was wrong, or none could run;\n"
+        "2 bad usage or input, or a file that could not be written.\n",
+        file);
+}
+
+static enum exit_status dispatch(int count, char **words) {
+    if (count == 0) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    bool help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
+                strcmp(words[0], "help") == 0;
+    if (help && count == 1) {
+        print_usage(stdout);
+        return EXIT_WELL;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        command_print_version();
+        return EXIT_WELL;
+    }
+    struct text_nearest nearest = {.word = words[help]};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(nearest.word, commands[i]->name) == 0)
+            return help ? command_execute(commands[i], 1, (char *[]){"--help"})
+                        : command_execute(commands[i], count - 1, words + 1);
+        text_nearest_offer(&nearest, commands[i]->name);
+    }
+    struct error error;
+    error_format(&error, "unknown command '%s'; did you mean '%s'?", nearest.word, nearest.best);
+    return command_fail(&error);
+}
+
+static void run_out_of_memory(void) {
+    fputs("mlpbench: out of memory; any finished samples are saved, and --resume goes on\n",
+          stderr);
+    _exit(EXIT_BAD_INPUT);
+}
+
+static void *allocate_for_json(size_t size) {
+    return memory_resize(NULL, size, 1);
+}
+
+/* Whatever a scheduler left: a closed stderr would make the journal the next stderr, and an ignored
+ * SIGCHLD would hide how children ended. */
+static void settle_inheritance(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            _exit(EXIT_BAD_INPUT);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+int main(int count, char **words) {
+    settle_inheritance();
+    memory_on_exhaustion(run_out_of_memory);
+    json_set_alloc_funcs(allocate_for_json, free);
+    enum exit_status status = dispatch(count - 1, words + 1);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        perror("mlpbench: cannot write to stdout");
+        status = EXIT_BAD_INPUT;
+    }
+    interrupt_pass_on();
+    return (int)status;
+}

@@ -1,0 +1,198 @@
+#include "cli/measure.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "results/result.h"
+#include "sweep/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LOCAL_RESULTS "results/local"
+enum { MOST_NAMES_A_SECOND = 1000 };
+
+const struct flag measure_flags[] = {
+    {"--output", "-o", "RESULT", "the result file; left out, a new one under " LOCAL_RESULTS "/"},
+    {"--resume", NULL, NULL, "finish RESULT, given the same file and keys as before"},
+    {"--force", NULL, NULL, "replace RESULT if it exists"},
+    {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
+    {"--figures", NULL, NULL, "then do what `report` does, in a folder beside RESULT"},
+    {0},
+};
+
+bool measure_is_key(const char *word) {
+    return word[strcspn(word, "=/")] == '=' && !file_exists(word);
+}
+
+bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
+                      struct error *error) {
+    for (size_t i = first; i < arguments->word_count; i++)
+        if (!spec_add_argument(spec, arguments->words[i], error))
+            return false;
+    return true;
+}
+
+enum exit_status measure_list_cells(const struct plan *plan) {
+    json_t *result = layout_new(plan), *cell;
+    size_t i, runnable = 0;
+    json_array_foreach (result_cells(result), i, cell) {
+        char *label = cell_label(cell, result_datasets(result));
+        runnable += cell_is(cell, STATUS_PENDING);
+        if (cell_is(cell, STATUS_PENDING))
+            puts(label);
+        else
+            printf("%s  # %s\n", label, cell_status(cell));
+        free(label);
+    }
+    fflush(stdout);
+    struct progress progress = progress_begin(result, false);
+    progress_end(&progress);
+    fprintf(stderr, "%zu cell%s, of which %zu would run.\n", plan->count, text_plural(plan->count),
+            runnable);
+    json_decref(result);
+    return EXIT_WELL;
+}
+
+bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
+                   struct error *error) {
+    struct progress progress = progress_begin(store->result, !untimed);
+    struct rounds_options options = {untimed, progress_observe, &progress};
+    bool ok = rounds_run(plan, store, &options, error);
+    progress_end(&progress);
+    return ok;
+}
+
+static size_t count_with_status(const json_t *result, const char *status) {
+    size_t i, count = 0;
+    json_t *cell;
+    json_array_foreach (result_cells(result), i, cell)
+        count += cell_is(cell, status);
+    return count;
+}
+
+enum exit_status measure_status(const json_t *result) {
+    if (count_with_status(result, STATUS_SKIPPED) == json_array_size(result_cells(result))) {
+        fputs("mlpbench: no cell could run\n", stderr);
+        return EXIT_FINDING;
+    }
+    size_t findings = count_with_status(result, STATUS_FAILED) +
+                      count_with_status(result, STATUS_TIMEOUT) +
+                      count_with_status(result, STATUS_WRONG);
+    return findings > 0 ? EXIT_FINDING : EXIT_WELL;
+}
+
+/* Two sweeps that start in the same second race for a name, and the loser takes the next. */
+static bool open_new_local(struct store *store, char **path, struct error *error) {
+    struct clock_stamp stamp = clock_stamp_now();
+    for (char *colon; (colon = strchr(stamp.text, ':'));)
+        *colon = '-';
+    for (int attempt = 1;; attempt++) {
+        *path = attempt == 1 ? text_format(LOCAL_RESULTS "/%s.json", stamp.text)
+                             : text_format(LOCAL_RESULTS "/%s-%d.json", stamp.text, attempt);
+        if (store_open(store, *path, STORE_NEW, error))
+            return true;
+        if (!store->is_taken || attempt == MOST_NAMES_A_SECOND)
+            return false;
+        store_close(store);
+        free(*path);
+    }
+}
+
+/* Sets *path, to be released with free(). */
+static bool open_result(struct store *store, char **path, const struct plan *plan,
+                        const struct arguments *arguments, struct error *error) {
+    const char *output = command_flag(arguments, "--output");
+    enum store_mode mode = command_flag(arguments, "--resume")  ? STORE_RESUME
+                           : command_flag(arguments, "--force") ? STORE_REPLACE
+                                                                : STORE_NEW;
+    *path = output ? text_copy(output) : NULL;
+    if (!(output ? store_open(store, output, mode, error) : open_new_local(store, path, error)))
+        return false;
+    if (store->result && !layout_resume(store->result, plan, error))
+        return error_set(error, "cannot resume %s: %s", *path, error->text);
+    if (!store->result && mode == STORE_RESUME)
+        fprintf(stderr, "%s does not exist yet, so the sweep starts from the beginning.\n", *path);
+    if (!store->result)
+        store->result = layout_new(plan);
+    return store_begin(store, error);
+}
+
+/* True if the result is complete. */
+static bool fill_result(struct store *store, const char *path, const struct plan *plan) {
+    struct error error, end_error;
+    size_t pending = count_with_status(store->result, STATUS_PENDING);
+    fprintf(stderr, "Measuring %zu of %zu cell%s into %s\n", pending, plan->count,
+            text_plural(plan->count), path);
+    bool ran = measure_cells(plan, store, false, &error);
+    bool complete = ran && count_with_status(store->result, STATUS_PENDING) == 0;
+    bool ended = store_end(store, complete, &end_error);
+    if (complete && ended)
+        return true;
+    if (!ran || !ended)
+        command_fail(ran ? &end_error : &error);
+    if (store->unsaved)
+        fprintf(stderr, "This entry could not be saved: %s\n", store->unsaved);
+    fprintf(stderr,
+            "Stopped, with every %ssample saved. To finish, run the same command with "
+            "--resume -o %s\n",
+            store->unsaved ? "other " : "finished ", path);
+    return false;
+}
+
+static enum exit_status present(json_t *result, const char *path, const struct arguments *arguments,
+                                void (*print_tables)(const struct view *view)) {
+    json_t *results = json_pack("[O]", result);
+    struct view view = view_create(results);
+    if (view.count > 0)
+        print_tables(&view);
+    output_omissions(&view, false);
+    enum exit_status status = measure_status(result);
+    fprintf(stderr, "\nThe result is in %s\n", path);
+
+    const char *suffix = strrchr(file_name_of(path), '.');
+    bool is_json = suffix && suffix > file_name_of(path) && strcmp(suffix, ".json") == 0;
+    char *folder =
+        is_json ? text_format("%.*s", (int)(suffix - path), path) : text_format("%s-report", path);
+    if (!command_flag(arguments, "--figures"))
+        fprintf(stderr, "To draw its tables and figures: mlpbench report %s -o %s\n", path, folder);
+    else if (!output_folder(&view, folder))
+        status = EXIT_BAD_INPUT;
+    free(folder);
+    view_free(&view);
+    json_decref(results);
+    return status;
+}
+
+enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
+                              void (*print_tables)(const struct view *view)) {
+    if (command_flag(arguments, "--resume") && !command_flag(arguments, "--output"))
+        return command_misused(arguments,
+                               "--resume needs -o RESULT, to know which result to finish");
+    if (command_flag(arguments, "--resume") && command_flag(arguments, "--force"))
+        return command_misused(arguments,
+                               "--resume keeps the result and --force discards it; choose one");
+    struct plan plan = {0};
+    struct store store = {0};
+    struct error error;
+    char *path = NULL;
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (!plan_build(&plan, spec, &error)) {
+        command_fail(&error);
+    } else if (command_flag(arguments, "--dry-run")) {
+        status = measure_list_cells(&plan);
+    } else {
+        interrupt_watch();
+        if (!open_result(&store, &path, &plan, arguments, &error))
+            command_fail(&error);
+        else if (fill_result(&store, path, &plan))
+            status = present(store.result, path, arguments, print_tables);
+    }
+    free(path);
+    store_close(&store);
+    plan_free(&plan);
+    return status;
+}

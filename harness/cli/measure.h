@@ -1,0 +1,29 @@
+/* What `sweep`, `run` and `verify` share: from a spec to a finished result. */
+#pragma once
+
+#include "cli/command.h"
+#include "report/view.h"
+#include "results/store.h"
+#include "sweep/plan.h"
+
+extern const struct flag measure_flags[];
+
+/* Whether a word of the command line is a KEY=LIST, and not a file or a list of variants. */
+bool measure_is_key(const char *word);
+
+/* Adds the words from `first` on to the spec's overrides. */
+bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
+                      struct error *error);
+
+/* Prints one line for each cell of the plan. */
+enum exit_status measure_list_cells(const struct plan *plan);
+
+/* Runs the store's pending cells, with progress on stderr. */
+bool measure_cells(const struct plan *plan, struct store *store, bool untimed, struct error *error);
+
+/* EXIT_FINDING if a cell failed, timed out or was wrong, or if none ran. */
+enum exit_status measure_status(const json_t *result);
+
+/* The whole of `sweep` or `run`, once the spec is known. */
+enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
+                              void (*print_tables)(const struct view *view));

@@ -1,0 +1,20 @@
+/* Says on stderr how a sweep is going: one line that rewrites itself on a terminal, and a plain
+ * line for each sample in a log. */
+#pragma once
+
+#include "sweep/rounds.h"
+
+struct progress {
+    const json_t *result;
+    bool on_terminal, logs_samples, line_is_drawn;
+    double estimated_at_s, drawn_at_s, left_s;
+    json_t *reasons_given; /* for skipping, each of which is given once */
+};
+
+/* Reports the cells that are already over. Release with progress_end(). */
+struct progress progress_begin(const json_t *result, bool logs_samples);
+void progress_end(struct progress *progress);
+
+/* For struct rounds_options, with the progress as `user`. */
+void progress_observe(void *user, const struct rounds *rounds, enum rounds_event event,
+                      const json_t *cell);

@@ -1,0 +1,57 @@
+#include "report/all_cells.h"
+
+#include "base/memory.h"
+#include "report/notes.h"
+
+#include <math.h>
+
+static double steps_of(const struct view_entry *entry) {
+    const json_t *params = cell_params(entry->cell);
+    return json_get_number(params, "epochs") *
+           ceil(json_get_number(params, "train_samples") / entry->batch);
+}
+
+static void add_row(struct table *table, const struct view_entry *entry) {
+    table_add_row(table, false);
+    table_add_text(table, "%s", entry->name);
+    table_add_text(table, "%s", entry->setting_label);
+    table_add_text(table, "%s", cell_precision(entry->cell));
+    table_add_fixed(table, entry->batch, 0, "");
+    table_add_digits(table, entry->train_s.median, 3, "");
+    table_add_digits(table, 1e6 * entry->train_s.median / steps_of(entry), 3, "");
+    notes_add_spread(table, entry);
+    table_add_text(table, "%zu", entry->train_s.count);
+    table_add_digits(table, cell_summary(entry->cell, "setup_s").median, 3, "");
+    table_add_digits(table, entry->total_s, 3, "");
+    table_add_fixed(table, 100 * entry->accuracy, 2, "%");
+    table_add_fixed(table, json_get_number(entry->cell, "test_loss"), 6, "");
+    table_add_text(table, "%s",
+                   cell_is(entry->cell, STATUS_DEPARTS)
+                       ? json_get_text(entry->cell, "reason", "it gives no reason")
+                       : "");
+}
+
+struct table all_cells_table(const struct view *view) {
+    static const char *const headings[] = {"Variant",
+                                           "Workload",
+                                           "Precision",
+                                           "Batch",
+                                           "Train (s)",
+                                           "Step (\u00b5s)",
+                                           "Spread",
+                                           "n",
+                                           "Setup (s)",
+                                           "Total (s)",
+                                           "Accuracy",
+                                           "Test loss",
+                                           "Departs from the workload"};
+    struct table table = table_create("All timed cells");
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_column(&table, headings[i],
+                         i < 3 || i + 1 == COUNT_OF(headings) ? TABLE_LEFT : TABLE_RIGHT);
+    for (size_t i = 0; i < view->count; i++)
+        add_row(&table, &view->entries[i]);
+    table_drop_empty_columns(&table);
+    notes_add_common(&table, view);
+    return table;
+}

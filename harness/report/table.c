@@ -1,0 +1,217 @@
+#include "report/table.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* gnuplot cuts a field at 1024 bytes, and an escape takes five. */
+enum { MOST_TEXT_BYTES = 4096, MOST_CELL_BYTES = 200, NOTE_BYTES = 110 };
+
+struct table table_create(const char *title) {
+    return (struct table){json_array(), json_array(), json_array(), title};
+}
+
+void table_free(struct table *table) {
+    json_decref(table->columns);
+    json_decref(table->rows);
+    json_decref(table->notes);
+    *table = (struct table){0};
+}
+
+void table_add_column(struct table *table, const char *heading, enum table_side side) {
+    json_array_append_new(table->columns,
+                          json_pack("{ss sb}", "heading", heading, "right", side == TABLE_RIGHT));
+}
+
+void table_add_row(struct table *table, bool starts_group) {
+    starts_group &= json_array_size(table->rows) > 0;
+    json_array_append_new(table->rows,
+                          json_pack("{s[] sb}", "cells", "starts_group", starts_group));
+}
+
+static json_t *cells_of(const struct table *table, size_t row) {
+    return json_object_get(json_array_get(table->rows, row), "cells");
+}
+
+/* The longest start of `text` that has at most `most` bytes and splits no character. */
+static size_t fitting_bytes(const char *text, size_t most) {
+    size_t length = strnlen(text, most);
+    while (length > 1 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+void table_add_text(struct table *table, const char *format, ...) {
+    char text[MOST_TEXT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (strlen(text) > MOST_CELL_BYTES)
+        memcpy(text + fitting_bytes(text, MOST_CELL_BYTES - 3), "...", 4);
+    json_array_append_new(cells_of(table, json_array_size(table->rows) - 1), json_from_text(text));
+}
+
+void table_add_fixed(struct table *table, double number, int decimals, const char *unit) {
+    if (isfinite(number))
+        table_add_text(table, "%.*f%s", decimals, number, unit);
+    else
+        table_add_text(table, "\u2013");
+}
+
+void table_add_digits(struct table *table, double number, int digits, const char *unit) {
+    double magnitude = isfinite(number) && number != 0 ? floor(log10(fabs(number))) : 0;
+    table_add_fixed(table, number, (int)fmin(9, fmax(0, digits - 1 - magnitude)), unit);
+}
+
+void table_add_note(struct table *table, const char *format, ...) {
+    char text[MOST_TEXT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    json_array_append_new(table->notes, json_from_text(text));
+}
+
+/* Row -1 is the headings. */
+static const char *text_at(const struct table *table, long row, size_t column) {
+    const char *text =
+        row < 0 ? json_get_text(json_array_get(table->columns, column), "heading", "")
+                : json_string_value(json_array_get(cells_of(table, (size_t)row), column));
+    return text ? text : "";
+}
+
+static bool is_right(const struct table *table, size_t column) {
+    return json_is_true(json_object_get(json_array_get(table->columns, column), "right"));
+}
+
+static bool starts_group(const struct table *table, long row) {
+    return row > 0 &&
+           json_is_true(json_object_get(json_array_get(table->rows, (size_t)row), "starts_group"));
+}
+
+static size_t column_width(const struct table *table, size_t column, long first_row) {
+    size_t width = 0;
+    for (long row = first_row; row < (long)json_array_size(table->rows); row++)
+        if (text_width(text_at(table, row, column)) > width)
+            width = text_width(text_at(table, row, column));
+    return width;
+}
+
+void table_drop_empty_columns(struct table *table) {
+    for (size_t column = json_array_size(table->columns); column-- > 1;) {
+        if (column_width(table, column, 0) > 0)
+            continue;
+        json_array_remove(table->columns, column);
+        for (size_t row = 0; row < json_array_size(table->rows); row++)
+            json_array_remove(cells_of(table, row), column);
+    }
+}
+
+/* The next line of a note, broken at a space where there is one. Release with free(). */
+static char *next_note_line(const char **rest) {
+    size_t length = fitting_bytes(*rest, NOTE_BYTES);
+    const char *space = (*rest)[length] ? memrchr(*rest, ' ', length + 1) : NULL;
+    if (space && space > *rest)
+        length = (size_t)(space - *rest);
+    char *line = text_format("%.*s", (int)length, *rest);
+    *rest += length + ((*rest)[length] == ' ');
+    return line;
+}
+
+static void print_row(const struct table *table, long row, const size_t *widths, FILE *file) {
+    size_t owed = 0; /* spaces, held back so that no line ends in them */
+    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+        const char *text = text_at(table, row, column);
+        size_t padding = widths[column] - text_width(text);
+        owed += is_right(table, column) ? padding : 0;
+        if (*text) {
+            fprintf(file, "%*s%s", (int)owed, "", text);
+            owed = 0;
+        }
+        owed += 2 + (is_right(table, column) ? 0 : padding);
+    }
+    fputc('\n', file);
+}
+
+void table_print(const struct table *table, FILE *file) {
+    size_t count = json_array_size(table->columns), total = 0, i;
+    size_t *widths = memory_zeroed(count, sizeof *widths);
+    for (size_t column = 0; column < count; column++) {
+        widths[column] = column_width(table, column, -1);
+        total += widths[column] + (column ? 2 : 0);
+    }
+    if (table->title)
+        fprintf(file, "%s\n\n", table->title);
+    for (long row = -1; count > 0 && row < (long)json_array_size(table->rows); row++) {
+        if (starts_group(table, row))
+            fputc('\n', file);
+        print_row(table, row, widths, file);
+        for (i = 0; row < 0 && i <= total; i++)
+            fputc(i < total ? '-' : '\n', file);
+    }
+    free(widths);
+    json_t *note;
+    json_array_foreach (table->notes, i, note) {
+        if (i == 0 && count > 0)
+            fputc('\n', file);
+        for (const char *start = json_string_value(note), *rest = start; *rest;) {
+            const char *indent = rest == start ? "" : "  ";
+            char *line = next_note_line(&rest);
+            fprintf(file, "%s%s\n", indent, line);
+            free(line);
+        }
+    }
+}
+
+void table_write_field(const char *text, FILE *file) {
+    fputc('"', file);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            fprintf(file, "\\%04o", (unsigned)*text); /* after a 0, gnuplot reads four digits */
+        else
+            fputc(*text, file);
+    }
+    fputc('"', file);
+}
+
+/* Every line has all the fields, which is what lets a script read the file column by column. */
+static void write_text_line(const struct table *table, const char *kind, const char *text,
+                            FILE *file) {
+    fputs(kind, file);
+    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+        fputc('\t', file);
+        table_write_field(column == 0 ? text : "", file);
+    }
+    fputc('\n', file);
+}
+
+void table_write_data(const struct table *table, FILE *file) {
+    size_t count = json_array_size(table->columns), i;
+    write_text_line(table, "title", table->title, file);
+    fputs("side", file);
+    for (size_t column = 0; column < count; column++)
+        fputs(is_right(table, column) ? "\tright" : "\tleft", file);
+    fputc('\n', file);
+    for (long row = -1; row < (long)json_array_size(table->rows); row++) {
+        fputs(row < 0 ? "head" : starts_group(table, row) ? "group" : "row", file);
+        for (size_t column = 0; column < count; column++) {
+            fputc('\t', file);
+            table_write_field(text_at(table, row, column), file);
+        }
+        fputc('\n', file);
+    }
+    json_t *note;
+    json_array_foreach (table->notes, i, note) {
+        for (const char *start = json_string_value(note), *rest = start; *rest;) {
+            const char *kind = rest == start ? "note" : "more";
+            char *line = next_note_line(&rest);
+            write_text_line(table, kind, line, file);
+            free(line);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+/* A table of text, for the terminal or for the scripts in plots/. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stdio.h>
+
+struct table {
+    json_t *columns; /* [{heading, right}] */
+    json_t *rows;    /* [{cells, starts_group}] */
+    json_t *notes;
+    const char *title; /* borrowed; may be NULL */
+};
+
+enum table_side { TABLE_LEFT, TABLE_RIGHT };
+
+/* Release with table_free(). */
+struct table table_create(const char *title);
+void table_free(struct table *table);
+
+void table_add_column(struct table *table, const char *heading, enum table_side side);
+void table_add_row(struct table *table, bool starts_group);
+
+/* Each adds the next cell of the last row. A number that is not finite becomes a dash. */
+void table_add_text(struct table *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void table_add_fixed(struct table *table, double number, int decimals, const char *unit);
+void table_add_digits(struct table *table, double number, int digits, const char *unit);
+
+void table_add_note(struct table *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Leaves out the columns in which every cell is empty. */
+void table_drop_empty_columns(struct table *table);
+
+void table_print(const struct table *table, FILE *file);
+
+/* In the form that plots/shared/table.gp reads. */
+void table_write_data(const struct table *table, FILE *file);
+
+/* One quoted field of a gnuplot data file, which gnuplot reads back as exactly `text`. */
+void table_write_field(const char *text, FILE *file);

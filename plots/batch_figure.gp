@@ -1,0 +1,65 @@
+# The report's figure: test accuracy on the left and total time on the right, by batch size. Train
+# time is drawn too, since the rest of the total does not depend on the batch size.
+Name = "batch_figure"
+Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
+load Shared."style.gp"
+load Shared."caption.gp"
+
+Title = "Test accuracy and total time by batch size".(Rows ? ": ".Series : "")
+Width = 720
+Height = 470
+set lmargin at screen 70.0 / Width
+set rmargin at screen 1 - 70.0 / Width
+set tmargin at screen 1 - 106.0 / Height
+set bmargin at screen 56.0 / Height
+eval SetCaption
+
+if (Rows > 0) {
+    stats Data every ::1 using 1:2 name "Size" nooutput
+    stats Data every ::1 using 3 name "Total" nooutput
+} else {
+    Size_min_x = Size_max_x = Total_max = 1
+    Size_min_y = 0
+    Size_max_y = 100
+}
+
+# Both axes get five steps of a round size, so that they share one grid.
+round_step(least) = (unit = 10.0 ** floor(log10(least)), ratio = least / unit, \
+    unit * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 3 ? 3 : ratio <= 4 ? 4 : ratio <= 5 ? 5 : 10))
+TimeStep = round_step((Total_max > 0 ? Total_max : 1) * 1.04 / 5)
+Step = 1
+while (Step < 20 && ceil(Size_max_y / Step) * Step - 5 * Step > Size_min_y) {
+    Step = Step == 2 ? 5 : 2 * Step
+}
+Top = ceil(Size_max_y / Step) * Step
+Top = Top < 5 * Step ? 5 * Step : Top
+
+set logscale x 2
+set xrange [Size_min_x / 1.3:Size_max_x * 1.3]
+set yrange [Top - 5 * Step:Top]
+set y2range [0:5 * TimeStep]
+set xtics 2 nomirror out scale 0.6, 0 format "%.0f"
+set ytics Step nomirror out scale 0.6 textcolor rgb Blue
+set y2tics TimeStep nomirror out scale 0.6 textcolor rgb Orange
+set border 11
+set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6
+set xlabel "Batch size" textcolor rgb Ink
+set ylabel "Test accuracy (%)" textcolor rgb Blue
+set y2label "Time (s)" textcolor rgb Orange
+set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
+    width 2 font font(12) textcolor rgb Ink
+
+do for [Format = 1:2] {
+    eval OpenPicture
+    if (Rows == 0) {
+        plot -1 notitle
+    } else {
+        plot Data every ::1 using 1:2 with linespoints title "Test accuracy" \
+                linecolor rgb Blue linewidth 2 pointtype 7 pointsize 0.9, \
+            Data every ::1 using 1:3 axes x1y2 with linespoints title "Total time" \
+                linecolor rgb Orange linewidth 2 pointtype 5 pointsize 0.8, \
+            Data every ::1 using 1:4 axes x1y2 with linespoints title "Train time" \
+                linecolor rgb Orange linewidth 1.2 dashtype 2 pointtype 4 pointsize 0.8
+    }
+    unset output
+}

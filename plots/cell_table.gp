@@ -1,0 +1,5 @@
+# Every timed cell.
+Name = "cell_table"
+Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
+load Shared."style.gp"
+load Shared."table.gp"

@@ -1,0 +1,35 @@
+# What every script shares. A script runs in the folder that `mlpbench report` made: it reads NAME.tsv
+# and writes NAME.svg and NAME.png there.
+#
+# Text from a result reaches gnuplot only as data, and is never evaluated. With `noenhanced` it is not
+# taken for markup either.
+
+set encoding utf8
+set datafile separator tab
+
+Face = "Arial"
+Ink = "#1a1a1a"
+Faint = "#555555"
+Rule = "#d9d9d9"
+# From Okabe and Ito's palette, which survives colour blindness and grey printing.
+Blue = "#0072b2"
+Orange = "#d55e00"
+Grey = "#a6a6a6"
+
+# Sizes are in SVG pixels. The PNG has twice as many each way. Cairo measures fonts in points,
+# of 4/3 pixels, so doubling them takes a fontscale of 1.5.
+array Formats[2] = ["svg", "png"]
+FontSize = 13
+font(size) = sprintf("%s,%g", Face, size)
+bold(size) = sprintf("%s:Bold,%g", Face, size)
+
+# To be run with `eval`, with Name, Width, Height and Format (1 or 2) set.
+OpenPicture = 'if (Format == 1) { \
+    set terminal svg size Width, Height noenhanced font font(FontSize) background "white" \
+} else { \
+    set terminal pngcairo size 2 * Width, 2 * Height noenhanced font font(FontSize) \
+        fontscale 1.5 linewidth 2 pointscale 2 background "white" \
+}; set output Name.".".Formats[Format]'
+
+set border linecolor rgb Ink
+set tics textcolor rgb Ink

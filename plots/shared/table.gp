@@ -1,0 +1,153 @@
+# Renders Name.tsv as Name.txt, Name.md, Name.svg and Name.png.
+#
+# A line of the data starts with its kind: title, side (left or right, for each column), head, row,
+# group (a row that starts a group), note, or more (the next line of a note).
+
+Data = Name.".tsv"
+stats Data using 0 nooutput
+Lines = STATS_records
+Columns = STATS_columns - 1
+array Kind[Lines]
+array Text[Lines * Columns]
+stats Data using (Kind[$0 + 1] = strcol(1), 0) nooutput
+do for [c = 1:Columns] {
+    stats Data using (Text[$0 * Columns + c] = strcol(c + 1), 0) nooutput
+}
+
+Head = 3
+text(line, c) = Text[(line - 1) * Columns + c]
+is_right(c) = text(2, c) eq "right"
+larger(a, b) = a > b ? a : b
+smaller(a, b) = a < b ? a : b
+repeated(piece, count) = count < 1 ? "" : count % 2 ? piece.repeated(piece, count - 1) \
+                                                     : repeated(piece.piece, count / 2)
+LastRow = Head + int(sum [line = 1:Lines] (Kind[line] eq "row" || Kind[line] eq "group"))
+
+# Plain text.
+
+array Characters[Columns]
+do for [c = 1:Columns] {
+    Characters[c] = 0
+    do for [line = Head:LastRow] { Characters[c] = larger(Characters[c], strlen(text(line, c))) }
+}
+set print Name.".txt"
+print text(1, 1)
+print ""
+do for [line = Head:LastRow] {
+    Out = ""
+    Owed = 0
+    do for [c = 1:Columns] {
+        Padding = Characters[c] - strlen(text(line, c))
+        Owed = Owed + (is_right(c) ? Padding : 0)
+        if (text(line, c) ne "") {
+            Out = Out.repeated(" ", Owed).text(line, c)
+            Owed = 0
+        }
+        Owed = Owed + 2 + (is_right(c) ? 0 : Padding)
+    }
+    if (Kind[line] eq "group") { print "" }
+    print Out
+    if (line == Head) { print repeated("-", int(sum [c = 1:Columns] (Characters[c] + 2)) - 2) }
+}
+print ""
+do for [line = LastRow + 1:Lines] { print (Kind[line] eq "more" ? "  " : "").text(line, 1) }
+
+# Markdown. Halving the text keeps the recursion shallow.
+
+Special = '\`*_[]<>|&~$'
+is_plain(s) = (sum [k = 1:strlen(Special)] strstrt(s, Special[k:k])) == 0
+escaped(s) = is_plain(s) ? s : strlen(s) == 1 ? '\'.s \
+           : escaped(s[1:strlen(s) / 2]).escaped(s[strlen(s) / 2 + 1:*])
+set print Name.".md"
+do for [line = Head:LastRow] {
+    Out = "|"
+    do for [c = 1:Columns] { Out = Out." ".escaped(text(line, c))." |" }
+    print Out
+    if (line == Head) {
+        Out = "|"
+        do for [c = 1:Columns] { Out = Out.(is_right(c) ? "--:|" : ":--|") }
+        print Out
+    }
+}
+Out = ""
+do for [line = LastRow + 1:Lines] {
+    if (Kind[line] eq "note") {
+        print Out
+        Out = "-"
+    }
+    Out = Out." ".escaped(text(line, 1))
+}
+print Out
+unset print
+
+# Pictures, ruled as a journal rules them. gnuplot cannot measure text, so widths are reckoned from
+# Arial's proportions.
+
+MostRows = 80
+MostNotes = 30
+Shown = smaller(LastRow, Head + MostRows)
+LastNote = smaller(Lines, LastRow + MostNotes)
+IsCut = Shown < LastRow || LastNote < Lines
+NoteSize = 11
+RowHeight = 21
+NoteHeight = 15
+Margin = 16
+Gap = 20
+
+em(letter) = strstrt(" .,:;'|!fijlt", letter) ? 0.28 : strstrt("()-r`", letter) ? 0.34 \
+           : strstrt("%@MWmw", letter) ? 0.9 : strstrt("ABCDEGHKNOPQRSUVXY&", letter) ? 0.72 \
+           : strstrt("cksvxyz", letter) ? 0.5 : strlen(sprintf("%2s", letter)) == 1 ? 0.8 : 0.57
+pixels(s, size) = size * (sum [k = 1:strlen(s)] em(s[k:k]))
+
+array Left[Columns + 1]
+Left[1] = Margin
+do for [c = 1:Columns] {
+    Widest = 1.08 * pixels(text(Head, c), FontSize)
+    do for [line = Head + 1:Shown] { Widest = larger(Widest, pixels(text(line, c), FontSize)) }
+    Left[c + 1] = Left[c] + Widest + Gap
+}
+Right = Left[Columns + 1] - Gap
+Widest = Right - Margin
+do for [line = LastRow + 1:LastNote] { Widest = larger(Widest, 10 + pixels(text(line, 1), NoteSize)) }
+Width = ceil(Widest) + 2 * Margin
+
+row_y(line) = 56 + RowHeight * (line - Head) + (line > Head ? 5 : 0)
+Bottom = row_y(Shown) + 13
+note_y(line) = Bottom + 2 + NoteHeight * (line - LastRow)
+Height = note_y(LastNote + IsCut) + Margin
+
+set label text(1, 1) at Margin, 22 left font bold(15) textcolor rgb Ink
+do for [line = Head:Shown] {
+    do for [c = 1:Columns] {
+        Font = line == Head ? bold(FontSize) : font(FontSize)
+        if (is_right(c)) {
+            set label text(line, c) at Left[c + 1] - Gap, row_y(line) right font Font textcolor rgb Ink
+        } else {
+            set label text(line, c) at Left[c], row_y(line) left font Font textcolor rgb Ink
+        }
+    }
+    if (Kind[line] eq "group") {
+        set arrow from Margin, row_y(line) - 11 to Right, row_y(line) - 11 nohead linecolor rgb Grey linewidth 0.6
+    }
+}
+do for [line = LastRow + 1:LastNote] {
+    set label text(line, 1) at Margin + (Kind[line] eq "more" ? 10 : 0), note_y(line) left \
+        font font(NoteSize) textcolor rgb Faint
+}
+if (IsCut) {
+    set label "This picture shows only the start. ".Name.".txt has it all." \
+        at Margin, note_y(LastNote + 1) left font bold(NoteSize) textcolor rgb Ink
+}
+set arrow from Margin, row_y(Head) - 15 to Right, row_y(Head) - 15 nohead linecolor rgb Ink linewidth 1.4
+set arrow from Margin, row_y(Head) + 12 to Right, row_y(Head) + 12 nohead linecolor rgb Ink linewidth 0.7
+set arrow from Margin, Bottom to Right, Bottom nohead linecolor rgb Ink linewidth 1.4
+
+unset border
+unset tics
+unset key
+set margins 0, 0, 0, 0
+do for [Format = 1:2] {
+    eval OpenPicture
+    plot [0:Width][Height:0] -1 with lines linecolor rgb "white"
+    unset output
+}
