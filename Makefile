@@ -1,0 +1,53 @@
+# `make help` lists the targets. The rules are in make/.
+
+VERSION := 0.1.0
+
+ifneq ($(word 2,$(MAKECMDGOALS)),)
+
+# Several goals run one after another, each in a make of its own: `setup` has to finish before the
+# next goal looks for the tools that it installs.
+.NOTPARALLEL:
+.PHONY: $(MAKECMDGOALS)
+$(MAKECMDGOALS):
+	@$(MAKE) --no-print-directory GOALS_IN_TURN=yes $@
+
+else
+
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+ifneq ($(filter 0yes 1yes 0,$(MAKELEVEL)$(GOALS_IN_TURN)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk
+
+PUBLISHED := results/h100.json
+
+.PHONY: all setup setup-all sweep report clean help
+
+all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out CUDA
+
+setup: ## Install the packages that building, sweeping and testing need
+	@scripts/setup.sh
+
+setup-all: ## Also the heavy optional ones: linters, Fashion-MNIST, locales
+	@scripts/setup.sh --all
+
+sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on
+	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)
+
+report: $(PROGRAMS) $(SHARED_FILES) ## Regenerate the README's tables and pictures from results/
+	@$(BUILD)/bin/mlpbench report $(PUBLISHED) -o $(BUILD)/report >/dev/null
+	@scripts/publish.sh $(BUILD)/report
+
+clean: ## Remove build/
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.* ## \(.*\)/\1\t\2/p' Makefile make/*.mk | expand -t 12
+
+endif

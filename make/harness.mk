@@ -1,0 +1,35 @@
+# The two programs, and the files that they find relative to themselves.
+
+objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
+
+HARNESS_LIBS := -ljansson -linih -lz -lgsl -lgslcblas -lnettle -lm -ldl
+LIBRARY := $(BUILD)/objects/libharness.a
+LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
+PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker
+
+$(BUILD)/objects/harness/%.c.o: harness/%.c $(TOOLS_HEADER) | $(COMMIT_HEADER)
+	@mkdir -p $(@D); echo "CC    $<"
+	$(QUIET)$(COMPILE) -Iharness $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) -c $< -o $@
+
+$(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
+	$(QUIET)rm -f $@; $(AR) rcs $@ $^
+
+# A bundle keeps its libraries in lib/mlpbench/bundled. RPATH, unlike RUNPATH, also holds for the
+# libraries that those need.
+$(BUILD)/bin/mlpbench: $(call objects_of,$(wildcard harness/cli/*.c)) $(LIBRARY)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -o $@ \
+		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/mlpbench/bundled'
+
+$(BUILD)/libexec/mlpbench/mlpbench-worker: $(call objects_of,harness/worker/main.c) $(LIBRARY)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -ldl -o $@
+
+SHARED_FILES := $(BUILD)/include/mlpbench/variant.h $(addprefix $(BUILD)/share/mlpbench/, \
+	sweep.conf $(wildcard plots/*.gp plots/shared/*.gp datasets/mnist/*))
+
+$(BUILD)/share/mlpbench/%: %
+	@install -D -m 644 $< $@
+
+$(BUILD)/include/%: harness/include/%
+	@install -D -m 644 $< $@

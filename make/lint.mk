@@ -1,0 +1,45 @@
+# Versions are fixed because each one formats and warns differently. `make setup-all` installs them.
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+RUFF ?= build/tools/bin/ruff
+
+files_like = $(sort $(shell find harness variants tests docs scripts -name '$(1)'))
+C_FILES = $(call files_like,*.c)
+CUDA_FILES = $(call files_like,*.cu)
+FORMATTED = $(C_FILES) $(CUDA_FILES) $(call files_like,*.h) $(call files_like,*.cuh)
+PYTHON_SOURCE = $(filter-out tests/%,$(call files_like,*.py))
+HEADERS := $(call files_like,*.h) $(call files_like,*.cuh) .clang-tidy $(TOOLS_HEADER)
+
+.PHONY: format lint lint-format lint-scripts
+
+format: ## Format all C, CUDA and Python in place
+	@$(CLANG_FORMAT) -i $(FORMATTED)
+	@$(RUFF) format --quiet .
+
+lint: lint-format lint-scripts $(patsubst %,$(BUILD)/lint/%.ok,$(C_FILES) $(if $(NVCC),$(CUDA_FILES))) ## Check formatting, and run clang-tidy, ruff, mypy and shellcheck
+	@echo "Lint is clean$(if $(NVCC),,; clang-tidy skipped the .cu files, since there is no nvcc)."
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
+
+lint-scripts:
+	@$(RUFF) format --quiet --check .
+	@$(RUFF) check --quiet .
+	@$(if $(PYTHON_SOURCE),mypy --strict $(PYTHON_SOURCE))
+	@shellcheck .ci/run $(call files_like,*.sh)
+
+$(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
+	@mkdir -p $(@D); echo "TIDY  $<"
+	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(NVTX_FLAGS) \
+		$(UNAVAILABLE_FLAGS) -fno-caret-diagnostics && touch $@
+
+# clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.
+$(BUILD)/lint/shim/texture_fetch_functions.h:
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.cu.ok: %.cu $(HEADERS) $(BUILD)/lint/shim/texture_fetch_functions.h
+	@mkdir -p $(@D); echo "TIDY  $<"
+	$(QUIET)$(CLANG_TIDY) --quiet $< -- -x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib \
+		--cuda-gpu-arch=sm_80 -std=c++17 -Wno-unknown-cuda-version -isystem $(BUILD)/lint/shim \
+		-isystem $(CUDA_ROOT)/include/cccl -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ \
+		-Iharness/include -Ivariants -fno-caret-diagnostics && touch $@

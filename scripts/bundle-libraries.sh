@@ -1,0 +1,17 @@
+#!/bin/sh
+# Copies the libraries that an installed mlpbench needs into its prefix, with their licences. The C
+# library stays the node's own, since the driver is built against it.
+set -eu
+prefix=$1
+mkdir -p "$prefix/lib/mlpbench/bundled"
+ldd "$prefix/bin/mlpbench" | awk '$2 == "=>" { print $1, $3 }' | while read -r name path; do
+    case $name in
+    libc.so.* | libm.so.* | libdl.so.* | libpthread.so.* | librt.so.* | */*) continue ;;
+    esac
+    install -m 644 "$path" "$prefix/lib/mlpbench/bundled/$name"
+    package=$(dpkg-query -S "*/$name" 2>/dev/null | sed -n '1s/[:,].*//p')
+    if [ -f "/usr/share/doc/$package/copyright" ]; then
+        install -D -m 644 "/usr/share/doc/$package/copyright" \
+            "$prefix/share/doc/mlpbench/bundled/$package.copyright"
+    fi
+done

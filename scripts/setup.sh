@@ -1,0 +1,53 @@
+#!/bin/sh
+# Installs whichever of the packages below are missing. It never installs a driver, the CUDA toolkit
+# or a daemon, which is why it leaves out recommended packages too.
+set -eu
+
+packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
+    gnuplot-nox fonts-liberation libcmocka-dev python3-pytest"
+optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales"
+ruff=ruff==0.14.0
+
+all=false
+if [ "${1:-}" = --all ]; then
+    all=true
+    packages="$packages $optional"
+fi
+
+if ! command -v apt-get >/dev/null; then
+    # shellcheck disable=SC2086 # one line of words
+    echo "make setup knows only Debian and Ubuntu. Install the equivalents of:" $packages >&2
+    exit 2
+fi
+
+missing=
+for package in $packages; do
+    case $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null || true) in
+    installed*) ;;
+    *) missing="$missing $package" ;;
+    esac
+done
+
+if [ -n "$missing" ]; then
+    echo "Installing with apt-get:$missing"
+    as_root=
+    if [ "$(id -u)" != 0 ]; then
+        if ! command -v sudo >/dev/null; then
+            echo "That needs root, and there is no sudo. As root, run: apt-get install$missing" >&2
+            exit 2
+        fi
+        as_root=sudo
+    fi
+    $as_root apt-get -qq update || echo "apt-get update failed; trying the lists at hand" >&2
+    # shellcheck disable=SC2086 # a list of words
+    $as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y -o Dpkg::Use-Pty=0 install --no-install-recommends $missing >/dev/null
+else
+    echo "All the packages needed are installed."
+fi
+
+if $all && [ ! -x build/tools/bin/ruff ]; then
+    echo "Installing with pip, into build/tools: $ruff"
+    /usr/bin/python3 -m venv build/tools
+    build/tools/bin/pip install --quiet "$ruff"
+fi

@@ -1,0 +1,126 @@
+/* The host side that CUDA variants share: errors, the probe, and resources that free themselves. */
+#pragma once
+
+#include "common/hooks.h"
+
+#include <cuda_runtime.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Returns from the calling function, which needs a `struct device *` to blame, if `call` fails. */
+#define CUDA_TRY(device, call) TRY(device_check(device, call, #call))
+
+enum { DEVICE_MOST_RESOURCES = 64 };
+
+/* Starts zeroed. Everything made through it lasts until device_close(). */
+struct device {
+    const mlpbench_services *services;
+    int compute_major;
+    size_t allocated_bytes;
+    int resource_count;
+    struct {
+        void *handle;
+        cudaError_t (*release)(void *handle);
+    } resources[DEVICE_MOST_RESOURCES];
+};
+
+static inline int device_check(const device *gpu, cudaError_t status, const char *call) {
+    if (status == cudaSuccess)
+        return MLPBENCH_OK;
+    return gpu->services->fail("%s: %s", call, cudaGetErrorString(status));
+}
+
+static inline int device_probe(const mlpbench_services *services) {
+    int driver = 0, count = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0)
+        return services->decline("no GPU: there is no NVIDIA driver on this machine");
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaErrorInsufficientDriver)
+        return services->decline("the NVIDIA driver supports CUDA %d.%d, and this build needs %d",
+                                 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    if (status != cudaSuccess)
+        return services->decline("no GPU: %s", cudaGetErrorString(status));
+    return MLPBENCH_OK;
+}
+
+static inline void device_report_version(const device *gpu, const char *name, int major,
+                                         int minor) {
+    char text[32];
+    snprintf(text, sizeof text, "%d.%d", major, minor);
+    gpu->services->report_fact(name, text);
+}
+
+static inline int device_open(device *gpu, const mlpbench_services *services) {
+    cudaDeviceProp properties;
+    gpu->services = services;
+    CUDA_TRY(gpu, cudaSetDevice(0));
+    CUDA_TRY(gpu, cudaGetDeviceProperties(&properties, 0));
+    gpu->compute_major = properties.major;
+    services->report_fact("device", properties.name);
+    device_report_version(gpu, "cuda_runtime", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    if (properties.major * 10 + properties.minor < 75)
+        return services->decline("the GPU has compute capability %d.%d, and 7.5 is the least",
+                                 properties.major, properties.minor);
+    return MLPBENCH_OK;
+}
+
+static inline int device_own(device *gpu, void *handle, cudaError_t (*release)(void *)) {
+    if (gpu->resource_count == DEVICE_MOST_RESOURCES) {
+        release(handle);
+        return gpu->services->fail("more than %d CUDA resources", DEVICE_MOST_RESOURCES);
+    }
+    gpu->resources[gpu->resource_count++] = {handle, release};
+    return MLPBENCH_OK;
+}
+
+/* Zeroed. Like device_upload(), it may return before the device has finished: see device_wait(). */
+template <class T> static int device_allocate(device *gpu, T **pointer, size_t count) {
+    CUDA_TRY(gpu, cudaMalloc(pointer, count * sizeof(T)));
+    TRY(device_own(gpu, *pointer, cudaFree));
+    gpu->allocated_bytes += count * sizeof(T);
+    gpu->services->report_metric("peak_device_bytes", (double)gpu->allocated_bytes);
+    CUDA_TRY(gpu, cudaMemset(*pointer, 0, count * sizeof(T)));
+    return MLPBENCH_OK;
+}
+
+template <class T> static int device_upload(device *gpu, T **pointer, const T *from, size_t count) {
+    TRY(device_allocate(gpu, pointer, count));
+    CUDA_TRY(gpu, cudaMemcpy(*pointer, from, count * sizeof(T), cudaMemcpyHostToDevice));
+    return MLPBENCH_OK;
+}
+
+template <class T> static int device_allocate_pinned(device *gpu, T **pointer, size_t count) {
+    CUDA_TRY(gpu, cudaMallocHost(pointer, count * sizeof(T)));
+    return device_own(gpu, *pointer, cudaFreeHost);
+}
+
+static inline int device_create_stream(device *gpu, cudaStream_t *stream) {
+    CUDA_TRY(gpu, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+    return device_own(gpu, *stream, [](void *own) { return cudaStreamDestroy((cudaStream_t)own); });
+}
+
+static inline int device_create_event(device *gpu, cudaEvent_t *event) {
+    CUDA_TRY(gpu, cudaEventCreateWithFlags(event, cudaEventDisableTiming));
+    return device_own(gpu, *event, [](void *own) { return cudaEventDestroy((cudaEvent_t)own); });
+}
+
+/* Waits for every stream, and reports any launch that failed. */
+static inline int device_wait(const device *gpu) {
+    CUDA_TRY(gpu, cudaGetLastError());
+    CUDA_TRY(gpu, cudaDeviceSynchronize());
+    return MLPBENCH_OK;
+}
+
+static inline void device_close(device *gpu) {
+    while (gpu->resource_count-- > 0)
+        gpu->resources[gpu->resource_count].release(gpu->resources[gpu->resource_count].handle);
+}
+
+__host__ __device__ static inline size_t divide_up(size_t count, size_t size) {
+    return (count + size - 1) / size;
+}
+
+static inline uint32_t at_most(uint32_t count, uint32_t most) {
+    return count < most ? count : most;
+}

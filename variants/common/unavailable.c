@@ -1,0 +1,36 @@
+/* The hooks of a stand-in. Its probe declines, so the harness calls none of the others. */
+#include "common/hooks.h"
+
+int variant_probe(const struct mlpbench_services *services) {
+    return services->decline("%s", UNAVAILABLE_REASON);
+}
+
+int variant_create(const struct mlpbench_job *job, void **context) {
+    (void)context;
+    return variant_probe(job->services);
+}
+
+int variant_set_weights(void *context, const struct mlpbench_weights *weights) {
+    (void)context, (void)weights;
+    return MLPBENCH_FAILED;
+}
+
+int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, double rate,
+                        struct mlpbench_epoch *epoch) {
+    (void)context, (void)order, (void)count, (void)rate, (void)epoch;
+    return MLPBENCH_FAILED;
+}
+
+int variant_get_weights(void *context, struct mlpbench_weights *weights) {
+    (void)context, (void)weights;
+    return MLPBENCH_FAILED;
+}
+
+int variant_evaluate(void *context, uint32_t *predictions) {
+    (void)context, (void)predictions;
+    return MLPBENCH_FAILED;
+}
+
+void variant_destroy(void *context) {
+    (void)context;
+}

@@ -1,0 +1,1 @@
+cublas_LIBS := -lcublas

@@ -1,0 +1,3 @@
+typedef double real;
+#define LOOPS loops_fp64
+#include "loops.h"
