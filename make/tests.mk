@@ -1,0 +1,36 @@
+# The tests run against a second build, made with ASan and UBSan. Those of full-size training, of the
+# GPU and of installation use the ordinary one.
+
+SANITIZED := $(BUILD)/sanitized
+PYTEST ?= /usr/bin/python3 -m pytest
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
+TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
+MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so)
+
+$(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
+	@mkdir -p $(@D); echo "CC    $<"
+	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) -fPIC -c $< -o $@
+
+$(BUILD)/tests/unit/%: $(call objects_of,tests/unit/%.c) $(LIBRARY)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
+
+$(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/trainer.c)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(link_c) -ldl
+
+$(BUILD)/tests/mocks/libcuda.so.1: $(call objects_of,tests/mocks/cuda.c)
+$(BUILD)/tests/mocks/libnvidia-ml.so.1: $(call objects_of,tests/mocks/nvml.c)
+$(BUILD)/tests/mocks/nvtx_tool.so: $(call objects_of,tests/mocks/nvtx_tool.c)
+$(MOCKS):
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) $^ -o $@
+
+.PHONY: test test-parts
+
+test-parts: all $(UNIT_TESTS) $(TEST_PLUGINS) $(MOCKS)
+
+test: all $(TEST_PLUGINS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
+	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) CUDA_PLUGINS=no test-parts
+	@MLPBENCH_BUILD=$(BUILD) $(PYTEST) $(ARGS)

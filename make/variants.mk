@@ -3,7 +3,8 @@
 
 VARIANTS := $(patsubst variants/%/about.c,%,$(wildcard variants/*/about.c))
 CUDA_VARIANTS := $(sort $(patsubst variants/%/,%,$(dir $(wildcard variants/*/*.cu))))
-PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(if $(NVCC),,$(CUDA_VARIANTS)),$(VARIANTS)))
+CUDA_PLUGINS ?= $(if $(NVCC),yes,no)
+PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(if $(filter no,$(CUDA_PLUGINS)),$(CUDA_VARIANTS)),$(VARIANTS)))
 STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(CUDA_VARIANTS))
 EXPORTS := variants/common/exports.map
 UNAVAILABLE_FLAGS := -DUNAVAILABLE_REASON='"this build has no GPU code, since it was made without nvcc"'

@@ -47,7 +47,7 @@ set xlabel "Batch size" textcolor rgb Ink
 set ylabel "Test accuracy (%)" textcolor rgb Blue
 set y2label "Time (s)" textcolor rgb Orange
 set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
-    width 2 font font(12) textcolor rgb Ink
+    width 2 font ",12" textcolor rgb Ink
 
 do for [Format = 1:2] {
     eval OpenPicture

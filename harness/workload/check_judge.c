@@ -99,8 +99,10 @@ static void judge_tensor(struct check_outcome *outcome, const struct tensor *ten
     char *reason = outcome->reason;
     size_t room = sizeof outcome->reason;
     outcome->error = fmax(outcome->error, errors->median);
-    if (errors->stuck_count > 0 && !outcome->conclusive) {
-        outcome->conclusive = true;
+    /* A bias is a single sum of rounded terms, and now and then those cancel exactly. */
+    bool may_be_chance = tensor->length == 1 && errors->stuck_count == 1;
+    if (errors->stuck_count > 0 && (may_be_chance ? !*reason : !outcome->conclusive)) {
+        outcome->conclusive = !may_be_chance;
         if (errors->stuck_count == tensor->units)
             snprintf(reason, room, "%s was never updated", tensor->name);
         else
