@@ -15,12 +15,13 @@ set bmargin at screen 56.0 / Height
 eval SetCaption
 
 if (Rows > 0) {
-    stats Data every ::1 using 1:2 name "Size" nooutput
+    stats Data every ::1 using 1 name "Size" nooutput
+    stats Data every ::1 using 2 name "Accuracy" nooutput
     stats Data every ::1 using 3 name "Total" nooutput
 } else {
-    Size_min_x = Size_max_x = Total_max = 1
-    Size_min_y = 0
-    Size_max_y = 100
+    Size_min = Size_max = Total_max = 1
+    Accuracy_min = 0
+    Accuracy_max = 100
 }
 
 # Both axes get five steps of a round size, so that they share one grid.
@@ -28,14 +29,14 @@ round_step(least) = (unit = 10.0 ** floor(log10(least)), ratio = least / unit, \
     unit * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 3 ? 3 : ratio <= 4 ? 4 : ratio <= 5 ? 5 : 10))
 TimeStep = round_step((Total_max > 0 ? Total_max : 1) * 1.04 / 5)
 Step = 1
-while (Step < 20 && ceil(Size_max_y / Step) * Step - 5 * Step > Size_min_y) {
+while (Step < 20 && ceil(Accuracy_max / Step) * Step - 5 * Step > Accuracy_min) {
     Step = Step == 2 ? 5 : 2 * Step
 }
-Top = ceil(Size_max_y / Step) * Step
+Top = ceil(Accuracy_max / Step) * Step
 Top = Top < 5 * Step ? 5 * Step : Top
 
 set logscale x 2
-set xrange [Size_min_x / 1.3:Size_max_x * 1.3]
+set xrange [Size_min / 1.3:Size_max * 1.3]
 set yrange [Top - 5 * Step:Top]
 set y2range [0:5 * TimeStep]
 set xtics 2 nomirror out scale 0.6, 0 format "%.0f"

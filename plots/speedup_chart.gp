@@ -1,4 +1,5 @@
-# The speed-up table's three ratios as bars, which start from 1 on a logarithmic axis.
+# The speed-up table's three ratios as bars, which start from 1 on a logarithmic axis. A 0 in the
+# data is a ratio that is not known.
 Name = "speedup_chart"
 Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
 load Shared."style.gp"
@@ -8,18 +9,27 @@ MostRows = 40
 Title = "Speed-up over V1".(Rows > MostRows ? sprintf(" (the first %d of %d rows)", MostRows, Rows) : "")
 Rows = Rows > MostRows ? MostRows : Rows
 array Labels[Rows + 1]
+array Ratios[3 * Rows + 1]
+ratio(row, k) = Ratios[3 * (row - 1) + k]
+if (Rows > 0) {
+    stats Data every ::1::Rows using (Labels[$0 + 1] = strcol(1).", batch ".strcol(2), 0) nooutput
+    do for [k = 1:3] {
+        stats Data every ::1::Rows using (Ratios[3 * $0 + k] = real(strcol(k + 2)), 0) nooutput
+    }
+}
 Longest = 0
 Least = 1.0
 Most = 2.0
-if (Rows > 0) {
-    stats Data every ::1::Rows using (Labels[$0 + 1] = strcol(1).", batch ".strcol(2), \
-        Longest = strlen(Labels[$0 + 1]) > Longest ? strlen(Labels[$0 + 1]) : Longest, \
-        sum [c = 3:5] (strcol(c) eq "nan" ? 0 : (x = real(strcol(c)), \
-            Least = x < Least ? x : Least, Most = x > Most ? x : Most))) nooutput
+do for [row = 1:Rows] {
+    Longest = larger(Longest, pixels(Labels[row], FontSize))
+    do for [k = 1:3] {
+        Least = ratio(row, k) > 0 ? smaller(Least, ratio(row, k)) : Least
+        Most = larger(Most, ratio(row, k))
+    }
 }
 
-LabelWidth = 24 + 6.6 * Longest
-Width = ceil(LabelWidth) + 580
+LabelWidth = 16 + Longest
+Width = ceil(LabelWidth) + 600
 Height = 160 + 50 * (Rows + (Rows == 0))
 set lmargin at screen (LabelWidth + 8) / Width
 set rmargin at screen 1 - 20.0 / Width
@@ -44,7 +54,7 @@ set grid xtics linetype 1 linecolor rgb Rule linewidth 0.6
 set xlabel "Times as fast as V1 (logarithmic)" textcolor rgb Ink
 set arrow from 1, graph 0 to 1, graph 1 nohead front linecolor rgb Ink
 do for [row = 1:Rows] {
-    set label Labels[row] at screen LabelWidth / Width, first row - 1 right textcolor rgb Ink
+    set label "".Labels[row] at screen LabelWidth / Width, first row - 1 right textcolor rgb Ink
 }
 
 array Colours[3] = [Grey, Orange, Blue]
@@ -55,23 +65,27 @@ do for [k = 1:3] {
     set object rectangle from screen KeyLeft[k] / Width, 1 - 90.0 / Height \
         to screen (KeyLeft[k] + 11) / Width, 1 - 79.0 / Height \
         fillcolor rgb Colours[k] fillstyle solid noborder noclip
-    set label Keys[k] at screen (KeyLeft[k] + 16) / Width, 1 - 84.0 / Height left font font(12) textcolor rgb Ink
+    set label "".Keys[k] at screen (KeyLeft[k] + 16) / Width, 1 - 84.0 / Height left font font(12) textcolor rgb Ink
 }
 unset key
 
-middle(k) = $0 + (k - 2) * 0.27
 number(x) = sprintf(x >= 100 ? "%.0f×" : x >= 10 ? "%.1f×" : "%.2f×", x)
+do for [row = 1:Rows] {
+    do for [k = 1:3] {
+        Ratio = ratio(row, k)
+        Middle = row - 1 + (k - 2) * 0.27
+        if (Ratio > 0) {
+            # A ratio of 1 still gets a sliver, to show its colour.
+            set object rectangle from smaller(Ratio, 1 / Room ** 0.04), Middle - 0.12 to larger(Ratio, 1), Middle + 0.12 \
+                front fillcolor rgb Colours[k] fillstyle solid noborder
+            set label "".number(Ratio) at larger(Ratio, 1), Middle left offset 0.4, 0 front \
+                font font(11) textcolor rgb Ink
+        }
+    }
+}
+
 do for [Format = 1:2] {
     eval OpenPicture
-    if (Rows == 0) {
-        plot -1
-    } else {
-        plot 1 / 0, for [k = 1:3] Data every ::1::Rows \
-                using (1):(middle(k)):(1):(column(k + 2)):(middle(k) - 0.12):(middle(k) + 0.12) \
-                with boxxyerror fillstyle solid noborder linecolor rgb Colours[k], \
-            for [k = 1:3] Data every ::1::Rows \
-                using (column(k + 2) < 1 ? 1 : column(k + 2)):(middle(k)):(number(column(k + 2))) \
-                with labels left offset 0.4, 0 font font(11) textcolor rgb Ink
-    }
+    plot -1
     unset output
 }

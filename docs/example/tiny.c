@@ -66,7 +66,13 @@ static int evaluate(void *self, uint32_t *predictions) {
     return MLPBENCH_OK;
 }
 
-const struct mlpbench_variant mlpbench_variant_v1 = {
-    .size = sizeof mlpbench_variant_v1, .name = "tiny", .precisions = MLPBENCH_FP64, .default_precision = MLPBENCH_FP64,
-    .create = create, .set_weights = set_weights, .train_epoch = train_epoch, .get_weights = get_weights,
-    .evaluate = evaluate, .destroy = free};
+const struct mlpbench_variant mlpbench_variant_v1 = {.size = sizeof mlpbench_variant_v1,
+                                                     .name = "tiny",
+                                                     .precisions = MLPBENCH_FP64,
+                                                     .default_precision = MLPBENCH_FP64,
+                                                     .create = create,
+                                                     .set_weights = set_weights,
+                                                     .train_epoch = train_epoch,
+                                                     .get_weights = get_weights,
+                                                     .evaluate = evaluate,
+                                                     .destroy = free};

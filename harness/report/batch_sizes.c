@@ -12,6 +12,10 @@
 /* Two times closer than this, or than their spreads, are not called different. */
 #define LEAST_DIFFERENCE 0.05
 
+/* Stands in for a spread that is unknown. Single samples on a shared machine do differ this much.
+ */
+#define ASSUMED_SPREAD 0.25
+
 struct series {
     const struct view_entry **entries;
     size_t count;
@@ -46,8 +50,12 @@ static struct series lead_series(const struct view *view) {
     return lead;
 }
 
+static double spread_of(const struct view_entry *entry) {
+    return isnan(entry->train_s.spread) ? ASSUMED_SPREAD : entry->train_s.spread;
+}
+
 static bool is_clearly_faster(const struct view_entry *a, const struct view_entry *b) {
-    double margin = fmax(LEAST_DIFFERENCE, fmax(0, a->train_s.spread) + fmax(0, b->train_s.spread));
+    double margin = fmax(LEAST_DIFFERENCE, spread_of(a) + spread_of(b));
     return a->train_s.median * (1 + margin) < b->train_s.median;
 }
 
@@ -71,7 +79,8 @@ static char *trade_off(const struct series *series, const struct view_entry *ent
         return text_copy(fastest ? "most accurate and fastest" : "most accurate");
     double points = 100 * (best->accuracy - entry->accuracy);
     if (!is_clearly_faster(entry, best))
-        return text_format("no faster than batch %.0f, and %.1f points lower", best->batch, points);
+        return text_format("not clearly faster than batch %.0f, %.1f points lower", best->batch,
+                           points);
     return text_format("%s%.1f\u00d7 the speed of batch %.0f, %.1f points lower",
                        fastest ? "fastest: " : "", best->train_s.median / entry->train_s.median,
                        best->batch, points);
@@ -121,8 +130,8 @@ struct table batch_sizes_table(const struct view *view) {
     table_drop_empty_columns(&table);
     table_add_note(&table,
                    "Trade-off compares train time and accuracy within a variant. Times within "
-                   "%.0f%%, or within their spreads, count as equal.",
-                   100 * LEAST_DIFFERENCE);
+                   "%.0f%%, or within their spreads (%.0f%% each if unknown), count as equal.",
+                   100 * LEAST_DIFFERENCE, 100 * ASSUMED_SPREAD);
     notes_add_common(&table, view);
     return table;
 }
@@ -133,8 +142,9 @@ void batch_sizes_write_figure_data(const struct view *view, FILE *file) {
     fputs("# batch\taccuracy (%)\ttotal (s)\ttrain (s)\n", file);
     for (size_t i = 0; i < lead.count; i++) {
         const struct view_entry *entry = lead.entries[i];
-        fprintf(file, "%.0f\t%g\t%g\t%g\n", entry->batch, 100 * entry->accuracy, entry->total_s,
-                entry->train_s.median);
+        if (isfinite(entry->accuracy + entry->total_s + entry->train_s.median))
+            fprintf(file, "%.0f\t%g\t%g\t%g\n", entry->batch, 100 * entry->accuracy, entry->total_s,
+                    entry->train_s.median);
     }
     free(lead.entries);
 }

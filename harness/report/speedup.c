@@ -111,7 +111,7 @@ static void add_notes(struct table *table, const struct row *rows, size_t count)
             other = cell_precision(row->baseline->cell);
     }
     table_add_note(table, "Published: the report's own figure, from its hardware and programs, for "
-                          "3 epochs of MNIST.");
+                          "3 epochs of MNIST at 128 hidden units.");
     table_add_note(table,
                    "Report's way: the total time of V1 (%s) at batch 1 over this row's total "
                    "time. The two train differently unless the batch is 1.",
@@ -147,16 +147,20 @@ struct table speedup_table(const struct view *view) {
     return table;
 }
 
+static double or_zero(double ratio) {
+    return isfinite(ratio) ? ratio : 0;
+}
+
 void speedup_write_chart_data(const struct view *view, FILE *file) {
     size_t count;
     struct row *rows = find_rows(view, &count);
     notes_write_caption(count ? rows->entry : NULL, file);
-    fputs("# series\tbatch\tpublished\treport's way\tsame work\n", file);
+    fputs("# series\tbatch\tpublished\treport's way\tsame work (0: not known)\n", file);
     for (size_t i = 0; i < count && rows[i].entry->setting == rows->entry->setting; i++) {
         char *name = view_series_name(rows[i].entry);
         table_write_field(name, file);
-        fprintf(file, "\t%.0f\t%g\t%g\t%g\n", rows[i].entry->batch, rows[i].published,
-                rows[i].reports_way, rows[i].same_work);
+        fprintf(file, "\t%.0f\t%g\t%g\t%g\n", rows[i].entry->batch, or_zero(rows[i].published),
+                or_zero(rows[i].reports_way), or_zero(rows[i].same_work));
         free(name);
     }
     free(rows);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MNIST_TRAIN_COUNT = 60000 };
+
 json_t *cell_create(json_t *params, json_t *options, json_t *controls) {
     return json_pack("{sO sO sO ss sn sn sn s[] s[]}", "params", params, "options", options,
                      "controls", controls, "status", STATUS_PENDING, "reason", "test_accuracy",
@@ -81,6 +83,7 @@ void cell_add_sample(json_t *cell, json_t *sample) {
 static char *describe_params(const json_t *cell, const json_t *datasets, enum key_role role) {
     const json_t *dataset =
         json_object_get(datasets, json_get_text(cell_params(cell), "dataset", ""));
+    double all_rows = dataset ? json_get_number(dataset, "train_count") : MNIST_TRAIN_COUNT;
     char *label = text_copy("");
     const char *name;
     json_t *value;
@@ -91,7 +94,7 @@ static char *describe_params(const json_t *cell, const json_t *datasets, enum ke
             continue;
         bool usual = known && keys_is_default(key, value);
         if (strcmp(name, "train_samples") == 0)
-            usual = json_equal(value, json_object_get(dataset, "train_count"));
+            usual = json_number_value(value) == all_rows;
         if (strcmp(name, "dataset") == 0 && json_get_text(dataset, "name", NULL))
             value = json_object_get(dataset, "name");
         char *text = json_to_text(value);

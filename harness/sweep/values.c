@@ -118,13 +118,13 @@ static bool read_number(struct parse *parse, const char *item, double *number) {
         return error_set(parse->error, "%s must be a number, not '%.60s'", key->name, item);
     if (!apply_unit(parse, item, unit + strspn(unit, SPACES), number))
         return false;
-    if (key->type == KEY_INTEGER && *number != floor(*number))
-        return error_set(parse->error, "%s must be a whole number, not '%.60s'", key->name, item);
     if (key->type == KEY_INTEGER && strchr(item, '.') && strspn(strchr(item, '.') + 1, DIGITS) == 3)
         return error_set(parse->error,
                          "%s = %.60s is ambiguous; write it with no thousands "
                          "separator and no decimals",
                          key->name, item);
+    if (key->type == KEY_INTEGER && *number != floor(*number))
+        return error_set(parse->error, "%s must be a whole number, not '%.60s'", key->name, item);
     double scale = key->type == KEY_PERCENT ? 100 : 1;
     return (*number >= key->least && *number <= key->most) ||
            error_set(parse->error, "%s must be from %.16g to %.16g%s, not '%.60s'", key->name,

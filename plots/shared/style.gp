@@ -23,6 +23,15 @@ FontSize = 13
 font(size) = sprintf("%s,%g", Face, size)
 bold(size) = sprintf("%s:Bold,%g", Face, size)
 
+larger(a, b) = a > b ? a : b
+smaller(a, b) = a < b ? a : b
+
+# gnuplot cannot measure text, so its width is reckoned from Arial's proportions.
+em(letter) = strstrt(" .,:;'|!fijlt", letter) ? 0.28 : strstrt("()-r", letter) ? 0.34 \
+           : strstrt("%@MWmw", letter) ? 0.9 : strstrt("ABCDEGHKNOPQRSUVXY&", letter) ? 0.72 \
+           : strstrt("cksvxyz", letter) ? 0.5 : 0.57
+pixels(s, size) = size * (sum [k = 1:strlen(s)] em(s[k:k]))
+
 # To be run with `eval`, with Name, Width, Height and Format (1 or 2) set.
 OpenPicture = 'if (Format == 1) { \
     set terminal svg size Width, Height noenhanced font font(FontSize) background "white" \

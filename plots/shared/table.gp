@@ -15,10 +15,8 @@ do for [c = 1:Columns] {
 }
 
 Head = 3
-text(line, c) = Text[(line - 1) * Columns + c]
-is_right(c) = text(2, c) eq "right"
-larger(a, b) = a > b ? a : b
-smaller(a, b) = a < b ? a : b
+field(line, c) = Text[(line - 1) * Columns + c]
+is_right(c) = field(2, c) eq "right"
 repeated(piece, count) = count < 1 ? "" : count % 2 ? piece.repeated(piece, count - 1) \
                                                      : repeated(piece.piece, count / 2)
 LastRow = Head + int(sum [line = 1:Lines] (Kind[line] eq "row" || Kind[line] eq "group"))
@@ -28,19 +26,19 @@ LastRow = Head + int(sum [line = 1:Lines] (Kind[line] eq "row" || Kind[line] eq 
 array Characters[Columns]
 do for [c = 1:Columns] {
     Characters[c] = 0
-    do for [line = Head:LastRow] { Characters[c] = larger(Characters[c], strlen(text(line, c))) }
+    do for [line = Head:LastRow] { Characters[c] = larger(Characters[c], strlen(field(line, c))) }
 }
 set print Name.".txt"
-print text(1, 1)
+print field(1, 1)
 print ""
 do for [line = Head:LastRow] {
     Out = ""
     Owed = 0
     do for [c = 1:Columns] {
-        Padding = Characters[c] - strlen(text(line, c))
+        Padding = Characters[c] - strlen(field(line, c))
         Owed = Owed + (is_right(c) ? Padding : 0)
-        if (text(line, c) ne "") {
-            Out = Out.repeated(" ", Owed).text(line, c)
+        if (field(line, c) ne "") {
+            Out = Out.repeated(" ", Owed).field(line, c)
             Owed = 0
         }
         Owed = Owed + 2 + (is_right(c) ? 0 : Padding)
@@ -50,7 +48,7 @@ do for [line = Head:LastRow] {
     if (line == Head) { print repeated("-", int(sum [c = 1:Columns] (Characters[c] + 2)) - 2) }
 }
 print ""
-do for [line = LastRow + 1:Lines] { print (Kind[line] eq "more" ? "  " : "").text(line, 1) }
+do for [line = LastRow + 1:Lines] { print (Kind[line] eq "more" ? "  " : "").field(line, 1) }
 
 # Markdown. Halving the text keeps the recursion shallow.
 
@@ -61,7 +59,7 @@ escaped(s) = is_plain(s) ? s : strlen(s) == 1 ? '\'.s \
 set print Name.".md"
 do for [line = Head:LastRow] {
     Out = "|"
-    do for [c = 1:Columns] { Out = Out." ".escaped(text(line, c))." |" }
+    do for [c = 1:Columns] { Out = Out." ".escaped(field(line, c))." |" }
     print Out
     if (line == Head) {
         Out = "|"
@@ -75,13 +73,12 @@ do for [line = LastRow + 1:Lines] {
         print Out
         Out = "-"
     }
-    Out = Out." ".escaped(text(line, 1))
+    Out = Out." ".escaped(field(line, 1))
 }
 print Out
 unset print
 
-# Pictures, ruled as a journal rules them. gnuplot cannot measure text, so widths are reckoned from
-# Arial's proportions.
+# Pictures, ruled as a journal rules them.
 
 MostRows = 80
 MostNotes = 30
@@ -94,21 +91,16 @@ NoteHeight = 15
 Margin = 16
 Gap = 20
 
-em(letter) = strstrt(" .,:;'|!fijlt", letter) ? 0.28 : strstrt("()-r`", letter) ? 0.34 \
-           : strstrt("%@MWmw", letter) ? 0.9 : strstrt("ABCDEGHKNOPQRSUVXY&", letter) ? 0.72 \
-           : strstrt("cksvxyz", letter) ? 0.5 : strlen(sprintf("%2s", letter)) == 1 ? 0.8 : 0.57
-pixels(s, size) = size * (sum [k = 1:strlen(s)] em(s[k:k]))
-
 array Left[Columns + 1]
 Left[1] = Margin
 do for [c = 1:Columns] {
-    Widest = 1.08 * pixels(text(Head, c), FontSize)
-    do for [line = Head + 1:Shown] { Widest = larger(Widest, pixels(text(line, c), FontSize)) }
+    Widest = 1.08 * pixels(field(Head, c), FontSize)
+    do for [line = Head + 1:Shown] { Widest = larger(Widest, pixels(field(line, c), FontSize)) }
     Left[c + 1] = Left[c] + Widest + Gap
 }
 Right = Left[Columns + 1] - Gap
 Widest = Right - Margin
-do for [line = LastRow + 1:LastNote] { Widest = larger(Widest, 10 + pixels(text(line, 1), NoteSize)) }
+do for [line = LastRow + 1:LastNote] { Widest = larger(Widest, 10 + pixels(field(line, 1), NoteSize)) }
 Width = ceil(Widest) + 2 * Margin
 
 row_y(line) = 56 + RowHeight * (line - Head) + (line > Head ? 5 : 0)
@@ -116,14 +108,14 @@ Bottom = row_y(Shown) + 13
 note_y(line) = Bottom + 2 + NoteHeight * (line - LastRow)
 Height = note_y(LastNote + IsCut) + Margin
 
-set label text(1, 1) at Margin, 22 left font bold(15) textcolor rgb Ink
+set label "".field(1, 1) at Margin, 22 left font bold(15) textcolor rgb Ink
 do for [line = Head:Shown] {
     do for [c = 1:Columns] {
         Font = line == Head ? bold(FontSize) : font(FontSize)
         if (is_right(c)) {
-            set label text(line, c) at Left[c + 1] - Gap, row_y(line) right font Font textcolor rgb Ink
+            set label "".field(line, c) at Left[c + 1] - Gap, row_y(line) right font Font textcolor rgb Ink
         } else {
-            set label text(line, c) at Left[c], row_y(line) left font Font textcolor rgb Ink
+            set label "".field(line, c) at Left[c], row_y(line) left font Font textcolor rgb Ink
         }
     }
     if (Kind[line] eq "group") {
@@ -131,7 +123,7 @@ do for [line = Head:Shown] {
     }
 }
 do for [line = LastRow + 1:LastNote] {
-    set label text(line, 1) at Margin + (Kind[line] eq "more" ? 10 : 0), note_y(line) left \
+    set label "".field(line, 1) at Margin + (Kind[line] eq "more" ? 10 : 0), note_y(line) left \
         font font(NoteSize) textcolor rgb Faint
 }
 if (IsCut) {

@@ -1,4 +1,5 @@
-/* Stands in for libcuda.so.1: a device on which queued work takes time until someone waits for it. */
+/* Stands in for libcuda.so.1: a device on which queued work takes time until someone waits for it.
+ */
 #include <unistd.h>
 
 void mock_queue_work(unsigned microseconds);

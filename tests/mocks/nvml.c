@@ -1,4 +1,5 @@
-/* Stands in for libnvidia-ml.so.1: one card, whose state comes from MOCK_* environment variables. */
+/* Stands in for libnvidia-ml.so.1: one card, whose state comes from MOCK_* environment variables.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

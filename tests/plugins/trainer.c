@@ -35,13 +35,30 @@ static float narrow(const struct trainer *self, float value) {
 int trainer_create(const struct mlpbench_job *job, const char *fault, void **context) {
     size_t inputs = job->inputs, hidden = job->hidden, classes = job->classes;
     size_t b1 = hidden * inputs, w2 = b1 + hidden, b2 = w2 + classes * hidden, count = b2 + classes;
-    struct trainer *self = calloc(1, sizeof *self + (4 * count + inputs + hidden + classes) * sizeof(float));
+    struct trainer *self =
+        calloc(1, sizeof *self + (4 * count + inputs + hidden + classes) * sizeof(float));
     if (!self)
         return job->services->fail("out of memory");
     float *values = (float *)(self + 1), *rest = values + 4 * count;
-    *self = (struct trainer){job, fault, inputs, hidden, classes, hidden, b1, w2, b2, count,
-                             values, values + count, values + 2 * count, values + 3 * count,
-                             rest, rest + inputs, rest + inputs + hidden, 0, 0};
+    *self = (struct trainer){job,
+                             fault,
+                             inputs,
+                             hidden,
+                             classes,
+                             hidden,
+                             b1,
+                             w2,
+                             b2,
+                             count,
+                             values,
+                             values + count,
+                             values + 2 * count,
+                             values + 3 * count,
+                             rest,
+                             rest + inputs,
+                             rest + inputs + hidden,
+                             0,
+                             0};
     if (has(self, "half_units"))
         self->units_used = hidden / 2;
     *context = self;
@@ -143,7 +160,10 @@ static void step(struct trainer *self, const uint32_t *rows, uint32_t count, dou
         memset(self->gradient + self->b1, 0, self->hidden * sizeof(float));
         memset(self->gradient + self->b2, 0, self->classes * sizeof(float));
     }
-    float scale = (float)(rate / count * (has(self, "rate_high") ? 1.1 : has(self, "rate_low") ? 0.9 : 1));
+    float scale = (float)(rate / count *
+                          (has(self, "rate_high")  ? 1.1
+                           : has(self, "rate_low") ? 0.9
+                                                   : 1));
     memcpy(self->previous, self->weights, self->count * sizeof(float));
     for (size_t i = 0; i < self->count; i++)
         self->weights[i] -= scale * self->gradient[i];

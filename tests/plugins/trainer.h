@@ -1,5 +1,6 @@
-/* An honest trainer for test plugins, into which one fault can be planted. It shares no code with the
- * harness's reference, and it rounds as GPU variants do, at other places than that reference's model.
+/* An honest trainer for test plugins, into which one fault can be planted. It shares no code with
+ * the harness's reference, and it rounds as GPU variants do, at other places than that reference's
+ * model.
  */
 #pragma once
 
@@ -7,7 +8,8 @@
 
 #define TRAINER_FAULTS                                                                             \
     "none,half_units,drop_last_batch,no_bias_update,rate_high,rate_low,stale,stuck_unit,"          \
-    "eager_unit,nan,late_nan,skip_half_epoch,keeps_training,false_loss,lazy_evaluate,partial_weights"
+    "eager_unit,nan,late_nan,skip_half_epoch,keeps_training,false_loss,lazy_evaluate,partial_"     \
+    "weights"
 
 #define TRAINER_PRECISIONS (MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16)
 

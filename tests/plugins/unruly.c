@@ -1,5 +1,5 @@
-/* Trains honestly, and misbehaves in some other way. Every process of it that hangs first appends its
- * id to the file named by UNRULY_PIDS, so that a test can see whether it is still there. */
+/* Trains honestly, and misbehaves in some other way. Every process of it that hangs first appends
+ * its id to the file named by UNRULY_PIDS, so that a test can see whether it is still there. */
 #include "trainer.h"
 
 #include <dlfcn.h>
@@ -135,7 +135,8 @@ static void destroy(void *context) {
 
 static const struct mlpbench_option options[] = {
     {sizeof *options, "mishap",
-     "none,crash,abort,exit,kill_group,write_data,hang,fork_and_hang,fork_and_go_on,fork_and_return,"
+     "none,crash,abort,exit,kill_group,write_data,hang,fork_and_hang,fork_and_go_on,fork_and_"
+     "return,"
      "flood,chatter,locale,memory,slow,fail,fail_silently,decline,gpu",
      "none", "what to do"},
     {sizeof *options, "when", "create,train,destroy", "train", "where to do it"},

@@ -34,8 +34,10 @@ __global__ static void hidden_forward(layer first, const uint8_t *__restrict__ p
 #pragma unroll 5
     for (uint32_t i = lane; i < first.inputs; i += WARP)
 #pragma unroll
-        for (uint32_t k = 0; k < FORWARD_TILE * FORWARD_TILE; k++)
-            sums[k] += (float)images[k / FORWARD_TILE][i] * weights[k % FORWARD_TILE][i];
+        for (uint32_t r = 0; r < FORWARD_TILE; r++)
+#pragma unroll
+            for (uint32_t u = 0; u < FORWARD_TILE; u++)
+                sums[r * FORWARD_TILE + u] += (float)images[r][i] * weights[u][i];
 
     float own = 0; /* lane k stores sum k */
 #pragma unroll
@@ -50,6 +52,9 @@ __global__ static void hidden_forward(layer first, const uint8_t *__restrict__ p
         hidden[(size_t)row * first.outputs + unit] = fmaxf(own * PIXEL_SCALE + bias, 0.0F);
     }
 }
+
+/* As long as the launch says: the logits, and for training their errors too. */
+extern __shared__ float block_memory[];
 
 /* One sample's logits into shared memory, a warp for each class in turn. Ends with a barrier. */
 __device__ static void block_logits(const layer &second, const float *hidden, float *logits) {
@@ -75,7 +80,7 @@ __global__ static void output_backward(layer second, const float *__restrict__ h
                                        const uint32_t *__restrict__ labels,
                                        float *__restrict__ output_error,
                                        float *__restrict__ hidden_error, tally *sums) {
-    extern __shared__ float logits[];
+    float *logits = block_memory;
     float *errors = logits + second.outputs;
     size_t row = blockIdx.x;
     hidden += row * second.inputs;
@@ -96,7 +101,7 @@ __global__ static void output_backward(layer second, const float *__restrict__ h
 /* A block owns one test image, as in output_backward. */
 __global__ static void output_predict(layer second, const float *__restrict__ hidden,
                                       uint32_t *__restrict__ predictions) {
-    extern __shared__ float logits[];
+    float *logits = block_memory;
     block_logits(second, hidden + (size_t)blockIdx.x * second.inputs, logits);
     if (threadIdx.x < WARP) {
         uint32_t best = warp_best_class(logits, second.outputs).index;

@@ -1,0 +1,20 @@
+import pytest
+from driver import BUILD, SANITIZED, Harness, dataset_files, write_files
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty working folder, but for a small dataset called tiny."""
+    write_files(tmp_path / "tiny", dataset_files())
+    return tmp_path
+
+
+@pytest.fixture
+def mlpbench(folder):
+    return Harness(SANITIZED, folder)
+
+
+@pytest.fixture
+def optimized(folder):
+    """The build without sanitizers, for full-size training and for the GPU."""
+    return Harness(BUILD, folder)

@@ -1,0 +1,138 @@
+"""Drives the mlpbench binary as a user would, and makes the files that it reads."""
+
+import gzip
+import json
+import os
+import random
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("MLPBENCH_BUILD", "build")
+SANITIZED = BUILD / "sanitized"
+ONE_SMALL_SAMPLE = ("dataset=tiny", "hidden=8", "batch=7", "repeats=1")
+
+
+class Harness:
+    """One build of mlpbench, run in one folder."""
+
+    def __init__(self, prefix, folder):
+        self.prefix = prefix
+        self.folder = folder
+        self.env = dict(
+            os.environ,
+            MLPBENCH_PLUGIN_PATH=str(prefix / "tests/plugins"),
+            # A plugin's crash should reach the harness as the signal that it is.
+            ASAN_OPTIONS="handle_segv=0:exitcode=86",
+            UBSAN_OPTIONS="exitcode=86:print_stacktrace=1",
+        )
+
+    def command(self, *arguments):
+        return [str(self.prefix / "bin/mlpbench"), *map(str, arguments)]
+
+    def __call__(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            self.command(*arguments),
+            cwd=self.folder,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments, **options):
+        options.setdefault("stderr", subprocess.PIPE)
+        return subprocess.Popen(
+            self.command(*arguments),
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
+            **options,
+        )
+
+    def refuses(self, *arguments):
+        """The error message."""
+        done = self(*arguments, status=2)
+        assert done.stdout == ""
+        return done.stderr
+
+    def result(self, name="r.json"):
+        def refuse(constant):
+            raise ValueError(f"{constant} is not JSON")
+
+        return json.loads((self.folder / name).read_text(), parse_constant=refuse)
+
+    def run(self, variants, *keys, status=0):
+        """Measures small cells, unless `keys` say otherwise, and returns them."""
+        self("run", variants, *small(*keys), "-o", "r.json", "--force", status=status)
+        return self.result()["cells"]
+
+    def cells_of(self, sweep, *keys):
+        """What --dry-run lists for the text or bytes of a sweep file."""
+        (self.folder / "s.conf").write_bytes(sweep.encode() if isinstance(sweep, str) else sweep)
+        return self("sweep", "s.conf", *keys, "--dry-run").stdout.splitlines()
+
+
+def small(*keys):
+    return list({key.split("=")[0]: key for key in (*ONE_SMALL_SAMPLE, *keys)}.values())
+
+
+def idx(dimensions, data, kind=0x08):
+    return struct.pack(f">HBB{len(dimensions)}I", 0, kind, len(dimensions), *dimensions) + data
+
+
+def dataset_files(shape=(4, 5), classes=3, train=40, test=21, seed=0):
+    """Name -> bytes, for a dataset that can be learnt."""
+    draw = random.Random(seed)
+    size = 1
+    for side in shape:
+        size *= side
+    files = {}
+    for part, count in (("train", train), ("t10k", test)):
+        labels = [row % classes for row in range(count)]
+        pixels = bytes(
+            draw.randrange(128, 256) if i % classes == label else draw.randrange(100)
+            for label in labels
+            for i in range(size)
+        )
+        files[f"{part}-images-idx3-ubyte"] = idx((count, *shape), pixels)
+        files[f"{part}-labels-idx1-ubyte"] = (
+            idx((count,), bytes(labels))
+            if classes <= 256
+            else idx((count,), struct.pack(f">{count}i", *labels), 0x0C)
+        )
+    return files
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(data) if name.lower().endswith(".gz") else data)
+
+
+def compile_plugin(source, output, *flags, include=ROOT / "harness/include"):
+    subprocess.run(
+        ["gcc", "-O2", "-shared", "-fPIC", f"-I{include}", "-xc", "-", "-o", output, "-lm", *flags],
+        input=source,
+        text=True,
+        check=True,
+    )
+
+
+def example_source():
+    return (ROOT / "docs/example/tiny.c").read_text()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)

@@ -1,0 +1,137 @@
+"""Faults are caught, and honest variants are not accused."""
+
+import pytest
+
+BEFORE = [
+    "half_units",
+    "drop_last_batch",
+    "no_bias_update",
+    "rate_high",
+    "rate_low",
+    "stale",
+    "stuck_unit",
+    "nan",
+    "partial_weights",
+]
+AFTER = ["skip_half_epoch", "late_nan", "keeps_training", "false_loss", "lazy_evaluate"]
+
+
+def test_verify_passes_honest_variants(mlpbench):
+    rows = [line.split() for line in mlpbench("verify", "sequential").stdout.splitlines()]
+    assert [row[:6] + row[7:] for row in rows[2:4]] == [
+        ["sequential", precision, "18", "18", "0", "0", "passed"] for precision in ("fp64", "fp32")
+    ]
+
+
+def test_verify_covers_the_awkward_shapes(mlpbench):
+    cells = mlpbench("verify", "v1", "precision=fp64", "--full", "--dry-run").stdout.splitlines()
+    assert cells == [
+        f"sequential fp64 batch={batch} hidden={hidden} dataset={classes}-classes"
+        for classes in (3, 47)
+        for batch in (1, 7, 1000)
+        for hidden in (1, 40, 200)
+    ] + ["sequential fp64 batch=64"]
+
+
+def test_verify_full_trains_on_mnist(optimized):
+    assert " 19      19 " in optimized("verify", "v1", "precision=fp32", "--full").stdout
+
+
+@pytest.mark.parametrize("fault", BEFORE + AFTER)
+def test_verify_catches_a_fault_in_every_shape(optimized, fault):
+    done = optimized(
+        "verify", "planted", "precision=fp32,bf16", "hidden=1,40", f"fault={fault}", status=1
+    )
+    rows = [line.split() for line in done.stdout.splitlines()[2:4]]
+    assert [row[1:5] for row in rows] == [["fp32", "12", "0", "12"], ["bf16", "12", "0", "12"]]
+
+
+def test_a_sweep_catches_faults_on_mnist(optimized):
+    cells = optimized.run(
+        "planted",
+        "dataset=mnist",
+        "train_samples=300",
+        "hidden=16",
+        "batch=1,64",
+        "precision=fp32,bf16",
+        f"fault={','.join(['none', *BEFORE, *AFTER])}",
+        status=1,
+    )
+    assert len(cells) == 60
+    for cell in cells:
+        assert cell["status"] == ("ok" if cell["options"]["fault"] == "none" else "wrong"), cell
+
+
+def test_a_wrong_cell_says_why_and_enters_no_table(mlpbench):
+    cells = mlpbench.run(
+        "sequential,planted", f"fault={','.join(BEFORE + AFTER)},eager_unit", status=1
+    )
+    assert cells[0]["status"] == "ok"
+    for cell in cells[1:]:
+        when = "after" if cell["params"]["fault"] in AFTER else "before"
+        assert cell["status"] == "wrong" and cell["reason"].startswith(f"{when} the clock, "), cell
+    printed = mlpbench("report", "r.json", "-o", "out").stdout
+    assert "planted" not in printed[: printed.index("Left out as wrong")]
+
+
+def test_skipped_work_shows_at_batch_1_where_loss_and_accuracy_hide_it(optimized):
+    (cell,) = optimized.run(
+        "planted",
+        "dataset=mnist",
+        "train_samples=6000",
+        "hidden=16",
+        "batch=1",
+        "fault=skip_half_epoch",
+        status=1,
+    )
+    assert "the distance that the weights travelled" in cell["reason"]
+
+
+def test_no_honest_precision_fails_over_200_seeds(optimized):
+    # One hidden unit is the hard case: no median stands between a flipped ReLU and the verdict.
+    done = optimized("verify", "planted", "precision=bf16", "hidden=1", "seed=1..200")
+    assert " 1200    1200 " in done.stdout
+
+
+def test_a_bias_whose_update_cancels_in_bf16_is_no_fault(optimized):
+    done = optimized("verify", "planted", "precision=bf16", "batch=1", "hidden=200", "seed=3,4,22")
+    assert " 6       6 " in done.stdout
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ("train_samples=1,2,5", "batch=1,3,99", "hidden=1,2"),
+        ("learning_rate=1e-9, 1e-7, 1e-5, 0.5",),
+        ("epochs=200", "learning_rate=0.2"),
+    ],
+)
+def test_honest_variants_pass_on_extreme_workloads(mlpbench, keys):
+    cells = mlpbench.run("planted", "precision=fp32,bf16", *keys)
+    assert {cell["status"] for cell in cells} == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("variants", "keys", "against"),
+    [
+        ("sequential,planted", [], "other variants"),
+        ("sequential,planted", ["check=full"], "reference"),
+        ("sequential", ["precision=all"], "reference"),
+    ],
+)
+def test_only_another_plugin_can_vouch_for_a_cell(mlpbench, variants, keys, against):
+    assert [c["check_after"]["against"] for c in mlpbench.run(variants, *keys)] == [against] * 2
+
+
+def test_divergence_is_not_blamed_on_the_variant(mlpbench):
+    cells = mlpbench.run("sequential,planted", "learning_rate=1e6")
+    assert [cell["status"] for cell in cells] == ["diverged"] * 2
+
+
+def test_a_cell_that_departs_is_timed_but_gets_no_speed_up(mlpbench, folder):
+    _, cell = mlpbench.run("sequential,planted", "fault=rate_high", "departs=yes")
+    assert (cell["status"], cell["reason"], len(cell["samples"])) == ("departs", "it says so", 1)
+    assert "differs from the reference" in cell["check_before"]["fault"]
+    mlpbench("report", "r.json", "-o", "out")
+    assert "planted" in (folder / "out/cell_table.txt").read_text()
+    assert "planted" not in (folder / "out/speedup_table.txt").read_text()

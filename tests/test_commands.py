@@ -1,0 +1,95 @@
+import json
+import os
+import pty
+import re
+
+import pytest
+from driver import ROOT, small
+
+COMMANDS = ["sweep", "run", "list", "verify", "report"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_and_version(mlpbench, command):
+    assert f"\n  {command} " in mlpbench("--help").stdout
+    assert mlpbench(command, "--help").stdout.startswith(f"Usage: mlpbench {command} ")
+    assert re.fullmatch(r"mlpbench [\d.]+ \(commit \S+\)\n", mlpbench("--version").stdout)
+
+
+def test_every_key_is_documented(mlpbench):
+    keys = re.findall(r"^  (\w+) ", mlpbench("sweep", "-h").stdout.split("Keys")[1], re.M)
+    manual = (ROOT / "docs/sweeps.md").read_text()
+    assert len(keys) >= 16
+    assert [key for key in keys if f"| `{key}` |" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Usage: mlpbench COMMAND"),
+        (["swep"], "did you mean 'sweep'?"),
+        (["run"], "name the variants first"),
+        (["run", "v1", "--dryrun"], "did you mean '--dry-run'?"),
+        (["run", "v1", "--batch=4"], "a key takes no dashes: batch=4"),
+        (["run", "v1", "cublas"], "'cublas' is not of the form KEY=LIST"),
+        (["run", "v1", "-o"], "-o needs a RESULT"),
+        (["run", "v1", "--resume"], "--resume needs -o"),
+        (["run", "v1", "batch=1", "batch=2"], "batch is already set"),
+        (["run", "v1", *small(), "-o", "tiny"], "not a regular file"),
+        (["sweep", "absent.conf"], "absent.conf: No such file"),
+        (["report", "r.json"], "a folder after -o"),
+    ],
+)
+def test_bad_usage(mlpbench, arguments, message):
+    assert message in mlpbench.refuses(*arguments)
+
+
+def test_list(mlpbench):
+    variants = {v["name"]: v for v in json.loads(mlpbench("list", "--json").stdout)["variants"]}
+    assert variants["sequential"]["precisions"] == ["fp64", "fp32"]
+    assert variants["sequential"]["available"]
+    assert variants["cublas"]["precisions"] == ["tf32", "fp32", "fp16", "bf16"]
+    assert variants["planted"]["options"][1]["values"] == ["no", "yes"]
+    assert "  departs = no, yes (default no): whether to own up\n" in mlpbench("list").stdout
+
+
+def test_results_get_new_names_and_dry_runs_none(mlpbench, folder):
+    mlpbench("run", "v1", *small(), "--dry-run")
+    assert not (folder / "results").exists()
+    for running in [mlpbench.start("run", "v1", *small()) for _ in range(3)]:
+        assert "The result is in results/local/" in running.communicate()[1]
+    assert [path.suffix for path in (folder / "results/local").iterdir()] == [".json"] * 3
+
+
+def test_default_sweep_prints_both_tables_and_explains_skipping_once(mlpbench, folder):
+    done = mlpbench("sweep", "dataset=tiny", "hidden=8", "repeats=1", "--figures", "-o", "r.json")
+    assert "Speed-up over V1" in done.stdout
+    assert "Time and test accuracy by batch size" in done.stdout
+    assert (done.stdout + done.stderr).count("no GPU") == 1
+    assert "The tables and figures are in r\n" in done.stderr
+    assert (folder / "r/batch_figure.png").exists()
+    statuses = {(c["params"]["variant"], c["status"]) for c in mlpbench.result()["cells"]}
+    assert statuses == {("sequential", "ok"), ("cuda-optimized", "skipped"), ("cublas", "skipped")}
+
+
+def test_a_sweep_in_which_nothing_runs_is_a_finding(mlpbench):
+    (cell,) = mlpbench.run("sequential", "precision=bf16", status=1)
+    assert (cell["status"], cell["reason"]) == ("skipped", "it does not offer bf16")
+
+
+def test_a_log_gets_plain_lines(mlpbench):
+    log = mlpbench("run", "v1", *small("repeats=2")).stderr
+    assert "\r" not in log and "\033" not in log
+    assert "[1/1 cells] sequential fp64 batch=7 hidden=8 dataset=tiny: sample 2 trained in" in log
+
+
+def test_a_terminal_gets_progress_and_time_left(mlpbench):
+    ours, theirs = pty.openpty()
+    mlpbench.env["TERM"] = "xterm"
+    running = mlpbench.start("run", "unruly", *small("mishap=slow", "repeats=5"), stderr=theirs)
+    assert running.wait() == 0
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert re.search(r"\r\[\.+\] 0/1 cells, about 0m \d\ds left: unruly", shown)
+    assert "trained in" not in shown

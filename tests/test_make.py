@@ -1,0 +1,96 @@
+"""The Makefile's targets, and what they make."""
+
+import os
+import re
+import subprocess
+
+from driver import BUILD, ROOT, Harness, compile_plugin, example_source
+
+
+def make(*arguments):
+    outer = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")
+    env = {name: value for name, value in os.environ.items() if name not in outer}
+    done = subprocess.run(
+        ["make", f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments],
+        cwd=ROOT,
+        env=env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_does_the_main_job(harness):
+    done = harness(
+        "sweep", "train_samples=64", "hidden=4", "repeats=1", "precision=fp64", "--figures"
+    )
+    assert "V1 sequential" in done.stdout
+    assert list(harness.folder.glob("results/local/*/speedup_table.png"))
+    return done
+
+
+def test_help_lists_the_targets():
+    targets = {line.split()[0] for line in make("help").splitlines()}
+    assert {
+        "all",
+        "setup",
+        "setup-all",
+        "sweep",
+        "test",
+        "report",
+        "install",
+        "bundle",
+        "lint",
+        "format",
+    } <= targets
+
+
+def test_the_example_builds_against_an_installation_and_sweeps(folder):
+    prefix = folder / "a prefix"
+    make("install", f"PREFIX={prefix}")
+    installed = Harness(prefix, folder)
+    assert_does_the_main_job(installed)
+    compile_plugin(
+        example_source(), folder / "tiny.so", "-Wall", "-Werror", include=prefix / "include"
+    )
+    assert " 18      18 " in installed("verify", "./tiny.so").stdout
+    (folder / "mine.conf").write_text(
+        "[mine]\nvariant = ./tiny.so, v1\ndataset = tiny\nbatch = 1, 7\nrepeats = 1\n"
+    )
+    assert re.search(
+        r"\ntiny +fp64 +7 +– +[\d.]+× +[\d.]+×", installed("sweep", "mine.conf").stdout
+    )
+
+
+def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
+    archive = re.search(r"Made (\S+):", make("bundle"))[1]
+    (folder / "node").mkdir()
+    subprocess.run(
+        ["tar", "xzf", ROOT / archive, "-C", folder / "node", "--strip-components=1"], check=True
+    )
+    assert_does_the_main_job(Harness(folder / "node", folder))
+    linked = subprocess.check_output(["ldd", folder / "node/bin/mlpbench"], text=True)
+    from_system = {
+        name
+        for name, path in re.findall(r"(\w+)\.so\S* => (\S+)", linked)
+        if not path.startswith(str(folder))
+    }
+    assert "libjansson" in linked and from_system <= {"libc", "libm", "libdl"}
+
+
+def test_it_works_without_nvcc(folder):
+    make("NVCC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
+    assert [path.name for path in folder.glob("plain/lib/mlpbench/*.so")] == ["sequential.so"]
+    harness = Harness(folder / "plain", folder)
+    done = harness("sweep", "dataset=tiny", "hidden=4", "repeats=1", "-o", "r.json")
+    assert (done.stdout + done.stderr).count("made without nvcc") == 1
+    assert harness.result()["build"]["nvcc"] is None
+
+
+def test_the_readme_has_the_tables_of_the_published_result(mlpbench, folder):
+    published = re.search(r"^PUBLISHED := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
+    mlpbench("report", ROOT / published, "-o", "out")
+    pages = (ROOT / "README.md").read_text()
+    for table in ("speedup_table", "batch_table"):
+        assert (folder / f"out/{table}.md").read_text() in pages
