@@ -129,9 +129,10 @@ def test_divergence_is_not_blamed_on_the_variant(mlpbench):
 
 
 def test_a_cell_that_departs_is_timed_but_gets_no_speed_up(mlpbench, folder):
-    _, cell = mlpbench.run("sequential,planted", "fault=rate_high", "departs=yes")
-    assert (cell["status"], cell["reason"], len(cell["samples"])) == ("departs", "it says so", 1)
-    assert "differs from the reference" in cell["check_before"]["fault"]
+    _, cell = mlpbench.run("sequential,planted", "fault=half_units", "departs=yes", "repeats=2")
+    assert (cell["status"], cell["reason"], len(cell["samples"])) == ("departs", "it says so", 2)
+    assert "never updated" in cell["check_before"]["fault"]
+    assert "never updated" in cell["check_after"]["fault"]
     mlpbench("report", "r.json", "-o", "out")
     assert "planted" in (folder / "out/cell_table.txt").read_text()
     assert "planted" not in (folder / "out/speedup_table.txt").read_text()

@@ -145,14 +145,15 @@ static bool judge(struct rounds *rounds, struct group *group, struct error *erro
 }
 
 /* Why the cell needs no sample after `sample`, or NULL. */
-static const char *reason_to_stop(const struct cell_state *state, json_t *sample) {
-    char *fault = sample_record_fault(sample, &state->planned->workload);
+static const char *reason_to_stop(const struct cell_state *state, const struct sample *sample) {
+    char *fault = sample_record_fault(sample->record, &state->planned->workload);
+    bool is_unsound = fault != NULL;
     free(fault);
-    if (fault && !json_object_get(state->cell, "departure"))
+    if (is_unsound && !json_object_get(sample->members, "departure"))
         return "fault";
     json_t *trial =
         json_pack("{so}", "samples", json_copy(json_ensure_array(state->cell, "samples")));
-    json_array_append(cell_samples(trial), sample);
+    json_array_append(cell_samples(trial), sample->record);
     struct summary train_s = cell_summary(trial, "train_s");
     json_decref(trial);
     return stopping_reason(&state->planned->controls.stopping, &train_s, state->spent_s);
@@ -185,7 +186,7 @@ static bool advance(struct rounds *rounds, struct cell_state *state, struct erro
                             json_integer((json_int_t)rounds->progress.round));
         state->samples++;
         state->spent_s += json_get_number(sample.record, "wall_s");
-        stopped_by = reason_to_stop(state, sample.record);
+        stopped_by = reason_to_stop(state, &sample);
         json_object_set_new(sample.members, "stopped_by", json_from_text(stopped_by));
     }
     if (!sample.record || stopped_by) {
