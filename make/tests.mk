@@ -2,7 +2,7 @@
 # GPU and of installation use the ordinary one.
 
 SANITIZED := $(BUILD)/sanitized
-PYTEST ?= /usr/bin/python3 -m pytest
+PYTHON ?= /usr/bin/python3
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
@@ -12,7 +12,7 @@ $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) -fPIC -c $< -o $@
 
-$(BUILD)/tests/unit/%: $(call objects_of,tests/unit/%.c) $(LIBRARY)
+$(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring: $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
 
@@ -27,10 +27,14 @@ $(MOCKS):
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) $^ -o $@
 
-.PHONY: test test-parts
+.PHONY: test test-parts overhead
 
 test-parts: all $(UNIT_TESTS) $(TEST_PLUGINS) $(MOCKS)
 
 test: all $(TEST_PLUGINS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
 	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) CUDA_PLUGINS=no test-parts
-	@MLPBENCH_BUILD=$(BUILD) $(PYTEST) $(ARGS)
+	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest $(ARGS)
+
+overhead: all $(BUILD)/tests/benchmarks/scoring ## Measure what the harness itself costs
+	@$(BUILD)/tests/benchmarks/scoring datasets/mnist
+	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) tests/benchmarks/overhead.py
