@@ -25,7 +25,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk
 
-PUBLISHED := results/h100.json
+PUBLISHED := results/h200.json
 
 .PHONY: all setup setup-all sweep report clean help
 

@@ -1,6 +1,7 @@
-# Versions are fixed because each one formats and warns differently. `make setup-all` installs them.
-CLANG_FORMAT ?= clang-format-14
-CLANG_TIDY ?= clang-tidy-14
+# LLVM 14 is what CI runs, and each version formats and warns a little differently.
+LLVM_SUFFIX := $(if $(shell command -v clang-tidy-14),-14)
+CLANG_FORMAT ?= clang-format$(LLVM_SUFFIX)
+CLANG_TIDY ?= clang-tidy$(LLVM_SUFFIX)
 RUFF ?= build/tools/bin/ruff
 
 files_like = $(sort $(shell find harness variants tests docs scripts -name '$(1)'))

@@ -39,6 +39,8 @@ if [ -n "$missing" ]; then
         as_root=sudo
     fi
     $as_root apt-get -qq update || echo "apt-get update failed; trying the lists at hand" >&2
+    # Newer releases no longer have LLVM 14.
+    apt-cache show clang-tidy-14 >/dev/null 2>&1 || missing=$(echo "$missing" | sed 's/-14//g')
     # shellcheck disable=SC2086 # a list of words
     $as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -y -o Dpkg::Use-Pty=0 install --no-install-recommends $missing >/dev/null
