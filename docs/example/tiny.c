@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const struct mlpbench_job *job; /* a process runs one job at a time */
-static size_t I, H, C, B1, W2, B2, N;  /* the layers' sizes, and offsets into w, which starts with W1 */
+static size_t I, H, C, B1, W2, B2, N;  /* the layers' sizes, and where b1, W2 and b2 start in the N weights */
 static double *w, *next, *h, *z;       /* the weights, those after this step, and both layers' sums */
 
 static uint32_t forward(const uint8_t *x) {
@@ -49,15 +49,12 @@ static int create(const struct mlpbench_job *given, void **self) {
 }
 
 static int set_weights(void *self, const struct mlpbench_weights *from) {
-    memcpy(w, from->w1, H * I * sizeof *w), memcpy(w + B1, from->b1, H * sizeof *w);
-    memcpy(w + W2, from->w2, C * H * sizeof *w), memcpy(w + B2, from->b2, C * sizeof *w);
-    memcpy(next, w, N * sizeof *w);
+    memcpy(w, from->w1, N * sizeof *w), memcpy(next, w, N * sizeof *w);
     return MLPBENCH_OK;
 }
 
 static int get_weights(void *self, struct mlpbench_weights *to) {
-    memcpy(to->w1, w, H * I * sizeof *w), memcpy(to->b1, w + B1, H * sizeof *w);
-    memcpy(to->w2, w + W2, C * H * sizeof *w), memcpy(to->b2, w + B2, C * sizeof *w);
+    memcpy(to->w1, w, N * sizeof *w);
     return MLPBENCH_OK;
 }
 
@@ -66,13 +63,8 @@ static int evaluate(void *self, uint32_t *predictions) {
     return MLPBENCH_OK;
 }
 
-const struct mlpbench_variant mlpbench_variant_v1 = {.size = sizeof mlpbench_variant_v1,
-                                                     .name = "tiny",
-                                                     .precisions = MLPBENCH_FP64,
-                                                     .default_precision = MLPBENCH_FP64,
-                                                     .create = create,
-                                                     .set_weights = set_weights,
-                                                     .train_epoch = train_epoch,
-                                                     .get_weights = get_weights,
-                                                     .evaluate = evaluate,
-                                                     .destroy = free};
+/* clang-format off */
+const struct mlpbench_variant mlpbench_variant_v1 = {
+    .size = sizeof mlpbench_variant_v1, .name = "tiny", .precisions = MLPBENCH_FP64, .default_precision = MLPBENCH_FP64,
+    .create = create, .set_weights = set_weights, .train_epoch = train_epoch, .get_weights = get_weights,
+    .evaluate = evaluate, .destroy = free};

@@ -67,7 +67,8 @@ struct mlpbench_job {
     const char *const *option_values; /* one for each of the variant's options, in its order */
 };
 
-/* The arrays are the harness's, and valid only during the call. */
+/* The arrays are the harness's, and valid only during the call. They lie one after another in this
+ * order, so all the weights can also be copied at once from w1. */
 struct mlpbench_weights {
     size_t size;
     double *w1; /* [hidden][inputs] */
