@@ -61,6 +61,7 @@ bool folder_write_data(const char *folder, const struct view *view, struct error
  * only as data. */
 static bool run_gnuplot(const char *folder, char *script, struct error *error) {
     char *arguments[] = {"gnuplot", "--default-settings", script, NULL};
+    setenv("LC_ALL", "C.UTF-8", true); /* under cron's bare "C", gnuplot 6 warns about encodings */
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
