@@ -9,9 +9,9 @@ Title = "Test accuracy and total time by batch size".(Rows ? ": ".Series : "")
 Width = 720
 Height = 470
 set lmargin at screen 70.0 / Width
-set rmargin at screen 1 - 70.0 / Width
+set rmargin at screen 1 - 80.0 / Width
 set tmargin at screen 1 - 106.0 / Height
-set bmargin at screen 56.0 / Height
+set bmargin at screen 60.0 / Height
 eval SetCaption
 
 if (Rows > 0) {
@@ -44,9 +44,10 @@ set ytics Step nomirror out scale 0.6 textcolor rgb Blue
 set y2tics TimeStep nomirror out scale 0.6 textcolor rgb Orange
 set border 11
 set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6
-set xlabel "Batch size" textcolor rgb Ink
-set ylabel "Test accuracy (%)" textcolor rgb Blue
-set y2label "Time (s)" textcolor rgb Orange
+# Placed by hand, since the SVG terminal would put axis titles off the page.
+set label "Batch size" at graph 0.5, screen 16.0 / Height center textcolor rgb Ink
+set label "Test accuracy (%)" at screen 20.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Blue
+set label "Time (s)" at screen 1 - 18.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Orange
 set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
     width 2 font ",12" textcolor rgb Ink
 

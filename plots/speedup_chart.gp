@@ -30,17 +30,17 @@ do for [row = 1:Rows] {
 
 LabelWidth = 16 + Longest
 Width = ceil(LabelWidth) + 600
-Height = 160 + 50 * (Rows + (Rows == 0))
+Height = 170 + 52 * (Rows + (Rows == 0))
 set lmargin at screen (LabelWidth + 8) / Width
 set rmargin at screen 1 - 20.0 / Width
 set tmargin at screen 1 - 106.0 / Height
-set bmargin at screen 54.0 / Height
+set bmargin at screen 64.0 / Height
 eval SetCaption
 
 # Room for the numbers at the ends of the bars.
 Room = (Most / Least) ** 0.13
 set logscale x
-set xrange [Least < 1 ? Least / Room : 1 / Room ** 0.15:Most * Room]
+set xrange [Least < 1 ? Least / Room : 1:Most * Room]
 set yrange [Rows + (Rows == 0) - 0.5:-0.5]
 set xtics nomirror out scale 0.6, 0 ("1×" 1)
 do for [power = -4:7] {
@@ -51,7 +51,7 @@ do for [power = -4:7] {
 unset ytics
 set border 1
 set grid xtics linetype 1 linecolor rgb Rule linewidth 0.6
-set xlabel "Times as fast as V1 (logarithmic)" textcolor rgb Ink
+set label "Times as fast as V1 (logarithmic)" at graph 0.5, screen 18.0 / Height center textcolor rgb Ink
 set arrow from 1, graph 0 to 1, graph 1 nohead front linecolor rgb Ink
 do for [row = 1:Rows] {
     set label "".Labels[row] at screen LabelWidth / Width, first row - 1 right textcolor rgb Ink
@@ -71,14 +71,16 @@ unset key
 
 number(x) = sprintf(x >= 100 ? "%.0f×" : x >= 10 ? "%.1f×" : "%.2f×", x)
 do for [row = 1:Rows] {
+    Middle = row - 1 - 0.26 * (1 + sum [k = 1:3] (ratio(row, k) > 0)) / 2.0
     do for [k = 1:3] {
         Ratio = ratio(row, k)
-        Middle = row - 1 + (k - 2) * 0.27
         if (Ratio > 0) {
+            Middle = Middle + 0.26
             # A ratio of 1 still gets a sliver, to show its colour.
-            set object rectangle from smaller(Ratio, 1 / Room ** 0.04), Middle - 0.12 to larger(Ratio, 1), Middle + 0.12 \
+            End = larger(Ratio, Room ** 0.04)
+            set object rectangle from smaller(Ratio, 1), Middle - 0.115 to End, Middle + 0.115 \
                 front fillcolor rgb Colours[k] fillstyle solid noborder
-            set label "".number(Ratio) at larger(Ratio, 1), Middle left offset 0.4, 0 front \
+            set label "".number(Ratio) at End, Middle left offset 0.4, 0 front \
                 font font(11) textcolor rgb Ink
         }
     }

@@ -111,7 +111,7 @@ static void add_notes(struct table *table, const struct row *rows, size_t count)
             other = cell_precision(row->baseline->cell);
     }
     table_add_note(table, "Published: the report's own figure, from its hardware and programs, for "
-                          "3 epochs of MNIST at 128 hidden units.");
+                          "3 epochs of MNIST.");
     table_add_note(table,
                    "Report's way: the total time of V1 (%s) at batch 1 over this row's total "
                    "time. The two train differently unless the batch is 1.",

@@ -21,7 +21,7 @@ Grey = "#a6a6a6"
 array Formats[2] = ["svg", "png"]
 FontSize = 13
 font(size) = sprintf("%s,%g", Face, size)
-bold(size) = sprintf("%s:Bold,%g", Face, size)
+bold(size) = sprintf("%s Bold,%g", Face, size)
 
 larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b

@@ -83,8 +83,6 @@ unset print
 MostRows = 80
 MostNotes = 30
 Shown = smaller(LastRow, Head + MostRows)
-LastNote = smaller(Lines, LastRow + MostNotes)
-IsCut = Shown < LastRow || LastNote < Lines
 NoteSize = 11
 RowHeight = 21
 NoteHeight = 15
@@ -99,14 +97,34 @@ do for [c = 1:Columns] {
     Left[c + 1] = Left[c] + Widest + Gap
 }
 Right = Left[Columns + 1] - Gap
+
+# A note's lines are joined again where the table is wide enough.
+array Notes[MostNotes]
+array Indents[MostNotes]
+NoteCount = 0
 Widest = Right - Margin
-do for [line = LastRow + 1:LastNote] { Widest = larger(Widest, 10 + pixels(field(line, 1), NoteSize)) }
+IsCut = Shown < LastRow
+do for [line = LastRow + 1:Lines] {
+    Joined = Kind[line] eq "more" ? Notes[NoteCount]." ".field(line, 1) : ""
+    if (Joined ne "" && Indents[NoteCount] + pixels(Joined, NoteSize) <= Right - Margin) {
+        Notes[NoteCount] = Joined
+        continue
+    }
+    if (NoteCount == MostNotes) {
+        IsCut = 1
+        break
+    }
+    NoteCount = NoteCount + 1
+    Notes[NoteCount] = field(line, 1)
+    Indents[NoteCount] = Kind[line] eq "more" ? 10 : 0
+    Widest = larger(Widest, Indents[NoteCount] + pixels(Notes[NoteCount], NoteSize))
+}
 Width = ceil(Widest) + 2 * Margin
 
 row_y(line) = 56 + RowHeight * (line - Head) + (line > Head ? 5 : 0)
 Bottom = row_y(Shown) + 13
-note_y(line) = Bottom + 2 + NoteHeight * (line - LastRow)
-Height = note_y(LastNote + IsCut) + Margin
+note_y(note) = Bottom + 2 + NoteHeight * note
+Height = note_y(NoteCount + IsCut) + Margin
 
 set label "".field(1, 1) at Margin, 22 left font bold(15) textcolor rgb Ink
 do for [line = Head:Shown] {
@@ -122,13 +140,13 @@ do for [line = Head:Shown] {
         set arrow from Margin, row_y(line) - 11 to Right, row_y(line) - 11 nohead linecolor rgb Grey linewidth 0.6
     }
 }
-do for [line = LastRow + 1:LastNote] {
-    set label "".field(line, 1) at Margin + (Kind[line] eq "more" ? 10 : 0), note_y(line) left \
+do for [note = 1:NoteCount] {
+    set label "".Notes[note] at Margin + Indents[note], note_y(note) left \
         font font(NoteSize) textcolor rgb Faint
 }
 if (IsCut) {
     set label "This picture shows only the start. ".Name.".txt has it all." \
-        at Margin, note_y(LastNote + 1) left font bold(NoteSize) textcolor rgb Ink
+        at Margin, note_y(NoteCount + 1) left font bold(NoteSize) textcolor rgb Ink
 }
 set arrow from Margin, row_y(Head) - 15 to Right, row_y(Head) - 15 nohead linecolor rgb Ink linewidth 1.4
 set arrow from Margin, row_y(Head) + 12 to Right, row_y(Head) + 12 nohead linecolor rgb Ink linewidth 0.7
