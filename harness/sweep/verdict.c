@@ -11,8 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Small workloads get more perturbed runs: they are cheap there, and one ReLU matters more. */
-enum { LEAST_TRIALS = 3, MOST_TRIALS = 64 };
+/* Where training is chaotic, an honest run is one more draw like the perturbed ones, and with only
+ * a few of those it would too often lie far outside them all. Small workloads get more still: they
+ * are cheap there, and one ReLU matters more. */
+enum { LEAST_TRIALS = 12, MOST_TRIALS = 64 };
 #define MOST_TRIAL_COST 1e10
 
 static struct outcome_setting setting_of(const struct workload *workload) {
