@@ -40,7 +40,7 @@ eval SetCaption
 # Room for the numbers at the ends of the bars.
 Room = (Most / Least) ** 0.13
 set logscale x
-set xrange [Least < 1 ? Least / Room : 1:Most * Room]
+set xrange [Least < 1 ? Least / Room ** 0.25 : 1:Most * Room]
 set yrange [Rows + (Rows == 0) - 0.5:-0.5]
 set xtics nomirror out scale 0.6, 0 ("1×" 1)
 do for [power = -4:7] {
