@@ -22,7 +22,7 @@ install: all ## Install under PREFIX (/usr/local)
 bundle: all ## Make a relocatable archive, with the libraries that an offline GPU node lacks
 	@rm -rf $(BUILD)/$(BUNDLE_NAME)
 	@$(call install_into,$(BUILD)/$(BUNDLE_NAME))
-	@scripts/bundle-libraries.sh $(BUILD)/$(BUNDLE_NAME)
+	@CC="$(CC)" scripts/bundle-libraries.sh $(BUILD)/$(BUNDLE_NAME)
 	@tar -C $(BUILD) --owner=0 --group=0 -czf $(BUNDLE) $(BUNDLE_NAME)
 	@rm -rf $(BUILD)/$(BUNDLE_NAME)
 	@echo "Made $(BUNDLE): unpack it anywhere, and run bin/mlpbench"

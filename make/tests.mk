@@ -6,7 +6,8 @@ PYTHON ?= /usr/bin/python3
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
-MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so)
+MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
+	openblas/libopenblas.so.0)
 
 $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
@@ -23,6 +24,7 @@ $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/t
 $(BUILD)/tests/mocks/libcuda.so.1: $(call objects_of,tests/mocks/cuda.c)
 $(BUILD)/tests/mocks/libnvidia-ml.so.1: $(call objects_of,tests/mocks/nvml.c)
 $(BUILD)/tests/mocks/nvtx_tool.so: $(call objects_of,tests/mocks/nvtx_tool.c)
+$(BUILD)/tests/mocks/openblas/libopenblas.so.0: $(call objects_of,tests/mocks/openblas.c)
 $(MOCKS):
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) $^ -o $@
@@ -31,7 +33,7 @@ $(MOCKS):
 
 test-parts: all $(UNIT_TESTS) $(TEST_PLUGINS) $(MOCKS)
 
-test: all $(TEST_PLUGINS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
+test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
 	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) CUDA_PLUGINS=no test-parts
 	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest $(ARGS)
 

@@ -3,10 +3,25 @@
 # library stays the node's own, since the driver is built against it.
 set -eu
 prefix=$1
+
+needed_by() {
+    ldd "$1" | awk '$2 == "=>" { print $1, $3 }'
+}
+
+libraries() {
+    needed_by "$prefix/bin/mlpbench"
+    # The plugin loads this one by itself, so ldd does not show it.
+    openblas=$(${CC:-cc} -print-file-name=libopenblas.so.0)
+    if [ -f "$openblas" ]; then
+        echo libopenblas.so.0 "$openblas"
+        needed_by "$openblas"
+    fi
+}
+
 mkdir -p "$prefix/lib/mlpbench/bundled"
-ldd "$prefix/bin/mlpbench" | awk '$2 == "=>" { print $1, $3 }' | while read -r name path; do
+libraries | while read -r name path; do
     case $name in
-    libc.so.* | libm.so.* | libdl.so.* | libpthread.so.* | librt.so.* | */*) continue ;;
+    libc.so.* | libm.so.* | libdl.so.* | libpthread.so.* | librt.so.* | libgcc_s.so.* | */*) continue ;;
     esac
     install -m 644 "$path" "$prefix/lib/mlpbench/bundled/$name"
     package=$(dpkg-query -S "*/$name" 2>/dev/null | sed -n '1s/[:,].*//p')

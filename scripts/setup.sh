@@ -4,7 +4,7 @@
 set -eu
 
 packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
-    gnuplot-nox fonts-liberation libcmocka-dev python3-pytest"
+    libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest"
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales"
 ruff=ruff==0.14.0
 

@@ -69,7 +69,13 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
     subprocess.run(
         ["tar", "xzf", ROOT / archive, "-C", folder / "node", "--strip-components=1"], check=True
     )
-    assert_does_the_main_job(Harness(folder / "node", folder))
+    node = Harness(folder / "node", folder)
+    assert_does_the_main_job(node)
+    node.env.update(LD_DEBUG="libs", LD_DEBUG_OUTPUT=str(folder / "loaded"))
+    assert node.run("openblas")[0]["status"] == "ok"
+    loaded = "".join(path.read_text() for path in folder.glob("loaded.*"))
+    paths = re.findall(r"calling init: (\S*(?:openblas.so.0|gfortran|quadmath)\S*)", loaded)
+    assert paths and all(path.startswith(str(folder)) for path in paths)
     linked = subprocess.check_output(["ldd", folder / "node/bin/mlpbench"], text=True)
     from_system = {
         name
@@ -81,7 +87,8 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
 
 def test_it_works_without_nvcc(folder):
     make("NVCC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
-    assert [path.name for path in folder.glob("plain/lib/mlpbench/*.so")] == ["sequential.so"]
+    built = {path.stem for path in folder.glob("plain/lib/mlpbench/*.so")}
+    assert "sequential" in built and not built & {"cuda-optimized", "cublas"}
     harness = Harness(folder / "plain", folder)
     done = harness("sweep", "dataset=tiny", "hidden=4", "repeats=1", "-o", "r.json")
     assert (done.stdout + done.stderr).count("made without nvcc") == 1

@@ -1,0 +1,18 @@
+#include "build_tools.h"
+#include "common/hooks.h"
+
+static const struct mlpbench_option options[] = {
+    {sizeof *options, "w1_layout", "by_unit,by_input", "by_unit",
+     "what a row of W1 belongs to; which is faster depends on the batch size and the CPU"},
+};
+
+const struct mlpbench_variant mlpbench_variant_v1 = {
+    .name = "openblas",
+    .summary = "OpenBLAS products, with the update inside them",
+    .build = BUILD_COMPILER " " BUILD_FLAGS,
+    .precisions = MLPBENCH_FP32,
+    .default_precision = MLPBENCH_FP32,
+    .options = options,
+    .option_count = sizeof options / sizeof *options,
+    VARIANT_HOOKS,
+};

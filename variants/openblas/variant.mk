@@ -1,0 +1,1 @@
+openblas_LIBS = -ldl -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/bundled'
