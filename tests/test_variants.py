@@ -51,6 +51,11 @@ def test_sequential_gives_the_known_answers(optimized):
     assert_known_answers(optimized, "sequential", "1,64")
 
 
+@pytest.mark.parametrize("variant", ["cpu-simd", "openblas"])
+def test_fast_cpu_variant_gives_the_known_answers(optimized, variant):
+    assert_known_answers(optimized, variant, "1,64")
+
+
 def test_gpu_variant_gives_the_known_answers(optimized, gpu_variant):
     assert_known_answers(optimized, gpu_variant, ",".join(map(str, KNOWN)))
 

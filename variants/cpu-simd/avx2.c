@@ -1,0 +1,31 @@
+#include "trainer.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define TARGET __attribute__((target("avx2,fma,bmi")))
+
+typedef __m256 vector;
+
+TARGET static inline vector multiply_add(vector a, vector b, vector c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+TARGET static inline uint64_t mask_of_nonzero(const uint8_t pixels[TILE]) {
+    const __m256i *halves = (const __m256i *)pixels, zero = _mm256_setzero_si256();
+    uint64_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(halves[0], zero));
+    uint64_t high = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(halves[1], zero));
+    return ~(high << 32 | low);
+}
+
+#include "step.h"
+
+static bool can_run(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi");
+}
+
+const struct kernels kernels_avx2 = {"avx2", SLAB, can_run, run_pass};
+
+#endif

@@ -1,0 +1,29 @@
+#include "trainer.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi")))
+
+typedef __m512 vector;
+
+TARGET static inline vector multiply_add(vector a, vector b, vector c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+TARGET static inline uint64_t mask_of_nonzero(const uint8_t pixels[TILE]) {
+    __m512i bytes = _mm512_load_si512(pixels);
+    return _mm512_test_epi8_mask(bytes, bytes);
+}
+
+#include "step.h"
+
+static bool can_run(void) {
+    return kernels_avx2.can_run() && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
+const struct kernels kernels_avx512 = {"avx512", SLAB, can_run, run_pass};
+
+#endif

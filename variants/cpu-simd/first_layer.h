@@ -1,0 +1,141 @@
+/* The two wide products, which skip every zero pixel. Part of step.h.
+ *
+ * Both are the same loop: a slab of sums stays in registers while the set bits of a mask pick rows
+ * of a TILE x SLAB matrix that stays in the first-level cache. Each multiply-add needs a load of
+ * its own, so the load ports bound them. */
+#pragma once
+
+#include "slab.h"
+
+#include <string.h>
+
+enum {
+    ROWS_AHEAD = 2, /* the order is random, so each row comes from memory */
+    FEW_ROWS = 4,   /* up to here, turning the masks round costs more than it saves */
+};
+
+INLINE size_t rows_in_group(size_t rows, size_t group) {
+    return rows - group * TILE < TILE ? rows - group * TILE : TILE;
+}
+
+/* Where a group's slab starts, in a share's sums or in the errors. */
+INLINE size_t place_of_group(const struct trainer *self, size_t group, size_t slab) {
+    return (group * self->slabs + slab) * TILE * SLAB;
+}
+
+INLINE float *weights_of_tile(const struct share *share, size_t slab, size_t tile) {
+    return share->w1 + (slab * share->tile_count + tile) * TILE * SLAB;
+}
+
+INLINE const uint8_t *pixels_at(const struct pass *pass, const struct share *share, size_t place) {
+    size_t row = pass->order ? pass->order[place] : place;
+    return pass->pixels + row * pass->trainer->job->inputs + share->first_input;
+}
+
+/* Copies the share's pixels of a batch into its tiles. The rest of the last tile stays zero. */
+INLINE void gather(const struct pass *pass, const struct share *share, size_t first, size_t rows) {
+    size_t whole_tiles = share->inputs / TILE;
+    for (size_t row = 0; row < rows; row++) {
+        size_t ahead = first + row + ROWS_AHEAD;
+        const uint8_t *from = pixels_at(pass, share, first + row);
+        const uint8_t *later = ahead < pass->count ? pixels_at(pass, share, ahead) : from;
+        struct tile *tiles = share->tiles + row / TILE * share->tile_count;
+        for (size_t t = 0; t < share->tile_count; t++) {
+            uint8_t *to = tiles[t].pixels[row % TILE];
+            __builtin_prefetch(later + t * TILE);
+            if (t < whole_tiles)
+                memcpy(to, from + t * TILE, TILE);
+            else
+                memcpy(to, from + t * TILE, share->inputs % TILE);
+            tiles[t].inputs_of_row[row % TILE] = mask_of_nonzero(to);
+        }
+        __builtin_prefetch(later + share->inputs - 1);
+    }
+}
+
+/* target += the sum, over each bit k of `mask`, of the input pixels[k * step] times matrix[k]. */
+INLINE void add_picked_rows(const struct trainer *self, float *target, uint64_t mask,
+                            const uint8_t *pixels, size_t step, const float *matrix) {
+    if (!mask)
+        return;
+    struct slab sum = {0};
+    for (; mask; mask &= mask - 1) {
+        size_t k = (size_t)__builtin_ctzll(mask);
+        slab_add_scaled(&sum, matrix + k * SLAB, self->input_of[pixels[k * step]]);
+    }
+    slab_add(&sum, target);
+    slab_store(target, &sum);
+}
+
+INLINE void first_layer_forward(const struct trainer *self, const struct share *share,
+                                size_t rows) {
+    for (size_t group = 0; group * TILE < rows; group++) {
+        const struct tile *tiles = share->tiles + group * share->tile_count;
+        size_t count = rows_in_group(rows, group);
+        for (size_t slab = 0; slab < self->slabs; slab++) {
+            float *sums = share->sums + place_of_group(self, group, slab);
+            memset(sums, 0, count * SLAB * sizeof *sums);
+            for (size_t t = 0; t < share->tile_count; t++)
+                for (size_t row = 0; row < count; row++)
+                    add_picked_rows(self, sums + row * SLAB, tiles[t].inputs_of_row[row],
+                                    tiles[t].pixels[row], 1, weights_of_tile(share, slab, t));
+        }
+    }
+}
+
+/* Transposes the first `rows` masks, by swapping ever smaller blocks across the diagonal. */
+INLINE void turn_masks(struct tile *tile, size_t rows) {
+    uint64_t *masks = tile->rows_of_input, low = UINT32_MAX;
+    for (size_t row = 0; row < TILE; row++)
+        masks[row] = tile->inputs_of_row[row] & -(uint64_t)(row < rows);
+#pragma GCC unroll 6
+    for (size_t side = TILE / 2; side > 0; side /= 2, low ^= low << side) {
+        for (size_t block = 0; block < TILE; block += 2 * side) {
+            for (size_t i = block; i < block + side; i++) {
+                uint64_t change = ((masks[i] >> side) ^ masks[i + side]) & low;
+                masks[i] ^= change << side;
+                masks[i + side] ^= change;
+            }
+        }
+    }
+}
+
+/* Input by input, so that a weight is stored once for the whole group. */
+INLINE void update_by_input(const struct trainer *self, const struct tile *tile, float *weights,
+                            const float *errors) {
+    for (size_t input = 0; input < TILE; input++)
+        add_picked_rows(self, weights + input * SLAB, tile->rows_of_input[input],
+                        (const uint8_t *)tile->pixels + input, TILE, errors);
+}
+
+/* Row by row, with the row's error in registers. */
+INLINE void update_by_row(const struct trainer *self, const struct tile *tile, float *weights,
+                          const float *errors, size_t rows) {
+    for (size_t row = 0; row < rows; row++) {
+        struct slab error = slab_load(errors + row * SLAB);
+        for (uint64_t mask = tile->inputs_of_row[row]; mask; mask &= mask - 1) {
+            size_t input = (size_t)__builtin_ctzll(mask);
+            vector *to = (vector *)(weights + input * SLAB);
+            vector factors = self->input_of[tile->pixels[row][input]] - (vector){0};
+            EACH_VECTOR (v)
+                to[v] = multiply_add(factors, error.at[v], to[v]);
+        }
+    }
+}
+
+INLINE void first_layer_update(const struct trainer *self, const struct share *share, size_t rows) {
+    for (size_t group = 0; group * TILE < rows; group++) {
+        struct tile *tiles = share->tiles + group * share->tile_count;
+        size_t count = rows_in_group(rows, group);
+        for (size_t t = 0; count > FEW_ROWS && t < share->tile_count; t++)
+            turn_masks(&tiles[t], count);
+        for (size_t slab = 0; slab < self->slabs; slab++) {
+            const float *errors = self->errors + place_of_group(self, group, slab);
+            for (size_t t = 0; t < share->tile_count; t++)
+                if (count > FEW_ROWS)
+                    update_by_input(self, &tiles[t], weights_of_tile(share, slab, t), errors);
+                else
+                    update_by_row(self, &tiles[t], weights_of_tile(share, slab, t), errors, count);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+cpu-simd_LIBS = -pthread
