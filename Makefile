@@ -34,7 +34,7 @@ all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; N
 setup: ## Install the packages that building, sweeping and testing need
 	@scripts/setup.sh
 
-setup-all: ## Also the heavy optional ones: linters, Fashion-MNIST, locales
+setup-all: ## Also the heavy optional ones: linters, JAX, PyTorch, Fashion-MNIST, locales
 	@scripts/setup.sh --all
 
 sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on

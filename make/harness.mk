@@ -5,7 +5,8 @@ objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 HARNESS_LIBS := -ljansson -linih -lz -lgsl -lgslcblas -lnettle -lm -ldl
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
-PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker
+PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
+PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER)
 
 $(BUILD)/objects/harness/%.c.o: harness/%.c $(TOOLS_HEADER) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"

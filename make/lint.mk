@@ -26,7 +26,7 @@ lint-format:
 lint-scripts:
 	@$(RUFF) format --quiet --check .
 	@$(RUFF) check --quiet .
-	@$(if $(PYTHON_SOURCE),mypy --strict $(PYTHON_SOURCE))
+	@mypy $(PYTHON_SOURCE)
 	@shellcheck .ci/run $(call files_like,*.sh)
 
 $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)

@@ -1,5 +1,5 @@
-# Every folder in variants/ that has an about.c is a plugin. One with .cu files needs nvcc. Its
-# variant.mk, if it has one, may set NAME_LIBS.
+# Every folder in variants/ that has an about.c is a plugin. One with .cu files needs nvcc, and one
+# with a .py file gets the Python adapter. Its variant.mk, if it has one, may set NAME_LIBS.
 
 VARIANTS := $(patsubst variants/%/about.c,%,$(wildcard variants/*/about.c))
 CUDA_VARIANTS := $(sort $(patsubst variants/%/,%,$(dir $(wildcard variants/*/*.cu))))
@@ -24,7 +24,22 @@ link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(fi
 link_cuda = $(NVCC) $(NVCC_FLAGS) -shared -Xlinker --version-script=$(EXPORTS) $(filter %.o,$^) -o $@ \
 	$(if $(CUDA_LIBRARIES),-Xlinker --enable-new-dtags,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64)
 
+# Python source is copied into the objects, which the compiler's dependency files do not show.
+ADAPTER := variants/common/python
+ADAPTER_OBJECTS := $(call objects_of,$(ADAPTER)/embed.c $(ADAPTER)/interpreter.c)
+$(ADAPTER_OBJECTS): $(wildcard $(ADAPTER)/*.py)
+
+$(PYTHON_ADAPTER): EXPORTS := $(ADAPTER)/user_script.map
+$(PYTHON_ADAPTER): $(ADAPTER_OBJECTS) $(call objects_of,$(ADAPTER)/user_script.c)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(link_c) -ldl
+
 define plugin_rule
+ifneq ($(wildcard variants/$(1)/*.py),)
+$(1)_LIBS += -ldl
+$(call objects_of,variants/$(1)/about.c): $(wildcard variants/$(1)/*.py)
+$(BUILD)/lib/mlpbench/$(1).so: $(ADAPTER_OBJECTS) $(call objects_of,$(ADAPTER)/builtin.c)
+endif
 $(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(wildcard variants/$(1)/*.c variants/$(1)/*.cu)) $(EXPORTS)
 	@mkdir -p $$(@D); echo "LINK  $$@"
 	$(QUIET)$$(link_$(if $(filter $(1),$(CUDA_VARIANTS)),cuda,c)) $$($(1)_LIBS)

@@ -4,9 +4,11 @@
 set -eu
 
 packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
-    libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest"
-optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales"
-ruff=ruff==0.14.0
+    libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest python3-numpy
+    libpython3-dev"
+optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
+    python3-torch"
+from_pip="ruff==0.14.0 jax" # Debian has neither
 
 all=false
 if [ "${1:-}" = --all ]; then
@@ -39,8 +41,9 @@ if [ -n "$missing" ]; then
         as_root=sudo
     fi
     $as_root apt-get -qq update || echo "apt-get update failed; trying the lists at hand" >&2
-    # Newer releases no longer have LLVM 14.
+    # Newer releases no longer have LLVM 14, and not every release has PyTorch.
     apt-cache show clang-tidy-14 >/dev/null 2>&1 || missing=$(echo "$missing" | sed 's/-14//g')
+    apt-cache show python3-torch 2>/dev/null | grep -q . || missing=${missing% python3-torch}
     # shellcheck disable=SC2086 # a list of words
     $as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -y -o Dpkg::Use-Pty=0 install --no-install-recommends $missing >/dev/null
@@ -48,8 +51,10 @@ else
     echo "All the packages needed are installed."
 fi
 
-if $all && [ ! -x build/tools/bin/ruff ]; then
-    echo "Installing with pip, into build/tools: $ruff"
+if $all && [ "$(cat build/tools/installed 2>/dev/null)" != "$from_pip" ]; then
+    echo "Installing with pip, into build/tools: $from_pip"
     /usr/bin/python3 -m venv build/tools
-    build/tools/bin/pip install --quiet "$ruff"
+    # shellcheck disable=SC2086 # a list of words
+    build/tools/bin/pip install --quiet $from_pip
+    echo "$from_pip" >build/tools/installed
 fi

@@ -1,6 +1,8 @@
 import pytest
 from driver import BUILD, SANITIZED, Harness, dataset_files, write_files
 
+pytest.register_assert_rewrite("known_answers")
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -12,6 +14,13 @@ def folder(tmp_path):
 @pytest.fixture
 def mlpbench(folder):
     return Harness(SANITIZED, folder)
+
+
+@pytest.fixture
+def with_mock_gpu(mlpbench):
+    mlpbench.env["LD_LIBRARY_PATH"] = str(mlpbench.prefix / "tests/mocks")
+    mlpbench.env.pop("CUDA_VISIBLE_DEVICES", None)
+    return mlpbench
 
 
 @pytest.fixture

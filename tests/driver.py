@@ -6,6 +6,7 @@ import os
 import random
 import struct
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -24,8 +25,10 @@ class Harness:
         self.env = dict(
             os.environ,
             MLPBENCH_PLUGIN_PATH=str(prefix / "tests/plugins"),
+            MLPBENCH_PYTHON=os.environ.get("MLPBENCH_PYTHON", sys.executable),
             # A plugin's crash should reach the harness as the signal that it is.
             ASAN_OPTIONS="handle_segv=0:exitcode=86",
+            LSAN_OPTIONS=f"suppressions={ROOT / 'tests/leaks.supp'}:print_suppressions=0",
             UBSAN_OPTIONS="exitcode=86:print_stacktrace=1",
         )
 
@@ -62,6 +65,12 @@ class Harness:
         done = self(*arguments, status=2)
         assert done.stdout == ""
         return done.stderr
+
+    def listed(self, name):
+        """What `list` says of one variant."""
+        variants = json.loads(self("list", "--json").stdout)["variants"]
+        (variant,) = (each for each in variants if each["name"] == name)
+        return variant
 
     def result(self, name="r.json"):
         def refuse(constant):

@@ -65,13 +65,6 @@ def test_each_round_has_every_cell_once_in_a_new_order(mlpbench):
     assert seeds[:12] != seeds[12:]
 
 
-@pytest.fixture
-def with_mock_gpu(mlpbench):
-    mlpbench.env["LD_LIBRARY_PATH"] = str(mlpbench.prefix / "tests/mocks")
-    mlpbench.env.pop("CUDA_VISIBLE_DEVICES", None)
-    return mlpbench
-
-
 def test_the_card_is_recorded_and_queued_work_is_inside_the_clock(with_mock_gpu):
     on_gpu, on_cpu = (c["samples"][0] for c in with_mock_gpu.run("unruly", "mishap=gpu,none"))
     machine = with_mock_gpu.result()["machine"]

@@ -11,6 +11,9 @@ bool file_is_folder(const char *path);
 /* The part of `path` after its last '/'. */
 const char *file_name_of(const char *path);
 
+/* Whether it ends in ".py", in any case. */
+bool file_is_python(const char *path);
+
 /* The part of `path` before its last '/', or ".". Release with free(). */
 char *file_folder_of(const char *path);
 

@@ -8,6 +8,8 @@
 #define PREFIX_MNIST "share/mlpbench/datasets/mnist"
 #define PREFIX_PLOTS "share/mlpbench/plots"
 #define PREFIX_SWEEP "share/mlpbench/sweep.conf"
+/* For the worker, which lies one folder deeper than mlpbench does. */
+#define PREFIX_PYTHON_ADAPTER "../libexec/mlpbench/python-adapter.so"
 
 /* The absolute path of one of the above. Release with free(). */
 char *prefix_path(const char *relative);

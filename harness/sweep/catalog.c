@@ -140,7 +140,7 @@ static struct plugin *find_path(struct catalog *catalog, const char *path, struc
 
 struct plugin *catalog_find(struct catalog *catalog, const char *name, const char *folder,
                             struct error *error) {
-    bool is_path = strchr(name, '/') || strstr(name, ".so");
+    bool is_path = strchr(name, '/') || strstr(name, ".so") || file_is_python(name);
     char *path = is_path ? file_resolve(folder, name) : path_of_name(name, error);
     struct plugin *plugin = path ? find_path(catalog, path, error) : NULL;
     free(path);

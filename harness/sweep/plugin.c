@@ -51,7 +51,8 @@ static bool take_description(struct plugin *plugin, struct description *descript
                              struct error *error) {
     plugin->described = description->complete && precision_name(description->default_precision);
     if (!plugin->described) {
-        const char *file = file_name_of(plugin->path), *suffix = strstr(file, ".so");
+        const char *file = file_name_of(plugin->path);
+        const char *suffix = file_is_python(file) ? strrchr(file, '.') : strstr(file, ".so");
         int length = suffix && suffix > file ? (int)(suffix - file) : NAME_BYTES;
         plugin->name = text_make_printable(text_format("%.*s", length, file));
         plugin->precisions = plugin->default_precision = MLPBENCH_FP32;

@@ -1,11 +1,14 @@
 #include "worker/loader.h"
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/prefix.h"
 #include "worker/services.h"
 #include "workload/precision.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SYMBOL_PREFIX "mlpbench_variant_v"
@@ -49,6 +52,28 @@ static const struct mlpbench_variant *find_variant(void *library) {
     }
     refuse("it is not an mlpbench plugin: it does not export " SYMBOL_PREFIX "1");
     return NULL;
+}
+
+static const struct mlpbench_variant *load_library(const char *path) {
+    void *library = open_library(path);
+    services_leave(MLPBENCH_OK);
+    return library ? find_variant(library) : NULL;
+}
+
+/* The adapter makes the variant. A script that it cannot run to its end is bad input. */
+static const struct mlpbench_variant *load_script(const char *path) {
+    int (*load)(const char *, const struct mlpbench_services *, const struct mlpbench_variant **);
+    char *adapter = prefix_path(PREFIX_PYTHON_ADAPTER);
+    void *library = dlopen(adapter, RTLD_NOW | RTLD_LOCAL);
+    free(adapter);
+    const struct mlpbench_variant *variant = NULL;
+    int status = library && (*(void **)&load = dlsym(library, "mlpbench_load_script"))
+                     ? load(path, &services, &variant)
+                     : services.fail("cannot load the Python adapter (%s); install mlpbench again",
+                                     dlerror());
+    if (!services_leave(status) && status != MLPBENCH_DECLINED)
+        services_set_status(REPLY_NOT_A_PLUGIN);
+    return variant;
 }
 
 /* False if the text had to be cut. */
@@ -112,9 +137,8 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
 
 const struct mlpbench_variant *loader_open(const char *path, struct description *description) {
     services_enter("loading");
-    void *library = open_library(path);
-    services_leave(MLPBENCH_OK);
-    const struct mlpbench_variant *variant = library ? find_variant(library) : NULL;
+    const struct mlpbench_variant *variant =
+        file_is_python(path) ? load_script(path) : load_library(path);
     if (!variant || !describe(variant, description))
         return NULL;
     services_enter("in probe");

@@ -1,4 +1,4 @@
-/* Opens a plugin and checks what it declares. */
+/* Opens a plugin, which is a shared library or a Python script, and checks what it declares. */
 #pragma once
 
 #include "worker/protocol.h"

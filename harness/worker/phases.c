@@ -54,9 +54,21 @@ static void describe_job(struct phases *phases) {
     };
 }
 
+/* Numerical libraries read these as they load, which is before a plugin sees its job. Left alone,
+ * they would take every core. */
+static void announce_threads(uint32_t threads) {
+    const char *variables[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"};
+    char count[16];
+    snprintf(count, sizeof count, "%u", threads);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        setenv(variables[i], count, true);
+}
+
 static bool set_up(struct phases *phases) {
-    if (!phases->variant)
+    if (!phases->variant) {
+        announce_threads(phases->job.threads);
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
+    }
     if (!phases->variant)
         return false;
     services_enter("in create");
@@ -106,11 +118,12 @@ bool phases_prepare(struct phases *phases) {
     reply->setup_s = stop_clock(start_s);
     if (!ok)
         return false;
-    cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
 
     range_push("check");
     ok = run_check(phases);
     range_pop();
+    cuda_context_find(); /* again, for a plugin that loads the driver only when it first trains */
+    cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
     return ok;
 }
 

@@ -37,6 +37,10 @@ bool services_refuse(enum reply_status status, const char *format, ...) {
     return false;
 }
 
+void services_set_status(enum reply_status status) {
+    reply->status = status;
+}
+
 static void depart(const char *reason) {
     snprintf(reply->departure, sizeof reply->departure, "%s",
              reason && *reason ? reason : "it gives no reason");

@@ -24,10 +24,10 @@ const char *openblas_get_corename(void) {
 }
 
 /* The plugin finds its functions with dlsym, which runs these resolvers after the constructor. */
-typedef void function(void);
+typedef void (*function)(void);
 #define FORWARD(name)                                                                              \
-    __attribute__((used)) static function *find_##name(void) {                                     \
-        function *found;                                                                           \
+    __attribute__((used)) static function find_##name(void) {                                      \
+        function found;                                                                            \
         *(void **)&found = dlsym(real, #name);                                                     \
         return found;                                                                              \
     }                                                                                              \

@@ -1,0 +1,75 @@
+"""The jax and pytorch peers. They use the build without sanitizers, as their libraries do."""
+
+import pytest
+from driver import ROOT
+from known_answers import assert_known_answers
+
+PACKAGES = {"jax": "jax", "pytorch": "torch"}
+EVERY_WAY = {"jax": ["precision=all"], "pytorch": ["precision=all", "mode=graph,eager"]}
+
+
+@pytest.fixture(params=PACKAGES)
+def peer(request, optimized, folder):
+    """Points the harness at a Python that has the peer's package."""
+    optimized.env.pop("JAX_COMPILATION_CACHE_DIR", None)
+    optimized.env["XDG_CACHE_HOME"] = str(folder / "caches")
+    for python in (optimized.env["MLPBENCH_PYTHON"], ROOT / "build/tools/bin/python"):
+        optimized.env["MLPBENCH_PYTHON"] = str(python)
+        if optimized.listed(request.param)["available"]:
+            return request.param
+    pytest.skip(f"needs the Python package {PACKAGES[request.param]}: make setup-all")
+
+
+@pytest.fixture
+def peer_on_gpu(peer, optimized):
+    card = optimized.listed("cuda-optimized")
+    if not card["available"]:
+        pytest.skip(card["reason"])
+    cell, _ = optimized.run(f"{peer},sequential", "device=gpu")
+    if cell["status"] == "skipped":
+        pytest.skip(cell["reason"])
+    return peer
+
+
+def test_every_precision_and_mode_passes_the_checks_on_a_cpu(optimized, peer):
+    cells = optimized.run(peer, *EVERY_WAY[peer], "device=cpu", "check=full")
+    assert [cell["status"] for cell in cells] == ["ok"] * 4
+    assert all(cell["facts"]["device"] == "cpu" and cell["facts"][peer] for cell in cells)
+
+
+def test_it_gives_the_known_answers_on_a_cpu(optimized, peer):
+    assert_known_answers(optimized, peer, "64", "device=cpu", "precision=fp32")
+
+
+def test_a_batch_of_one_row_or_of_all_the_rows(optimized, peer):
+    cells = optimized.run(peer, "batch=1,1000", "device=cpu", "check=full")
+    assert [cell["status"] for cell in cells] == ["ok"] * 2
+
+
+@pytest.mark.parametrize("peer", ["jax"], indirect=True)
+def test_a_second_sample_compiles_nothing(optimized, peer, folder):
+    def cached():
+        return {path.name for path in folder.glob("caches/mlpbench/jax/*")}
+
+    optimized.run(peer, "device=cpu")
+    first = cached()
+    optimized.run(peer, "device=cpu", "seed=2", "learning_rate=0.02")
+    assert cached() == first and len(first) >= 3
+
+
+def test_a_framework_that_cannot_use_the_card_does_not_pass_the_cpu_off_as_it(optimized, peer):
+    if optimized.listed("cuda-optimized")["available"]:
+        pytest.skip("this machine has a real card")
+    optimized.env["LD_LIBRARY_PATH"] = str(optimized.prefix / "tests/mocks")
+    (cell,) = optimized.run(peer, status=1)
+    assert cell["status"] == "skipped" and "cannot use the GPU" in cell["reason"]
+
+
+def test_on_the_gpu_it_gives_the_known_answers(optimized, peer_on_gpu):
+    assert_known_answers(optimized, peer_on_gpu, "64", *EVERY_WAY[peer_on_gpu])
+
+
+def test_on_the_gpu_it_takes_odd_batches_and_records_the_card(optimized, peer_on_gpu):
+    for cell in optimized.run(peer_on_gpu, "batch=1,7,1000", "check=full"):
+        assert cell["status"] == "ok"
+        assert cell["facts"]["device"] == optimized.result()["machine"]["gpu"]

@@ -1,0 +1,100 @@
+"""What the script of a Python variant imports. docs/python.md has the rest of the interface."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Declined(Exception):
+    """Raised with a reason by a script that cannot run here, or cannot run this cell."""
+
+
+class Option(NamedTuple):
+    """A key that sweeps can set. With no `values`, it takes any text."""
+
+    default: str
+    values: Sequence[str] = ()
+    help: str = ""
+
+
+class Weights(NamedTuple):
+    w1: NDArray[np.float64]  # [hidden, inputs]
+    b1: NDArray[np.float64]  # [hidden]
+    w2: NDArray[np.float64]  # [classes, hidden]
+    b2: NDArray[np.float64]  # [classes]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One cell. Its arrays are read-only, and valid as long as the trainer is in use."""
+
+    precision: str
+    inputs: int
+    hidden: int
+    classes: int
+    batch: int
+    threads: int
+    train_pixels: NDArray[np.uint8]  # [rows, inputs]; an input is pixel / 255
+    train_labels: NDArray[np.uint32]
+    test_pixels: NDArray[np.uint8]
+    counts: tuple[int, ...]  # every length that an order will have
+    options: dict[str, str]
+    _services: Any = field(repr=False)
+
+    def report_fact(self, name: str, value: object) -> None:
+        self._services.report_fact(_bytes(name), _bytes(value))
+
+    def report_metric(self, name: str, value: float) -> None:
+        self._services.report_metric(_bytes(name), float(value))
+
+    def depart(self, reason: str) -> None:
+        self._services.depart(_bytes(reason))
+
+    @contextmanager
+    def range(self, name: str) -> Iterator[None]:
+        self._services.push_range(_bytes(name))
+        try:
+            yield
+        finally:
+            self._services.pop_range()
+
+    def takes_gpu(self, device: str = "auto") -> bool:
+        """Settles where the cell runs, given "auto", "gpu" or "cpu", and records that.
+
+        The machine decides "auto", and not what a framework happens to support, so that a CPU's
+        time cannot pass for the GPU's.
+        """
+        gpu = None if device == "cpu" else _enter_first_gpu()
+        if device == "gpu" and gpu is None:
+            raise Declined("no GPU: the NVIDIA driver is missing, or finds no card")
+        self.report_fact("device", gpu or "cpu")
+        return gpu is not None
+
+
+def _bytes(value: object) -> bytes:
+    return str(value).encode(errors="replace")
+
+
+def _enter_first_gpu() -> str | None:
+    """Its name. Makes current the context that frameworks share, for the harness to wait on."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    device, context = ctypes.c_int(), ctypes.c_void_p()
+    name = ctypes.create_string_buffer(256)
+    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+        return None
+    error = (
+        driver.cuDeviceGetName(name, len(name), device)
+        or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device)
+        or driver.cuCtxSetCurrent(context)
+    )
+    if error:
+        raise RuntimeError(f"cannot create a CUDA context: the driver gave error {error}")
+    return name.value.decode()

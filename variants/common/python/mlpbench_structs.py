@@ -1,0 +1,102 @@
+"""mlpbench/variant.h, for ctypes."""
+
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_uint8,
+    c_uint32,
+    c_void_p,
+)
+
+OK = 0
+PRECISIONS = {"fp64": 1, "fp32": 2, "tf32": 4, "fp16": 8, "bf16": 16}
+
+
+class Services(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("fail", CFUNCTYPE(c_int, c_char_p, c_char_p)),  # the format is always "%s"
+        ("decline", CFUNCTYPE(c_int, c_char_p, c_char_p)),
+        ("depart", CFUNCTYPE(None, c_char_p)),
+        ("push_range", CFUNCTYPE(None, c_char_p)),
+        ("pop_range", CFUNCTYPE(None)),
+        ("report_metric", CFUNCTYPE(None, c_char_p, c_double)),
+        ("report_fact", CFUNCTYPE(None, c_char_p, c_char_p)),
+    ]
+
+
+class Job(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("services", POINTER(Services)),
+        ("precision", c_uint32),
+        ("inputs", c_uint32),
+        ("hidden", c_uint32),
+        ("classes", c_uint32),
+        ("batch", c_uint32),
+        ("threads", c_uint32),
+        ("train_count", c_uint32),
+        ("test_count", c_uint32),
+        ("train_pixels", POINTER(c_uint8)),
+        ("train_labels", POINTER(c_uint32)),
+        ("test_pixels", POINTER(c_uint8)),
+        ("counts", POINTER(c_uint32)),
+        ("count_count", c_size_t),
+        ("option_values", POINTER(c_char_p)),
+    ]
+
+
+class Weights(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("w1", POINTER(c_double)),
+        ("b1", POINTER(c_double)),
+        ("w2", POINTER(c_double)),
+        ("b2", POINTER(c_double)),
+    ]
+
+
+class Epoch(Structure):
+    _fields_ = [("size", c_size_t), ("loss", c_double), ("accuracy", c_double)]
+
+
+class Option(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("values", c_char_p),
+        ("default_value", c_char_p),
+        ("help", c_char_p),
+    ]
+
+
+HOOKS = {
+    "probe": CFUNCTYPE(c_int, POINTER(Services)),
+    "create": CFUNCTYPE(c_int, POINTER(Job), POINTER(c_void_p)),
+    "set_weights": CFUNCTYPE(c_int, c_void_p, POINTER(Weights)),
+    "train_epoch": CFUNCTYPE(
+        c_int, c_void_p, POINTER(c_uint32), c_uint32, c_double, POINTER(Epoch)
+    ),
+    "get_weights": CFUNCTYPE(c_int, c_void_p, POINTER(Weights)),
+    "evaluate": CFUNCTYPE(c_int, c_void_p, POINTER(c_uint32)),
+    "destroy": CFUNCTYPE(None, c_void_p),
+}
+
+
+class Variant(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("summary", c_char_p),
+        ("build", c_char_p),
+        ("precisions", c_uint32),
+        ("default_precision", c_uint32),
+        ("options", POINTER(Option)),
+        ("option_count", c_size_t),
+        *HOOKS.items(),
+    ]

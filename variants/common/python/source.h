@@ -1,0 +1,7 @@
+/* Python source inside a plugin, which then needs no other file, and whose checksum covers it. */
+#pragma once
+
+/* Defines `name` as the text of the file at `path`, from the root of the tree. */
+#define PYTHON_SOURCE(name, path)                                                                  \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
+    extern const char(name)[] __attribute__((visibility("hidden")))

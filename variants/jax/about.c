@@ -1,0 +1,17 @@
+#include "common/python/builtin.h"
+
+static const struct mlpbench_option options[] = {
+    {sizeof *options, "device", "auto,gpu,cpu", "auto", "auto is the GPU if the machine has one"},
+};
+
+const struct mlpbench_variant mlpbench_variant_v1 = {
+    .name = "jax",
+    .summary = "JAX: each epoch one jitted, unrolled lax.scan",
+    .precisions = MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16,
+    .default_precision = MLPBENCH_FP32,
+    .options = options,
+    .option_count = sizeof options / sizeof *options,
+    VARIANT_HOOKS,
+};
+
+PYTHON_VARIANT("variants/jax/jax_trainer.py", "jax");
