@@ -136,6 +136,14 @@ def compile_plugin(source, output, *flags, include=ROOT / "harness/include"):
     )
 
 
+def compile_variant(name, output, *flags):
+    """A built-in C variant, with other flags."""
+    folders = (ROOT / "harness/include", ROOT / "variants", BUILD / "generated")
+    command = ["gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", *(f"-I{f}" for f in folders)]
+    sources = ROOT.glob(f"variants/{name}/*.c")
+    subprocess.run([*command, *flags, *sources, "-o", output, "-lm", "-pthread"], check=True)
+
+
 def example_source():
     return (ROOT / "docs/example/tiny.c").read_text()
 

@@ -1,11 +1,10 @@
 """cpu-simd: each instruction set, any number of threads, and shapes around its tiles."""
 
 import random
-import subprocess
 from pathlib import Path
 
 import pytest
-from driver import BUILD, ROOT, dataset_files, write_files
+from driver import compile_variant, dataset_files, write_files
 
 FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 NEEDS = {
@@ -46,11 +45,7 @@ def test_each_instruction_set_is_right_around_the_edges_of_tiles(mlpbench, folde
 
 
 def test_the_layout_of_avx512_is_right_on_any_cpu(optimized, folder):
-    flags = ["-O2", "-Wno-psabi", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DPORTABLE_VECTOR_BYTES=64"]
-    flags += [f"-I{path}" for path in (ROOT / "harness/include", ROOT / "variants")]
-    sources = ROOT.glob("variants/cpu-simd/*.c")
-    output = ["-o", folder / "wide.so", "-lm", "-pthread"]
-    subprocess.run(["gcc", *flags, f"-I{BUILD}/generated", *sources, *output], check=True)
+    compile_variant("cpu-simd", folder / "wide.so", "-Wno-psabi", "-DPORTABLE_VECTOR_BYTES=64")
     write_sparse(folder / "over", 129, 0.8)
     assert_all_pass(optimized, "./wide.so", "isa=portable", "dataset=over", "threads=2", *SHAPES)
 

@@ -5,18 +5,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver import BUILD
+from driver import BUILD, compile_variant
 
 
 @pytest.fixture
-def old_openblas(optimized):
+def old_openblas(optimized, folder):
     """The harness, with an OpenBLAS that is older than the CPU."""
     if "avx2" not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this CPU lacks AVX2")
     real = subprocess.check_output(["gcc", "-print-file-name=libopenblas.so.0"], text=True)
-    optimized.env.pop("OPENBLAS_CORETYPE", None)
+    compile_variant("openblas", folder / "openblas.so", '-DKERNELS_VARIABLE="MOCK_CORETYPE"')
     optimized.env.update(
-        LD_LIBRARY_PATH=str(BUILD / "tests/mocks/openblas"), MOCK_OPENBLAS=real.strip()
+        MLPBENCH_PLUGIN_PATH=str(folder),
+        LD_LIBRARY_PATH=str(BUILD / "tests/mocks/openblas"),
+        MOCK_OPENBLAS=real.strip(),
     )
     return optimized
 
@@ -41,10 +43,10 @@ def test_kernels_that_are_too_old_for_the_cpu_are_replaced(old_openblas):
 def test_a_library_with_only_such_kernels_is_no_peer_unless_the_user_says(old_openblas):
     old_openblas.env["MOCK_ONE_KERNEL_SET"] = "yes"
     (cell,) = old_openblas.run("openblas", status=1)
-    assert cell["status"] == "skipped" and "set OPENBLAS_CORETYPE=Prescott" in cell["reason"]
-    old_openblas.env["OPENBLAS_CORETYPE"] = "Prescott"
+    assert cell["status"] == "skipped" and "set MOCK_CORETYPE=Prescott" in cell["reason"]
+    old_openblas.env["MOCK_CORETYPE"] = "Prescott"
     (cell,) = old_openblas.run("openblas")
-    assert cell["facts"]["kernels_chosen_by"] == "OPENBLAS_CORETYPE"
+    assert cell["facts"]["kernels_chosen_by"] == "MOCK_CORETYPE"
 
 
 def test_without_the_library_it_is_skipped_with_the_reason(optimized, folder):

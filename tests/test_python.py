@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from driver import ROOT, small
+from driver import ROOT, compile_plugin, small
 
 EXAMPLE = (ROOT / "docs/example/tiny.py").read_text()
 IN_CREATE = 'job.report_fact("device", "cpu")'
@@ -130,6 +130,18 @@ def test_without_a_fit_python_the_cells_are_skipped(mlpbench, folder, python, re
     for cell, package in zip(skipped, ("numpy", "jax", "torch"), strict=True):
         assert cell["status"] == "skipped" and "MLPBENCH_PYTHON" in cell["reason"]
         assert reason + package * python.startswith("bare") in cell["reason"]
+
+
+def test_a_library_behind_a_link_finds_those_beside_it_as_in_conda(mlpbench, folder):
+    (folder / "lib").mkdir()
+    compile_plugin("int inner(void) { return 42; }", folder / "lib/libinner.so")
+    flags = (f"-L{folder}/lib", "-linner", "-Wl,-rpath,$ORIGIN")
+    source = "int inner(void); int outer(void) { return inner(); }"
+    compile_plugin(source, folder / "lib/libouter.so", *flags)
+    (folder / "link.so").symlink_to("lib/libouter.so")
+    call = "__import__('ctypes').CDLL('./link.so').outer()"
+    write_script(folder, IN_CREATE, f"job.report_fact('answer', {call})")
+    assert mlpbench.run("./p.py")[0]["facts"]["answer"] == "42"
 
 
 def test_options_services_and_threads_reach_the_script(mlpbench, folder):

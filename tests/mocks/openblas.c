@@ -1,5 +1,5 @@
 /* An OpenBLAS that does not know this CPU, and so picks its oldest kernels as it loads. It obeys
- * OPENBLAS_CORETYPE unless MOCK_ONE_KERNEL_SET is set. Its products are the real library's, whose
+ * MOCK_CORETYPE unless MOCK_ONE_KERNEL_SET is set. Its products are the real library's, whose
  * path is in MOCK_OPENBLAS. */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@ static char kernels[64];
 static void *real;
 
 __attribute__((constructor)) static void choose(void) {
-    const char *wanted = getenv("MOCK_ONE_KERNEL_SET") ? NULL : getenv("OPENBLAS_CORETYPE");
+    const char *wanted = getenv("MOCK_ONE_KERNEL_SET") ? NULL : getenv("MOCK_CORETYPE");
     snprintf(kernels, sizeof kernels, "%s", wanted ? wanted : "Prescott");
     real = dlopen(getenv("MOCK_OPENBLAS"), RTLD_NOW);
 }

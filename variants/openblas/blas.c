@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+/* Tests rename it, since a machine may set the real one to keep its OpenBLAS from crashing. */
+#ifndef KERNELS_VARIABLE
 #define KERNELS_VARIABLE "OPENBLAS_CORETYPE"
+#endif
 
 struct blas blas;
 

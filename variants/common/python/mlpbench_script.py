@@ -1,9 +1,9 @@
 """Runs a variant's script, and reads what it declares."""
 
+import ctypes
 import os
 import platform
 import sys
-from ctypes import sizeof
 from pathlib import Path
 from types import ModuleType
 
@@ -17,6 +17,18 @@ class Misuse(Exception):
     """The script breaks the interface. The message is the whole explanation."""
 
 
+def _open_libraries_by_their_real_paths() -> None:
+    """conda's PyTorch opens a library through a link in another folder. Its dependencies are then
+    found only by the search path in Python's executable, which is not the one that runs here."""
+    dlopen = vars(ctypes)["_dlopen"]
+
+    def follow_links(name: str | None, *flags: int) -> object:
+        is_path = isinstance(name, str) and "/" in name
+        return dlopen(os.path.realpath(str(name)) if is_path else name, *flags)
+
+    vars(ctypes)["_dlopen"] = follow_links
+
+
 def run(path: str, source: bytes | None) -> ModuleType:
     """`source` is that of a built-in script, whose path is only a name."""
     if source is None:
@@ -26,6 +38,7 @@ def run(path: str, source: bytes | None) -> ModuleType:
     module = sys.modules["mlpbench_variant"] = ModuleType("mlpbench_variant")
     module.__file__ = path
     sys.argv = [path]
+    _open_libraries_by_their_real_paths()
     exec(compile(source, path, "exec"), vars(module))
     if not callable(getattr(module, "Trainer", None)):
         raise Misuse("it is not an mlpbench plugin: it has no class Trainer")
@@ -56,7 +69,7 @@ def _option(name: str, option: object) -> structs.Option:
         raise Misuse(f'its option {name!r} must be like mlpbench.Option("on", ["on", "off"])')
     values = b",".join(_text(value, f"value of option {name!r}") for value in option.values)
     return structs.Option(
-        sizeof(structs.Option),
+        ctypes.sizeof(structs.Option),
         _text(name, "option's name"),
         values or None,
         _text(option.default, f"default of option {name!r}"),
@@ -72,7 +85,7 @@ def describe(module: ModuleType, path: str) -> structs.Variant:
         raise Misuse("its OPTIONS must be a dict from names to mlpbench.Option")
     options = [_option(name, option) for name, option in declared.items()]
     return structs.Variant(
-        size=sizeof(structs.Variant),
+        size=ctypes.sizeof(structs.Variant),
         name=_text(getattr(module, "NAME", Path(path).stem), "NAME"),
         summary=_text((module.__doc__ or "").strip().split("\n")[0], "docstring"),
         build=f"Python {platform.python_version()}".encode(),
