@@ -25,8 +25,6 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk
 
-PUBLISHED := results/h200.json
-
 .PHONY: all setup setup-all sweep report clean help
 
 all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out CUDA
@@ -40,9 +38,8 @@ setup-all: ## Also the heavy optional ones: linters, JAX, PyTorch, Fashion-MNIST
 sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on
 	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)
 
-report: $(PROGRAMS) $(SHARED_FILES) ## Regenerate the README's tables and pictures from results/
-	@$(BUILD)/bin/mlpbench report $(PUBLISHED) -o $(BUILD)/report >/dev/null
-	@scripts/publish.sh $(BUILD)/report
+report: $(PROGRAMS) $(SHARED_FILES) ## Regenerate the manual's tables and pictures from results/
+	@scripts/publish.sh $(BUILD)/bin/mlpbench $(BUILD)/report
 
 clean: ## Remove build/
 	rm -rf $(BUILD)

@@ -61,7 +61,7 @@ def test_results_get_new_names_and_dry_runs_none(mlpbench, folder):
     assert [path.suffix for path in (folder / "results/local").iterdir()] == [".json"] * 3
 
 
-def test_default_sweep_prints_both_tables_and_explains_skipping_once(mlpbench, folder):
+def test_default_sweep_prints_its_tables_and_explains_skipping_once(mlpbench, folder):
     done = mlpbench("sweep", "dataset=tiny", "hidden=8", "repeats=1", "--figures", "-o", "r.json")
     assert "Speed-up over V1" in done.stdout
     assert "Time and test accuracy by batch size" in done.stdout
@@ -69,7 +69,10 @@ def test_default_sweep_prints_both_tables_and_explains_skipping_once(mlpbench, f
     assert "The tables and figures are in r\n" in done.stderr
     assert (folder / "r/batch_figure.png").exists()
     statuses = {(c["params"]["variant"], c["status"]) for c in mlpbench.result()["cells"]}
-    assert statuses == {("sequential", "ok"), ("cuda-optimized", "skipped"), ("cublas", "skipped")}
+    assert "Lead over the peers" in done.stdout
+    assert statuses == {(name, "ok") for name in ("sequential", "cpu-simd", "openblas")} | {
+        (name, "skipped") for name in ("cuda-optimized", "cublas")
+    }
 
 
 def test_a_sweep_in_which_nothing_runs_is_a_finding(mlpbench):

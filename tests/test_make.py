@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 from driver import BUILD, ROOT, Harness, compile_plugin, example_source
@@ -95,9 +96,16 @@ def test_it_works_without_nvcc(folder):
     assert harness.result()["build"]["nvcc"] is None
 
 
-def test_the_readme_has_the_tables_of_the_published_result(mlpbench, folder):
-    published = re.search(r"^PUBLISHED := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
-    mlpbench("report", ROOT / published, "-o", "out")
-    pages = (ROOT / "README.md").read_text()
-    for table in ("speedup_table", "batch_table"):
-        assert (folder / f"out/{table}.md").read_text() in pages
+def test_the_manual_has_the_tables_of_the_published_results(folder):
+    for name in ("docs", "results"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("local", "*.svg"))
+    shutil.copy(ROOT / "README.md", folder)
+    pages = {path: path.read_text() for path in folder.rglob("*.md")}
+    for path, text in pages.items():
+        path.write_text(re.sub(r"(?s)(<!-- \S+ \S+ -->\n).*?(?=<!-- end)", r"\1stale\n", text))
+    assert "stale" in (folder / "README.md").read_text()
+    publish = [ROOT / "scripts/publish.sh", BUILD / "bin/mlpbench", "out"]
+    subprocess.run(publish, cwd=folder, check=True)
+    assert {path: path.read_text() for path in pages} == pages
+    drawn, kept = ({p.relative_to(f) for p in f.glob("docs/**/*.svg")} for f in (folder, ROOT))
+    assert drawn == kept

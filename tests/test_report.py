@@ -3,50 +3,13 @@ import json
 import random
 import re
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 from driver import ROOT
+from made_up_results import cell, report, result, rows, svg_texts
 
-TABLES = ["speedup_table", "batch_table", "cell_table"]
-FIGURES = ["speedup_chart", "batch_figure"]
-
-
-def cell(variant, precision, batch, train_s, accuracy=0.9, status="ok", **params):
-    """With only the fields that the format promises. The rest of the total is 1 s."""
-    times = train_s if isinstance(train_s, list) else [train_s]
-    usual = {
-        "hidden": 128,
-        "epochs": 3,
-        "learning_rate": 0.01,
-        "seed": 1,
-        "dataset": "mnist",
-        "train_samples": 60000,
-        "threads": 1,
-    }
-    return {
-        "params": {"variant": variant, "precision": precision, "batch": batch} | usual | params,
-        "status": status,
-        "reason": None,
-        "test_accuracy": accuracy,
-        "test_loss": 0.3,
-        "epochs": [],
-        "samples": [
-            {"load_s": 0.5, "setup_s": 0.25, "train_s": t, "evaluate_s": 0.25, "total_s": t + 1}
-            for t in times
-        ],
-    }
-
-
-def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
-    return {
-        "format": 1,
-        "complete": True,
-        "started": started,
-        "machine": {"cpu": "Some CPU", "gpu": gpu},
-        "build": {"commit": "abc"},
-        "cells": list(cells),
-    }
+TABLES = ["speedup_table", "batch_table", "peer_table", "cell_table"]
+FIGURES = ["speedup_chart", "batch_figure", "peer_chart"]
 
 
 RESULT = result(
@@ -61,24 +24,6 @@ RESULT = result(
     cell("cuda-optimized", "fp32", 128, 5, 0.89),
     cell("cuda-optimized", "fp32", 1024, 0.6, 0.78),
 )
-
-
-def report(harness, *results):
-    for number, each in enumerate(results):
-        (harness.folder / f"{number}.json").write_text(json.dumps(each))
-    done = harness("report", *(f"{number}.json" for number in range(len(results))), "-o", "out")
-    assert done.stderr == "The tables and figures are in out\n"
-    return done.stdout
-
-
-def rows(harness, table):
-    lines = (harness.folder / f"out/{table}.md").read_text().splitlines()
-    return [re.split(r" (?<!\\)\| ", line[2:-2]) for line in lines if line.startswith("| ")]
-
-
-def svg_texts(path):
-    texts = ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
-    return ["".join(text.itertext()).strip() for text in texts]
 
 
 def test_speed_ups(mlpbench):
@@ -158,7 +103,8 @@ def test_a_script_runs_by_hand(mlpbench, folder, name):
     ],
 )
 def test_a_name_appears_as_typed_and_is_never_run(mlpbench, folder, name):
-    report(mlpbench, result(cell(name, "fp32", 4, 2), cell(name, "fp32", 64, 1), gpu=name))
+    cells = cell(name, "fp32", 4, 2), cell(name, "fp32", 64, 1), cell("jax", "fp32", 64, 3)
+    report(mlpbench, result(*cells, gpu=name))
     assert f"\n{name}  " in (folder / "out/speedup_table.txt").read_text()
     in_markdown = rows(mlpbench, "speedup_table")[1][0]
     assert re.sub(r"\\(.)", r"\1", in_markdown) == name
@@ -181,9 +127,11 @@ def test_a_name_appears_as_typed_and_is_never_run(mlpbench, folder, name):
             cell("slow", "fp32", 1, 5000),
             cell("fast", "fp32", 1, 1e-5),
         ],
+        [cell("mine", "fp32", 1, 0), cell("mine", "fp32", 2, 1), cell("jax", "fp32", 1, 0)],
+        [cell("mine", "fp32", 1, 1e-5), cell("jax", "fp32", 1, 5000)],
         [cell("sequential", "fp64", 64, 1, seed=seed) for seed in range(150)],
     ],
-    ids=["none", "skipped", "one", "zero", "far apart", "many"],
+    ids=["none", "skipped", "one", "zero", "far apart", "zero peer", "far peer", "many"],
 )
 def test_unusual_results_still_draw(mlpbench, folder, cells):
     report(mlpbench, result(*cells))
@@ -229,6 +177,8 @@ def test_a_mangled_result_is_shown_or_refused(mlpbench, folder):
     mlpbench.env["PATH"] = str(folder)
     for _ in range(120):
         mangled = copy.deepcopy(RESULT)
+        peer = cell("openblas", "fp32", 8, 2) | {"facts": {"device": "cpu", "kernels": "Zen"}}
+        mangled["cells"] += [peer, cell("mine", "fp32", 8, 1)]
         for holder, key in draw.sample(list(places(mangled)), 4):
             holder[key] = draw.choice([None, True, 0, -1, 1e308, "", "x\n" * 3000, [], {}])
         (folder / "r.json").write_text(json.dumps(mangled))

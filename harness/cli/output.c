@@ -4,6 +4,7 @@
 #include "report/batch_sizes.h"
 #include "report/folder.h"
 #include "report/notes.h"
+#include "report/peers.h"
 #include "report/speedup.h"
 
 void output_table(struct table table) {
@@ -16,9 +17,17 @@ void output_table(struct table table) {
     table_free(&table);
 }
 
+void output_table_with_rows(struct table table) {
+    if (json_array_size(table.rows) > 0)
+        output_table(table);
+    else
+        table_free(&table);
+}
+
 void output_report_tables(const struct view *view) {
     output_table(speedup_table(view));
     output_table(batch_sizes_table(view));
+    output_table_with_rows(peers_table(view));
 }
 
 void output_omissions(const struct view *view, bool with_skipped) {

@@ -6,7 +6,10 @@
 /* Prints the table and frees it. */
 void output_table(struct table table);
 
-/* The speed-up and batch-size tables. */
+/* The same, but prints nothing if it has no rows. */
+void output_table_with_rows(struct table table);
+
+/* The speed-up and batch-size tables, and the peers' if any ran. */
 void output_report_tables(const struct view *view);
 
 /* The cells that are in no table, and why. */

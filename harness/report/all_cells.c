@@ -3,14 +3,6 @@
 #include "base/memory.h"
 #include "report/notes.h"
 
-#include <math.h>
-
-static double steps_of(const struct view_entry *entry) {
-    const json_t *params = cell_params(entry->cell);
-    return json_get_number(params, "epochs") *
-           ceil(json_get_number(params, "train_samples") / entry->batch);
-}
-
 static void add_row(struct table *table, const struct view_entry *entry) {
     table_add_row(table, false);
     table_add_text(table, "%s", entry->name);
@@ -18,7 +10,7 @@ static void add_row(struct table *table, const struct view_entry *entry) {
     table_add_text(table, "%s", cell_precision(entry->cell));
     table_add_fixed(table, entry->batch, 0, "");
     table_add_digits(table, entry->train_s.median, 3, "");
-    table_add_digits(table, 1e6 * entry->train_s.median / steps_of(entry), 3, "");
+    table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
     table_add_text(table, "%zu", entry->train_s.count);
     table_add_digits(table, cell_summary(entry->cell, "setup_s").median, 3, "");

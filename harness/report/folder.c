@@ -7,6 +7,7 @@
 #include "report/all_cells.h"
 #include "report/batch_sizes.h"
 #include "report/notes.h"
+#include "report/peers.h"
 #include "report/speedup.h"
 
 #include <dirent.h>
@@ -26,9 +27,11 @@ static const struct data_file {
 } data_files[] = {
     {"speedup_table", speedup_table, NULL},
     {"batch_table", batch_sizes_table, NULL},
+    {"peer_table", peers_table, NULL},
     {"cell_table", all_cells_table, NULL},
     {"speedup_chart", NULL, speedup_write_chart_data},
     {"batch_figure", NULL, batch_sizes_write_figure_data},
+    {"peer_chart", NULL, peers_write_chart_data},
 };
 
 static bool write_data_file(const char *path, const struct data_file *data, const struct view *view,

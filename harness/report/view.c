@@ -6,6 +6,7 @@
 #include "results/published.h"
 #include "results/result.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +96,11 @@ static void set_untimed_aside(struct view *view) {
     view->count = kept;
 }
 
+static double steps_of(const json_t *params) {
+    return json_get_number(params, "epochs") *
+           ceil(json_get_number(params, "train_samples") / json_get_number(params, "batch"));
+}
+
 static void describe(struct view_entry *entry) {
     const struct published_version *published = published_for_variant(cell_variant(entry->cell));
     char *method = cell_label_method(entry->cell);
@@ -107,6 +113,7 @@ static void describe(struct view_entry *entry) {
     entry->setting_label = cell_label_workload(entry->cell, result_datasets(entry->result));
     entry->batch = json_get_number(cell_params(entry->cell), "batch");
     entry->train_s = cell_summary(entry->cell, "train_s");
+    entry->step_us = 1e6 * entry->train_s.median / steps_of(cell_params(entry->cell));
     entry->total_s = cell_summary(entry->cell, "total_s").median;
     entry->accuracy = json_get_number(entry->cell, "test_accuracy");
 }

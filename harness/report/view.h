@@ -11,7 +11,7 @@ struct view_entry {
     size_t setting, series;
     char *setting_label; /* "" for the report's workload, when there is one machine */
     char *name;          /* "V6 cublas", with any options */
-    double batch, total_s, accuracy;
+    double batch, step_us, total_s, accuracy;
     struct summary train_s;
 };
 

@@ -14,6 +14,7 @@ Rule = "#d9d9d9"
 # From Okabe and Ito's palette, which survives colour blindness and grey printing.
 Blue = "#0072b2"
 Orange = "#d55e00"
+Green = "#009e73"
 Grey = "#a6a6a6"
 
 # Sizes are in SVG pixels. The PNG has twice as many each way. Cairo measures fonts in points,
@@ -22,6 +23,9 @@ array Formats[2] = ["svg", "png"]
 FontSize = 13
 font(size) = sprintf("%s,%g", Face, size)
 bold(size) = sprintf("%s Bold,%g", Face, size)
+
+# A text column. gnuplot reads an empty field as the tab after it.
+text(c) = strcol(c) eq "\t" ? "" : strcol(c)
 
 larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
