@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    ROWS_AHEAD = 2, /* the order is random, so each row comes from memory */
-    FEW_ROWS = 4,   /* up to here, turning the masks round costs more than it saves */
+    LEAST_ROWS_AHEAD = 2,
+    FEW_ROWS = 4, /* up to here, turning the masks round costs more than it saves */
 };
 
 INLINE size_t rows_in_group(size_t rows, size_t group) {
@@ -36,21 +36,23 @@ INLINE const uint8_t *pixels_at(const struct pass *pass, const struct share *sha
 INLINE void gather(const struct pass *pass, const struct share *share, size_t first, size_t rows) {
     size_t whole_tiles = share->inputs / TILE;
     for (size_t row = 0; row < rows; row++) {
-        size_t ahead = first + row + ROWS_AHEAD;
         const uint8_t *from = pixels_at(pass, share, first + row);
-        const uint8_t *later = ahead < pass->count ? pixels_at(pass, share, ahead) : from;
         struct tile *tiles = share->tiles + row / TILE * share->tile_count;
         for (size_t t = 0; t < share->tile_count; t++) {
             uint8_t *to = tiles[t].pixels[row % TILE];
-            __builtin_prefetch(later + t * TILE);
             if (t < whole_tiles)
                 memcpy(to, from + t * TILE, TILE);
             else
                 memcpy(to, from + t * TILE, share->inputs % TILE);
             tiles[t].inputs_of_row[row % TILE] = mask_of_nonzero(to);
         }
-        __builtin_prefetch(later + share->inputs - 1);
     }
+}
+
+/* Left to itself, the compiler gives each vector of a slab an index register of its own. */
+INLINE float *in_one_register(const float *address) {
+    __asm__("" : "+r"(address));
+    return (float *)address;
 }
 
 /* target += the sum, over each bit k of `mask`, of the input pixels[k * step] times matrix[k]. */
@@ -61,24 +63,43 @@ INLINE void add_picked_rows(const struct trainer *self, float *target, uint64_t 
     struct slab sum = {0};
     for (; mask; mask &= mask - 1) {
         size_t k = (size_t)__builtin_ctzll(mask);
-        slab_add_scaled(&sum, matrix + k * SLAB, self->input_of[pixels[k * step]]);
+        slab_add_scaled(&sum, in_one_register(matrix + k * SLAB), self->input_of[pixels[k * step]]);
     }
     slab_add(&sum, target);
     slab_store(target, &sum);
 }
 
-INLINE void first_layer_forward(const struct trainer *self, const struct share *share,
+/* The order is random, so each row comes from memory. Its lines are asked for one at a time,
+ * between the products of an earlier batch, since a burst would wait for the core's few miss
+ * buffers. */
+INLINE void find_later_rows(const struct pass *pass, const struct share *share, size_t place,
+                            size_t count, const uint8_t *later[TILE]) {
+    place += pass->batch > LEAST_ROWS_AHEAD ? pass->batch : LEAST_ROWS_AHEAD;
+    for (size_t row = 0; row < count; row++) {
+        later[row] = pixels_at(pass, share, place + row < pass->count ? place + row : 0);
+        __builtin_prefetch(later[row] + share->inputs - 1);
+    }
+}
+
+INLINE void first_layer_forward(const struct pass *pass, const struct share *share, size_t first,
                                 size_t rows) {
+    const struct trainer *self = pass->trainer;
+    const uint8_t *later[TILE];
     for (size_t group = 0; group * TILE < rows; group++) {
         const struct tile *tiles = share->tiles + group * share->tile_count;
         size_t count = rows_in_group(rows, group);
+        find_later_rows(pass, share, first + group * TILE, count, later);
         for (size_t slab = 0; slab < self->slabs; slab++) {
             float *sums = share->sums + place_of_group(self, group, slab);
             memset(sums, 0, count * SLAB * sizeof *sums);
-            for (size_t t = 0; t < share->tile_count; t++)
-                for (size_t row = 0; row < count; row++)
+            for (size_t t = 0; t < share->tile_count; t++) {
+                for (size_t row = 0; row < count; row++) {
+                    if (slab == 0)
+                        __builtin_prefetch(later[row] + t * TILE);
                     add_picked_rows(self, sums + row * SLAB, tiles[t].inputs_of_row[row],
                                     tiles[t].pixels[row], 1, weights_of_tile(share, slab, t));
+                }
+            }
         }
     }
 }
@@ -115,7 +136,7 @@ INLINE void update_by_row(const struct trainer *self, const struct tile *tile, f
         struct slab error = slab_load(errors + row * SLAB);
         for (uint64_t mask = tile->inputs_of_row[row]; mask; mask &= mask - 1) {
             size_t input = (size_t)__builtin_ctzll(mask);
-            vector *to = (vector *)(weights + input * SLAB);
+            vector *to = (vector *)in_one_register(weights + input * SLAB);
             vector factors = self->input_of[tile->pixels[row][input]] - (vector){0};
             EACH_VECTOR (v)
                 to[v] = multiply_add(factors, error.at[v], to[v]);

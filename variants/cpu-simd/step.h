@@ -54,7 +54,7 @@ TARGET static void run_pass(struct team *team, size_t member, const void *task) 
         size_t rows = pass->count - first < pass->batch ? pass->count - first : pass->batch;
         size_t from = rows * member / team->size, to = rows * (member + 1) / team->size;
         gather(pass, &own, first, rows);
-        first_layer_forward(self, &own, rows);
+        first_layer_forward(pass, &own, first, rows);
         team_wait(team);
         if (pass->order)
             learn_from_rows(pass, &own, first, from, to, (float)(-pass->rate / (double)rows));
