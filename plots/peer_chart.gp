@@ -12,7 +12,7 @@ Height = 470
 set margins screen 70.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 106.0 / Height
 eval SetCaption
 
-# The data's columns from the third on.
+# The data's columns from the third on. The peers are in the order of harness/report/contest.c.
 array Keys[4] = [Series, "jax", "openblas", "pytorch"]
 array Colours[4] = [Blue, Orange, Faint, Green]
 array Points[4] = [7, 4, 8, 12]
@@ -40,7 +40,7 @@ set yrange [Least / (2 * Most / Least) ** 0.13:Most * 1.3]
 set xtics 2 nomirror out scale 0.6, 0 format "%.0f"
 set ytics nomirror out scale 0.6, 0 ("1" 1)
 do for [power = -6:5] {
-    do for [digit in (Most / Least > 2000 ? "1" : Most / Least > 8 ? "1 2 5" : "1 1.5 2 3 4 5 7")] {
+    do for [digit in tick_digits(Most / Least)] {
         set ytics add (sprintf("%.10g", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power)
     }
 }
@@ -59,7 +59,7 @@ do for [Format = 1:2] {
         plot for [k in Present] Data every ::1 using 1:(seconds(int(k))) with linespoints \
                 title Keys[int(k)] linecolor rgb Colours[int(k)] linewidth (k eq "1" ? 2.4 : 1.4) \
                 pointtype Points[int(k)] pointsize 0.9, \
-            Data every ::1 using 1:3:(sprintf($2 >= 10 ? "%.1f×" : "%.2f×", $2)) with labels \
+            Data every ::1 using 1:3:(times($2)) with labels \
                 offset 0, -0.9 font bold(12) textcolor rgb Blue notitle
     }
     unset output

@@ -44,7 +44,7 @@ set xrange [Least < 1 ? Least / Room ** 0.25 : 1:Most * Room]
 set yrange [Rows + (Rows == 0) - 0.5:-0.5]
 set xtics nomirror out scale 0.6, 0 ("1×" 1)
 do for [power = -4:7] {
-    do for [digit in (Most / Least > 2000 ? "1" : Most / Least > 8 ? "1 2 5" : "1 1.5 2 3 4 5 7")] {
+    do for [digit in tick_digits(Most / Least)] {
         set xtics add (sprintf("%.10g×", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power)
     }
 }
@@ -69,7 +69,6 @@ do for [k = 1:3] {
 }
 unset key
 
-number(x) = sprintf(x >= 100 ? "%.0f×" : x >= 10 ? "%.1f×" : "%.2f×", x)
 do for [row = 1:Rows] {
     Middle = row - 1 - 0.26 * (1 + sum [k = 1:3] (ratio(row, k) > 0)) / 2.0
     do for [k = 1:3] {
@@ -80,7 +79,7 @@ do for [row = 1:Rows] {
             End = larger(Ratio, Room ** 0.04)
             set object rectangle from smaller(Ratio, 1), Middle - 0.115 to End, Middle + 0.115 \
                 front fillcolor rgb Colours[k] fillstyle solid noborder
-            set label "".number(Ratio) at End, Middle left offset 0.4, 0 front \
+            set label "".times(Ratio) at End, Middle left offset 0.4, 0 front \
                 font font(11) textcolor rgb Ink
         }
     }

@@ -17,26 +17,28 @@ void output_table(struct table table) {
     table_free(&table);
 }
 
-void output_table_with_rows(struct table table) {
-    if (json_array_size(table.rows) > 0)
+static void output_table_if(bool wanted, struct table table) {
+    if (wanted)
         output_table(table);
     else
         table_free(&table);
+}
+
+void output_peer_table(const struct view *view) {
+    struct table table = peers_table(view);
+    output_table_if(json_array_size(table.rows) > 0, table);
 }
 
 void output_report_tables(const struct view *view) {
     output_table(speedup_table(view));
     output_table(batch_sizes_table(view));
-    output_table_with_rows(peers_table(view));
+    output_peer_table(view);
 }
 
 void output_omissions(const struct view *view, bool with_skipped) {
     struct table table = table_create(NULL);
     notes_add_omissions(&table, view, with_skipped);
-    if (json_array_size(table.notes) > 0)
-        output_table(table);
-    else
-        table_free(&table);
+    output_table_if(json_array_size(table.notes) > 0, table);
 }
 
 bool output_folder(const struct view *view, const char *folder) {

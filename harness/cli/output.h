@@ -6,8 +6,8 @@
 /* Prints the table and frees it. */
 void output_table(struct table table);
 
-/* The same, but prints nothing if it has no rows. */
-void output_table_with_rows(struct table table);
+/* The leads over the peers, or nothing if no variant ran beside one. */
+void output_peer_table(const struct view *view);
 
 /* The speed-up and batch-size tables, and the peers' if any ran. */
 void output_report_tables(const struct view *view);

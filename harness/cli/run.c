@@ -1,11 +1,10 @@
 #include "cli/measure.h"
 #include "cli/output.h"
 #include "report/all_cells.h"
-#include "report/peers.h"
 
 static void print_cells(const struct view *view) {
     output_table(all_cells_table(view));
-    output_table_with_rows(peers_table(view));
+    output_peer_table(view);
 }
 
 static enum exit_status run(const struct arguments *arguments) {

@@ -4,11 +4,7 @@
 #include "report/notes.h"
 
 static void add_row(struct table *table, const struct view_entry *entry) {
-    table_add_row(table, false);
-    table_add_text(table, "%s", entry->name);
-    table_add_text(table, "%s", entry->setting_label);
-    table_add_text(table, "%s", cell_precision(entry->cell));
-    table_add_fixed(table, entry->batch, 0, "");
+    view_add_named_row(table, entry, false);
     table_add_digits(table, entry->train_s.median, 3, "");
     table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
@@ -24,23 +20,15 @@ static void add_row(struct table *table, const struct view_entry *entry) {
 }
 
 struct table all_cells_table(const struct view *view) {
-    static const char *const headings[] = {"Variant",
-                                           "Workload",
-                                           "Precision",
-                                           "Batch",
-                                           "Train (s)",
-                                           "Step (\u00b5s)",
-                                           "Spread",
-                                           "n",
-                                           "Setup (s)",
-                                           "Total (s)",
-                                           "Accuracy",
-                                           "Test loss",
-                                           "Departs from the workload"};
+    static const char *const headings[] = {
+        "Train (s)", "Step (\u00b5s)", "Spread",
+        "n",         "Setup (s)",      "Total (s)",
+        "Accuracy",  "Test loss",      "Departs from the workload"};
     struct table table = table_create("All timed cells");
+    view_add_name_columns(&table);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&table, headings[i],
-                         i < 3 || i + 1 == COUNT_OF(headings) ? TABLE_LEFT : TABLE_RIGHT);
+                         i + 1 == COUNT_OF(headings) ? TABLE_LEFT : TABLE_RIGHT);
     for (size_t i = 0; i < view->count; i++)
         add_row(&table, &view->entries[i]);
     table_drop_empty_columns(&table);

@@ -8,10 +8,7 @@
 #include <stdlib.h>
 
 static void add_columns(struct table *table) {
-    table_add_column(table, "Variant", TABLE_LEFT);
-    table_add_column(table, "Workload", TABLE_LEFT);
-    table_add_column(table, "Precision", TABLE_LEFT);
-    table_add_column(table, "Batch", TABLE_RIGHT);
+    view_add_name_columns(table);
     table_add_column(table, "Step (\u00b5s)", TABLE_RIGHT);
     table_add_column(table, "Spread", TABLE_RIGHT);
     table_add_column(table, "n", TABLE_RIGHT);
@@ -24,11 +21,7 @@ static void add_columns(struct table *table) {
 
 static void add_row(struct table *table, const struct contest *contest, bool starts_group) {
     const struct view_entry *entry = contest->entry;
-    table_add_row(table, starts_group);
-    table_add_text(table, "%s", entry->name);
-    table_add_text(table, "%s", entry->setting_label);
-    table_add_text(table, "%s", cell_precision(entry->cell));
-    table_add_fixed(table, entry->batch, 0, "");
+    view_add_named_row(table, entry, starts_group);
     table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
     table_add_text(table, "%zu", entry->train_s.count);

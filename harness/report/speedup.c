@@ -87,11 +87,7 @@ static struct row *find_rows(const struct view *view, size_t *count) {
 
 static void add_row(struct table *table, const struct row *row, bool starts_group) {
     const struct view_entry *entry = row->entry;
-    table_add_row(table, starts_group);
-    table_add_text(table, "%s", entry->name);
-    table_add_text(table, "%s", entry->setting_label);
-    table_add_text(table, "%s", cell_precision(entry->cell));
-    table_add_fixed(table, entry->batch, 0, "");
+    view_add_named_row(table, entry, starts_group);
     table_add_fixed(table, row->published, 2, "\u00d7");
     table_add_digits(table, row->reports_way, 3, "\u00d7");
     table_add_digits(table, row->same_work, 3, "\u00d7");
@@ -130,12 +126,12 @@ static void add_notes(struct table *table, const struct row *rows, size_t count)
 }
 
 struct table speedup_table(const struct view *view) {
-    static const char *const headings[] = {"Variant",   "Workload",     "Precision", "Batch",
-                                           "Published", "Report's way", "Same work", "Accuracy",
+    static const char *const headings[] = {"Published", "Report's way", "Same work", "Accuracy",
                                            "Total (s)", "Train (s)",    "Spread",    "n"};
     struct table table = table_create("Speed-up over V1");
+    view_add_name_columns(&table);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add_column(&table, headings[i], i < 3 ? TABLE_LEFT : TABLE_RIGHT);
+        table_add_column(&table, headings[i], TABLE_RIGHT);
     size_t count;
     struct row *rows = find_rows(view, &count);
     for (size_t i = 0; i < count; i++)

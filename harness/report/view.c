@@ -194,3 +194,18 @@ const struct view_entry *view_series_end(const struct view *view, const struct v
 char *view_series_name(const struct view_entry *entry) {
     return text_make_printable(text_format("%s %s", entry->name, cell_precision(entry->cell)));
 }
+
+void view_add_name_columns(struct table *table) {
+    table_add_column(table, "Variant", TABLE_LEFT);
+    table_add_column(table, "Workload", TABLE_LEFT);
+    table_add_column(table, "Precision", TABLE_LEFT);
+    table_add_column(table, "Batch", TABLE_RIGHT);
+}
+
+void view_add_named_row(struct table *table, const struct view_entry *entry, bool starts_group) {
+    table_add_row(table, starts_group);
+    table_add_text(table, "%s", entry->name);
+    table_add_text(table, "%s", entry->setting_label);
+    table_add_text(table, "%s", cell_precision(entry->cell));
+    table_add_fixed(table, entry->batch, 0, "");
+}

@@ -33,5 +33,9 @@ const struct view_entry *view_series_end(const struct view *view, const struct v
 /* "V6 cublas tf32". Release with free(). */
 char *view_series_name(const struct view_entry *entry);
 
+/* The columns Variant, Workload, Precision and Batch, and the start of a row under them. */
+void view_add_name_columns(struct table *table);
+void view_add_named_row(struct table *table, const struct view_entry *entry, bool starts_group);
+
 /* Release with free(). */
 char *view_machine_name(const json_t *result, const json_t *cell);

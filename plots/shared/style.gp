@@ -30,6 +30,10 @@ text(c) = strcol(c) eq "\t" ? "" : strcol(c)
 larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
 
+# The ticks in each decade of a logarithmic axis, given its largest value over its least.
+tick_digits(span) = span > 2000 ? "1" : span > 8 ? "1 2 5" : "1 1.5 2 3 4 5 7"
+times(x) = sprintf(x >= 100 ? "%.0f×" : x >= 10 ? "%.1f×" : "%.2f×", x)
+
 # gnuplot cannot measure text, so its width is reckoned from Arial's proportions.
 em(letter) = strstrt(" .,:;'|!fijlt", letter) ? 0.28 : strstrt("()-r", letter) ? 0.34 \
            : strstrt("%@MWmw", letter) ? 0.9 : strstrt("ABCDEGHKNOPQRSUVXY&", letter) ? 0.72 \
