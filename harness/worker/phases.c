@@ -118,12 +118,15 @@ bool phases_prepare(struct phases *phases) {
     reply->setup_s = stop_clock(start_s);
     if (!ok)
         return false;
+    cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
 
     range_push("check");
     ok = run_check(phases);
     range_pop();
-    cuda_context_find(); /* again, for a plugin that loads the driver only when it first trains */
-    cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
+    if (!*reply->gpu_uuid) { /* a plugin may load the driver only when it first trains */
+        cuda_context_find();
+        cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
+    }
     return ok;
 }
 
