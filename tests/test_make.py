@@ -89,7 +89,7 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
 def test_it_works_without_nvcc(folder):
     make("NVCC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
     built = {path.stem for path in folder.glob("plain/lib/mlpbench/*.so")}
-    assert "sequential" in built and not built & {"cuda-optimized", "cublas"}
+    assert built == {"sequential", "cpu-simd", "openblas", "jax", "pytorch"}
     harness = Harness(folder / "plain", folder)
     done = harness("sweep", "dataset=tiny", "hidden=4", "repeats=1", "-o", "r.json")
     assert (done.stdout + done.stderr).count("made without nvcc") == 1
