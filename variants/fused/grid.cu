@@ -3,61 +3,48 @@
  * Those three journeys are most of a step's time. */
 #include "grid_errors.cuh"
 #include "grid_forward.cuh"
+#include "grid_gather.cuh"
 #include "grid_update.cuh"
 
 enum { SMALL_BATCH = 256, EVALUATION_ROWS = 4096, LINE_BYTES = 128 };
-enum { GATHER_ROWS = 32, GATHER_THREADS_A_ROW = 8 };
+enum { KEEPER = WORKERS, GATHERER, GRID_THREADS = (GATHERER + 1) * WARP };
 
-/* Copies rows into slabs. Without an `order`, it takes them as they lie, and has no labels. */
-__global__ static void gather_rows(epoch_work work, grid_buffers buffers) {
-    /* The order is in host memory, so a block reads its part with one load. */
-    auto &rows = shared_memory<uint32_t[GATHER_ROWS]>();
-    const size_t first = (size_t)blockIdx.x * GATHER_ROWS, stride = work.net.first.stride;
-    if (threadIdx.x < GATHER_ROWS && first + threadIdx.x < work.count)
-        rows[threadIdx.x] = work.order ? work.order[first + threadIdx.x] : first + threadIdx.x;
-    __syncthreads();
-    const size_t thread = threadIdx.x, position = first + thread / GATHER_THREADS_A_ROW;
-    if (position >= work.count)
-        return;
-    const size_t row = rows[position - first];
-    const uint4 *__restrict__ from = (const uint4 *)&work.pixels[row * stride];
-    uint4 *__restrict__ to = (uint4 *)&buffers.pixels[position * SLAB];
-#pragma unroll 4
-    for (size_t i = thread % GATHER_THREADS_A_ROW; i < stride / sizeof *to;
-         i += GATHER_THREADS_A_ROW)
-        to[i / 2 * work.count * 2 + i % 2] = __ldg(&from[i]);
-    if (work.order && thread % GATHER_THREADS_A_ROW == 0)
-        buffers.labels[position] = work.labels[row];
+DEVICE static size_t thread_in_grid() {
+    return (size_t)blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-/* Starts the first step's parcels. A thread takes four weights of each layer. */
-template <class F> __global__ static void send_weights(network net, parcels to) {
-    const size_t index = ((size_t)blockIdx.x * blockDim.x + threadIdx.x) * 4;
-    if (index < w1_room(net))
-        send_w1<F>(net, to, index / net.first.stride, index % net.first.stride,
-                   *(const float4 *)&net.first.weights[index]);
-    if (index < w2_room(net))
-        send(&to.w2[index], *(const float4 *)&net.second.weights[index]);
+DEVICE static size_t threads_in_grid() {
+    return (size_t)gridDim.x * blockDim.x;
 }
 
-/* The keeper also brings its share of the pixels from device memory, two steps ahead. */
-DEVICE static void keep_grid(const epoch_work &work, const grid_buffers &buffers) {
-    const uint32_t slabs = work.net.first.stride / SLAB, line_rows = LINE_BYTES / SLAB;
-    for (uint32_t start = 0, number = 0; start < work.count; start += work.batch, number++) {
-        const size_t first = start + 2 * (size_t)work.batch;
-        for (uint32_t slab = blockIdx.x; slab < slabs; slab += gridDim.x)
-            for (size_t row = first + (size_t)lane_index() * line_rows;
-                 row < first + work.batch && row < work.count; row += (size_t)WARP * line_rows)
-                prefetch_to_l2(&buffers.pixels[((size_t)slab * work.count + row) * SLAB]);
-        step_done::wait();
-        recycle_parcels(buffers, number);
-    }
+template <class F> DEVICE static void send_weights(const network &net, const parcels &to) {
+    for (size_t i = 4 * thread_in_grid(); i < w1_room(net); i += 4 * threads_in_grid())
+        send_w1<F>(net, to, i / net.first.stride, i % net.first.stride,
+                   *(const float4 *)&net.first.weights[i]);
+    for (size_t i = 4 * thread_in_grid(); i < w2_room(net); i += 4 * threads_in_grid())
+        send(&to.w2[i], *(const float4 *)&net.second.weights[i]);
+}
+
+/* Does what the steps before the first would have done, and brings the order from host memory. */
+template <class F> __global__ static void start_epoch(epoch_work work, grid_buffers buffers) {
+    const size_t thread = thread_in_grid(), threads = threads_in_grid();
+    const uint32_t warp = thread / WARP;
+    gather_step(work, buffers, warp % GATHER_AHEAD, warp / GATHER_AHEAD,
+                threads / WARP / GATHER_AHEAD);
+    for (size_t i = thread; i < work.count; i += threads)
+        buffers.labels[i] = work.labels[buffers.order[i] = work.order[i]];
+    send_weights<F>(work.net, buffers.first);
+    const uint4 *end = (uint4 *)((uint8_t *)buffers.first.w1 + RING * buffers.set_bytes);
+    for (uint4 *words = (uint4 *)buffers.first.hidden + thread; words < end; words += threads)
+        *words = {MISSING, MISSING, MISSING, MISSING};
+    if (thread == 0)
+        *buffers.arrivals = 0;
 }
 
 /* For a NARROW network, the compiler drops most loops and address arithmetic. Unless the batch is
  * LARGE, a block takes less at once, so that there is work for more blocks. */
 template <class F, bool NARROW, bool LARGE>
-__global__ static void __launch_bounds__(WORKER_THREADS + WARP, 1)
+__global__ static void __launch_bounds__(GRID_THREADS, 1)
     train_on_grid(epoch_work work, grid_buffers buffers) {
     const uint32_t warp = warp_index();
     if (NARROW) {
@@ -65,18 +52,29 @@ __global__ static void __launch_bounds__(WORKER_THREADS + WARP, 1)
         work.net.class_room = CLASS_MULTIPLE;
         work.net.second.stride = NARROW_W2_STRIDE;
     }
-    if (warp == WORKERS) {
-        keep_grid(work, buffers);
+    const uint32_t steps = count_of_parts(work.count, work.batch);
+    if (warp == KEEPER) {
+        for (uint32_t number = 0; number < steps; number++) {
+            step_done::wait();
+            recycle_parcels(buffers, number);
+        }
+        return;
+    }
+    if (warp == GATHERER) {
+        work.order = buffers.order;
+        for (uint32_t number = 0; number < steps; number++) {
+            gather_step(work, buffers, number + GATHER_AHEAD, blockIdx.x, gridDim.x);
+            step_done::wait();
+        }
         return;
     }
     tally sums = {0, 0};
-    for (uint32_t start = 0, number = 0; start < work.count; start += work.batch, number++) {
-        const batch_rows rows = {&buffers.pixels[(size_t)start * SLAB], (size_t)work.count * SLAB,
-                                 min(work.batch, work.count - start)};
+    for (uint32_t number = 0; number < steps; number++) {
+        const batch_rows rows = rows_of_step(work, buffers, number);
         const grid_step step = {work.net, buffers, parcels_of(buffers, number), rows, warp};
         const float scale = -work.rate / (float)rows.count;
         grid_forward<F, LARGE ? 2 : 1>(step);
-        grid_errors<F, NARROW>(step, &buffers.labels[start], sums);
+        grid_errors<F, NARROW>(step, &buffers.labels[(size_t)number * work.batch], sums);
         grid_update<F, LARGE>(step, parcels_of(buffers, number + 1), scale);
         step_done::wait();
     }
@@ -85,6 +83,14 @@ __global__ static void __launch_bounds__(WORKER_THREADS + WARP, 1)
 
 DEVICE static parcels test_parcels(const grid_buffers &buffers) {
     return {buffers.first.w1, buffers.first.w2, buffers.test_hidden, nullptr, nullptr};
+}
+
+template <class F> __global__ static void start_inference(network net, parcels to) {
+    send_weights<F>(net, to);
+}
+
+__global__ static void gather_test_rows(batch_rows rows, const uint8_t *pixels, uint32_t stride) {
+    gather(rows, pixels, stride, nullptr, thread_in_grid() / WARP, threads_in_grid() / WARP);
 }
 
 template <class F>
@@ -114,7 +120,8 @@ __global__ static void infer_classes(network net, grid_buffers buffers, batch_ro
 struct grid_kernels {
     size_t pieces;
     void (*train[2][2])(epoch_work, grid_buffers); /* [narrow][large] */
-    void (*send_weights)(network, parcels);
+    void (*start_epoch)(epoch_work, grid_buffers);
+    void (*start_inference)(network, parcels);
     void (*infer_hidden)(network, grid_buffers, batch_rows);
 };
 
@@ -123,7 +130,8 @@ template <class F> static const grid_kernels *kernels_of() {
         F::PIECES,
         {{train_on_grid<F, false, false>, train_on_grid<F, false, true>},
          {train_on_grid<F, true, false>, train_on_grid<F, true, true>}},
-        send_weights<F>,
+        start_epoch<F>,
+        start_inference<F>,
         infer_hidden<F>};
     return &kernels;
 }
@@ -154,15 +162,18 @@ int grid_create(grid_path *path, const queue &on, const network &net, const mlpb
     grid_buffers *buffers = &path->buffers;
     TRY(create_ring(path, on.gpu, net, batch));
     TRY(device_allocate(on.gpu, &buffers->arrivals, 1));
+    auto slab_bytes = [&](size_t rows) { return rows * net.first.stride + (size_t)OVERRUN * SLAB; };
+    buffers->pixel_set_bytes = divide_up(slab_bytes(batch), LINE_BYTES) * LINE_BYTES;
     TRY(device_allocate(on.gpu, &buffers->pixels,
-                        room(train_rows) * net.first.stride + (size_t)OVERRUN * SLAB));
+                        max(RING * buffers->pixel_set_bytes, slab_bytes(test_rows))));
+    TRY(device_allocate(on.gpu, &buffers->order, room(train_rows)));
     TRY(device_allocate(on.gpu, &buffers->labels, room(train_rows)));
     TRY(device_allocate(on.gpu, &buffers->logits, room(batch) * net.class_room));
     TRY(device_allocate(on.gpu, &buffers->test_hidden, test_rows * net.units));
     /* CUDA loads a kernel when it is first named, and the check's warm-up may not run these. */
     cudaFuncAttributes unused;
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, gather_rows));
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, path->kernels->send_weights));
+    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, gather_test_rows));
+    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, path->kernels->start_inference));
     CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, path->kernels->infer_hidden));
     CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, infer_classes));
     return MLPBENCH_OK;
@@ -172,42 +183,29 @@ static launch_shape threads_for(size_t threads) {
     return {(uint32_t)divide_up(threads, WORKER_THREADS), WORKER_THREADS, 0, {}};
 }
 
-static int enqueue_weights(const grid_path &path, const queue &on, const network &net) {
-    const size_t weights = w1_room(net) > w2_room(net) ? w1_room(net) : w2_room(net);
-    return launch(on, threads_for(weights / 4), path.kernels->send_weights, net,
-                  path.buffers.first);
-}
-
-static int enqueue_gather(const grid_path &path, const queue &on, const epoch_work &work) {
-    const launch_shape shape = {count_of_parts(work.count, GATHER_ROWS),
-                                GATHER_ROWS * GATHER_THREADS_A_ROW,
-                                GATHER_ROWS * sizeof(uint32_t),
-                                {}};
-    return launch(on, shape, gather_rows, work, path.buffers);
+/* For the kernels that loop over their work. */
+static launch_shape whole_card(const queue &on) {
+    return {2 * on.multiprocessors, WORKER_THREADS, 0, {}};
 }
 
 int grid_enqueue_epoch(const grid_path &path, const queue &on, const epoch_work &work) {
     const grid_buffers &buffers = path.buffers;
     const bool narrow = work.net.units == UNIT_MULTIPLE && work.net.class_room == CLASS_MULTIPLE;
-    launch_shape shape = {on.multiprocessors, WORKER_THREADS + WARP, sizeof(grid_shared), {}};
+    launch_shape shape = {on.multiprocessors, GRID_THREADS, sizeof(grid_shared), {}};
     shape.attribute.id = cudaLaunchAttributeCooperative;
     shape.attribute.val.cooperative = 1;
-    TRY(enqueue_gather(path, on, work));
-    CUDA_TRY(on.gpu, cudaMemsetAsync(buffers.arrivals, 0, sizeof(uint32_t), on.stream));
-    CUDA_TRY(on.gpu, cudaMemsetAsync(buffers.first.w1, 0xff, RING * buffers.set_bytes, on.stream));
-    TRY(enqueue_weights(path, on, work.net));
+    TRY(launch(on, whole_card(on), path.kernels->start_epoch, work, buffers));
     return launch(on, shape, path.kernels->train[narrow][work.batch > SMALL_BATCH], work, buffers);
 }
 
 int grid_enqueue_predictions(const grid_path &path, const queue &on, const network &net,
                              const uint8_t *pixels, uint32_t count, uint32_t *predictions) {
-    TRY(enqueue_weights(path, on, net));
+    TRY(launch(on, whole_card(on), path.kernels->start_inference, net, path.buffers.first));
     for (size_t first = 0; first < count; first += path.evaluation_rows) {
         const uint32_t some = at_most(count - first, path.evaluation_rows);
         const batch_rows rows = {path.buffers.pixels, (size_t)some * SLAB, some};
-        TRY(enqueue_gather(
-            path, on,
-            {net, pixels + first * net.first.stride, nullptr, nullptr, some, 0, 0, nullptr}));
+        TRY(launch(on, whole_card(on), gather_test_rows, rows, pixels + first * net.first.stride,
+                   net.first.stride));
         TRY(launch(on, {on.multiprocessors, WORKER_THREADS, sizeof(grid_shared), {}},
                    path.kernels->infer_hidden, net, path.buffers, rows));
         TRY(launch(on, threads_for((size_t)some * WARP), infer_classes, net, path.buffers, rows,

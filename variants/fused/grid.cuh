@@ -20,13 +20,13 @@ enum { RING = 4 };
 
 struct grid_buffers {
     parcels first;
-    size_t set_bytes;
-    uint32_t row_room;  /* of hidden_errors */
-    uint32_t *arrivals; /* at the grid's barrier */
-    uint8_t *pixels;    /* the epoch's rows in its order, or the test rows */
-    uint32_t *labels;   /* in the epoch's order */
-    float *logits;      /* [row][class_room] */
-    float *test_hidden; /* [row][units] */
+    size_t set_bytes, pixel_set_bytes;
+    uint32_t row_room;        /* of hidden_errors, and of a set of pixels */
+    uint32_t *arrivals;       /* at the grid's barrier */
+    uint8_t *pixels;          /* RING sets of a step's rows, or some test rows */
+    uint32_t *order, *labels; /* of the epoch's rows */
+    float *logits;            /* [row][class_room] */
+    float *test_hidden;       /* [row][units] */
 };
 
 struct grid_path {

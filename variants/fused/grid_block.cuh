@@ -20,17 +20,17 @@ struct grid_shared {
 };
 
 using workers_meet = warp_barrier<1, WORKERS>;
-using step_done = warp_barrier<2, WORKERS + 1>; /* with the keeper */
+using step_done = warp_barrier<2, WORKERS + 2>; /* with the keeper and the gatherer */
 
 /* The rows of one step, or some test rows. Pixels may be read up to OVERRUN rows past their end. */
 enum { OVERRUN = 1024 };
 
 struct batch_rows {
-    const uint8_t *pixels; /* the first row's first slab */
+    uint8_t *pixels; /* the first row's first slab */
     size_t slab_bytes;
     uint32_t count;
 
-    DEVICE const uint8_t *pixels_of(uint32_t row, uint32_t slab) const {
+    DEVICE uint8_t *pixels_of(uint32_t row, uint32_t slab) const {
         return pixels + slab * slab_bytes + (size_t)row * SLAB;
     }
 };

@@ -18,10 +18,6 @@ template <class T> DEVICE static T &shared_memory() {
     return *(T *)dynamic_bytes;
 }
 
-DEVICE static void prefetch_to_l2(const void *global) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-}
-
 DEVICE static float fast_exp2(float x) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
