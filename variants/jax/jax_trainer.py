@@ -4,6 +4,7 @@ A step only keeps its logits. The loss and the accuracy of the whole epoch come 
 afterwards, so that they add no kernels to a step.
 """
 
+import ctypes
 import os
 from functools import partial
 from typing import Any
@@ -125,6 +126,41 @@ in_place = partial(jax.jit, donate_argnums=0, keep_unused=True)
 overwrite = in_place(lambda old, new: new)
 
 
+class Copies:
+    """Of what an epoch is given and returns."""
+
+    def write(self, old: Array, values: NDArray[Any]) -> Array:
+        new: Array = jax.device_put(values, old.sharding)
+        return new
+
+    def read(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+
+class DriverCopies(Copies):
+    """JAX hands each copy to other threads, and at batch 1024 that would be a sixth of an epoch."""
+
+    def __init__(self) -> None:
+        self.driver = ctypes.CDLL("libcuda.so.1")
+
+    def call(self, name: str, *arguments: int) -> None:
+        error = getattr(self.driver, name)(*map(ctypes.c_uint64, arguments))
+        if error:
+            raise RuntimeError(f"{name} gave the CUDA driver's error {error}")
+
+    def write(self, old: Array, values: NDArray[Any]) -> Array:
+        self.call("cuMemcpyHtoD_v2", old.unsafe_buffer_pointer(), values.ctypes.data, values.nbytes)
+        self.call("cuCtxSynchronize")  # XLA's streams would not wait for it
+        return old
+
+    def read(self, array: Array) -> NDArray[Any]:
+        values = np.empty(array.shape, array.dtype)
+        self.call("cuCtxSynchronize")  # this spins, where JAX would sleep
+        address = array.block_until_ready().unsafe_buffer_pointer()
+        self.call("cuMemcpyDtoH_v2", values.ctypes.data, address, values.nbytes)
+        return values
+
+
 class Trainer:
     def __init__(self, job: mlpbench.Job) -> None:
         use_compilation_cache()
@@ -141,18 +177,19 @@ class Trainer:
         zeros = mlpbench.Weights(*(np.zeros(shape) for shape in shapes))
         self.weights = tuple(map(self.upload, self.narrow(zeros)))
         self.means = self.upload(np.zeros(2, np.float32))
-        self.device_rate = self.upload(np.zeros((), np.float32))
+        self.rate = self.upload(np.zeros((), np.float32))
+        orders = [np.arange(count, dtype=np.uint32) for count in job.counts]
+        self.orders = {len(order): self.upload(order) for order in orders}
+        self.copies = DriverCopies() if kind == "gpu" else Copies()
 
         # Loading any program makes XLA drop the graphs of the others, so all come before any run.
         self.set_weights(zeros)
-        self.set_rate(0)
         self.predict = jax.jit(partial(predict, job.precision))
         self.evaluate()
         jitted = in_place(partial(epoch, job))
-        orders = [np.arange(count, dtype=np.uint32) for count in job.counts]
         self.epochs = {
-            len(order): compile_epoch(jitted.lower(*self.arguments(order)), kind == "gpu")
-            for order in orders
+            count: compile_epoch(jitted.lower(*self.arguments(count)), kind == "gpu")
+            for count in job.counts
         }
         for order in orders * WARM_UPS[kind]:
             self.train_epoch(order, 0)
@@ -169,20 +206,18 @@ class Trainer:
         arrays = self.widen(weights.w1, weights.b1), weights.w2, weights.b2
         return tuple(array.astype(np.float32) for array in arrays)
 
-    def arguments(self, order: NDArray[np.uint32]) -> tuple[object, ...]:
-        return (self.weights, self.means), self.pixels, self.labels, order, self.device_rate
-
-    def set_rate(self, rate: float) -> None:
-        self.rate, self.device_rate = rate, overwrite(self.device_rate, np.float32(rate))
+    def arguments(self, count: int) -> tuple[object, ...]:
+        return (self.weights, self.means), self.pixels, self.labels, self.orders[count], self.rate
 
     def set_weights(self, weights: mlpbench.Weights) -> None:
         self.weights = jax.block_until_ready(overwrite(self.weights, self.narrow(weights)))
 
     def train_epoch(self, order: NDArray[np.uint32], rate: float) -> tuple[float, float]:
-        if rate != self.rate:
-            self.set_rate(rate)
-        self.weights, self.means = self.epochs[len(order)](*self.arguments(order))
-        loss, accuracy = self.means.tolist()
+        count = len(order)
+        self.rate = self.copies.write(self.rate, np.array(rate, np.float32))
+        self.orders[count] = self.copies.write(self.orders[count], order)
+        self.weights, self.means = self.epochs[count](*self.arguments(count))
+        loss, accuracy = self.copies.read(self.means)
         return loss, accuracy
 
     def get_weights(self) -> tuple[NDArray[np.float32], ...]:
