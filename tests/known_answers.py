@@ -16,15 +16,19 @@ KNOWN = {
 }
 
 
+def assert_is_known_answer(cell):
+    accuracy, loss, first_loss = KNOWN[cell["params"]["batch"]]
+    points, share = (0.005, 0.15) if cell["params"]["batch"] == 1 else (0.002, 0.01)
+    assert cell["status"] == "ok"
+    assert cell["test_accuracy"] == pytest.approx(accuracy, abs=points)
+    assert cell["test_loss"] == pytest.approx(loss, rel=share)
+    assert cell["epochs"][0]["loss"] == pytest.approx(first_loss, rel=0.01)
+
+
 def assert_known_answers(harness, variant, batches, *others):
     keys = ("dataset=mnist", "precision=all", *others)
     for cell in harness.run(variant, *keys, "hidden=128", f"batch={batches}"):
-        accuracy, loss, first_loss = KNOWN[cell["params"]["batch"]]
-        points, share = (0.005, 0.15) if cell["params"]["batch"] == 1 else (0.002, 0.01)
-        assert cell["status"] == "ok"
-        assert cell["test_accuracy"] == pytest.approx(accuracy, abs=points)
-        assert cell["test_loss"] == pytest.approx(loss, rel=share)
-        assert cell["epochs"][0]["loss"] == pytest.approx(first_loss, rel=0.01)
+        assert_is_known_answer(cell)
     for cell in harness.run(
         variant, *keys, "hidden=40", "batch=48", "epochs=1", "train_samples=1000"
     ):
