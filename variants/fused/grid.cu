@@ -164,8 +164,9 @@ int grid_create(grid_path *path, const queue &on, const network &net, const mlpb
     TRY(device_allocate(on.gpu, &buffers->arrivals, 1));
     auto slab_bytes = [&](size_t rows) { return rows * net.first.stride + (size_t)OVERRUN * SLAB; };
     buffers->pixel_set_bytes = divide_up(slab_bytes(batch), LINE_BYTES) * LINE_BYTES;
+    const size_t ring_bytes = RING * buffers->pixel_set_bytes, test_bytes = slab_bytes(test_rows);
     TRY(device_allocate(on.gpu, &buffers->pixels,
-                        max(RING * buffers->pixel_set_bytes, slab_bytes(test_rows))));
+                        ring_bytes > test_bytes ? ring_bytes : test_bytes));
     TRY(device_allocate(on.gpu, &buffers->order, room(train_rows)));
     TRY(device_allocate(on.gpu, &buffers->labels, room(train_rows)));
     TRY(device_allocate(on.gpu, &buffers->logits, room(batch) * net.class_room));
