@@ -2,7 +2,7 @@
 
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
-HARNESS_LIBS := -ljansson -linih -lz -lgsl -lgslcblas -lnettle -lm -ldl
+HARNESS_LIBS := -ljansson -linih -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
@@ -10,7 +10,8 @@ PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PY
 
 $(BUILD)/objects/harness/%.c.o: harness/%.c $(TOOLS_HEADER) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Iharness $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) -c $< -o $@
+	$(QUIET)$(COMPILE) -Iharness $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) \
+		$(if $(filter %/tracer.c,$<),$(CUPTI_FLAGS)) -c $< -o $@
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(QUIET)rm -f $@; $(AR) rcs $@ $^
@@ -24,7 +25,7 @@ $(BUILD)/bin/mlpbench: $(call objects_of,$(wildcard harness/cli/*.c)) $(LIBRARY)
 
 $(BUILD)/libexec/mlpbench/mlpbench-worker: $(call objects_of,harness/worker/main.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
-	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -ldl -o $@
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -ldl -pthread -o $@
 
 SHARED_FILES := $(BUILD)/include/mlpbench/variant.h $(addprefix $(BUILD)/share/mlpbench/, \
 	sweep.conf $(wildcard plots/*.gp plots/shared/*.gp datasets/mnist/*))

@@ -32,7 +32,7 @@ lint-scripts:
 $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "TIDY  $<"
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(NVTX_FLAGS) \
-		$(UNAVAILABLE_FLAGS) -fno-caret-diagnostics && touch $@
+		$(CUPTI_FLAGS) $(UNAVAILABLE_FLAGS) -fno-caret-diagnostics && touch $@
 
 # clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.
 $(BUILD)/lint/shim/texture_fetch_functions.h:

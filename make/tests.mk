@@ -4,14 +4,15 @@
 SANITIZED := $(BUILD)/sanitized
 PYTHON ?= /usr/bin/python3
 
+CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*, V\([0-9]*\).*/\1/p'),0)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
-	openblas/libopenblas.so.0)
+	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0)
 
 $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) -fPIC -c $< -o $@
+	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
 $(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring: $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
@@ -23,6 +24,7 @@ $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/t
 
 $(BUILD)/tests/mocks/libcuda.so.1: $(call objects_of,tests/mocks/cuda.c)
 $(BUILD)/tests/mocks/libnvidia-ml.so.1: $(call objects_of,tests/mocks/nvml.c)
+$(BUILD)/tests/mocks/libcupti.so.$(CUDA_MAJOR): $(call objects_of,tests/mocks/cupti.c)
 $(BUILD)/tests/mocks/nvtx_tool.so: $(call objects_of,tests/mocks/nvtx_tool.c)
 $(BUILD)/tests/mocks/openblas/libopenblas.so.0: $(call objects_of,tests/mocks/openblas.c)
 $(MOCKS):

@@ -31,6 +31,9 @@ NVCC_FLAGS := -O3 -std=c++17 -lineinfo $(foreach arch,$(CUDA_ARCHS),-gencode=arc
 	-gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 NVTX_HEADER := $(wildcard $(CUDA_ROOT)/include/nvtx3/nvToolsExt.h)
 NVTX_FLAGS := $(if $(NVTX_HEADER),-DHAVE_NVTX -idirafter $(CUDA_ROOT)/include)
+CUPTI_HEADER := $(firstword $(wildcard $(CUDA_ROOT)/include/cupti.h $(CUDA_ROOT)/extras/CUPTI/include/cupti.h))
+CUPTI_FLAGS := $(if $(CUPTI_HEADER),-DCUPTI_FOLDER='"$(abspath $(dir $(CUPTI_HEADER))../lib64)"' \
+	-idirafter $(dir $(CUPTI_HEADER)) -idirafter $(CUDA_ROOT)/include)
 endif
 
 TOOLS_HEADER := $(BUILD)/generated/build_tools.h

@@ -25,8 +25,6 @@ if (Rows > 0) {
 }
 
 # Both axes get five steps of a round size, so that they share one grid.
-round_step(least) = (unit = 10.0 ** floor(log10(least)), ratio = least / unit, \
-    unit * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 3 ? 3 : ratio <= 4 ? 4 : ratio <= 5 ? 5 : 10))
 TimeStep = round_step((Total_max > 0 ? Total_max : 1) * 1.04 / 5)
 Step = 1
 while (Step < 20 && ceil(Accuracy_max / Step) * Step - 5 * Step > Accuracy_min) {
@@ -51,7 +49,7 @@ set label "Time (s)" at screen 1 - 18.0 / Width, graph 0.5 center rotate by 90 t
 set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
     width 2 font ",12" textcolor rgb Ink
 
-do for [Format = 1:2] {
+do for [Format = 1:|Formats|] {
     eval OpenPicture
     if (Rows == 0) {
         plot -1 notitle

@@ -7,10 +7,7 @@ load Shared."caption.gp"
 
 Title = (Rows ? Series : "Variants")." beside the peers"
 Workload = Rows ? Workload : "No variant, other than the report's, ran beside a peer."
-Width = 720
-Height = 470
-set margins screen 70.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 106.0 / Height
-eval SetCaption
+eval SetUsualFrame
 
 # The data's columns from the third on. The peers are in the order of harness/report/contest.c.
 array Keys[4] = [Series, "jax", "openblas", "pytorch"]
@@ -38,20 +35,10 @@ set logscale y
 set xrange [Size_min / 1.5:Size_max * 1.5]
 set yrange [Least / (2 * Most / Least) ** 0.13:Most * 1.3]
 set xtics 2 nomirror out scale 0.6, 0 format "%.0f"
-set ytics nomirror out scale 0.6, 0 ("1" 1)
-do for [power = -6:5] {
-    do for [digit in tick_digits(Most / Least)] {
-        set ytics add (sprintf("%.10g", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power)
-    }
-}
-set border 3
-set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6
-set label "Batch size (× is the lead over the fastest peer)" at graph 0.5, screen 16.0 / Height center textcolor rgb Ink
-set label "Train time (s, logarithmic)" at screen 18.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Ink
-set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
-    width 1 font ",12" textcolor rgb Ink
+eval log_ticks("y", Most / Least, "")
+eval axis_titles("Batch size (× is the lead over the fastest peer)", "Train time (s, logarithmic)")
 
-do for [Format = 1:2] {
+do for [Format = 1:|Formats|] {
     eval OpenPicture
     if (Rows == 0) {
         plot 1e-9 notitle

@@ -42,12 +42,7 @@ Room = (Most / Least) ** 0.13
 set logscale x
 set xrange [Least < 1 ? Least / Room ** 0.25 : 1:Most * Room]
 set yrange [Rows + (Rows == 0) - 0.5:-0.5]
-set xtics nomirror out scale 0.6, 0 ("1×" 1)
-do for [power = -4:7] {
-    do for [digit in tick_digits(Most / Least)] {
-        set xtics add (sprintf("%.10g×", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power)
-    }
-}
+eval log_ticks("x", Most / Least, "×")
 unset ytics
 set border 1
 set grid xtics linetype 1 linecolor rgb Rule linewidth 0.6
@@ -85,7 +80,7 @@ do for [row = 1:Rows] {
     }
 }
 
-do for [Format = 1:2] {
+do for [Format = 1:|Formats|] {
     eval OpenPicture
     plot -1
     unset output

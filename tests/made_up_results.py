@@ -2,7 +2,20 @@
 
 import json
 import re
+from html.parser import HTMLParser
 from xml.etree import ElementTree
+
+AWKWARD_NAMES = [
+    "a_b^c",
+    'say "hi"',
+    "it's",
+    "<b>&amp;",
+    "`touch ran`",
+    '";system("touch ran");"',
+    "@Name %s%n",
+    "a|b\\n*c*\\",
+    "#1 é×",
+]
 
 
 def cell(variant, precision, batch, train_s, accuracy=0.9, status="ok", **params):
@@ -42,11 +55,31 @@ def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
     }
 
 
+def everything(name):
+    """Two results from which every table and figure can be made, with `name` wherever text goes."""
+    tally = {"phase": "train", "name": name, "calls": 2, "time_s": 0.5, "bytes": 8}
+    profile = {kind: [dict(tally)] for kind in ("ranges", "kernels", "api_calls", "copies")}
+    curve = [{"loss": 0.8, "accuracy": 0.7}, {"loss": 0.4, "accuracy": 0.9}]
+    cells = [
+        cell(name, "fp32", 64, 2) | {"profile": profile | {"train_s": 2.5, "gpu_busy_s": 1}},
+        cell(name, "fp16", 64, 1) | {"epochs": curve},
+        cell(name, "fp32", 64, 3, seed=2),
+        cell(name, "fp32", 64, 3, option=name),
+        cell(name, "fp32", 64, 2, load="read"),
+        cell(name, "fp32", 64, 1, target_accuracy=0.85),
+        cell(name, "fp32", 256, 0.5, 0.8),
+        cell(name, "fp32", 256, 0.6, 0.89, rate_scaling="linear"),
+        cell(name, "fp32", 5, [], status="failed") | {"reason": name},
+        cell("jax", "fp32", 64, 9),
+    ]
+    return result(*cells, gpu=name), result(cell(name, "fp32", 64, 4), gpu="Another GPU")
+
+
 def report(harness, *results):
     for number, each in enumerate(results):
         (harness.folder / f"{number}.json").write_text(json.dumps(each))
     done = harness("report", *(f"{number}.json" for number in range(len(results))), "-o", "out")
-    assert done.stderr == "The tables and figures are in out\n"
+    assert done.stderr == "The tables and figures are in out; open report.html there\n"
     return done.stdout
 
 
@@ -58,3 +91,38 @@ def rows(harness, table):
 def svg_texts(path):
     texts = ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")
     return ["".join(text.itertext()).strip() for text in texts]
+
+
+def lines(harness, table):
+    """Without the headings."""
+    return ["|".join(row) for row in rows(harness, table)[1:]]
+
+
+class Page(HTMLParser):
+    """What a reader of report.html gets."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts, self.attributes, self.tables = [], [], [], {}
+        self.part = self.within = None
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+        self.part, self.within = dict(attributes).get("id", self.part), tag
+        if tag == "tr":
+            self.tables.setdefault(self.part, []).append([])
+        if tag in ("th", "td"):
+            self.tables[self.part][-1].append("")
+
+    def handle_endtag(self, tag):
+        self.within = None
+
+    def handle_data(self, text):
+        self.texts.append((self.within, text))
+        if self.within in ("th", "td"):
+            self.tables[self.part][-1][-1] += text
+
+    def all_of(self, tag):
+        return [text for within, text in self.texts if within == tag]

@@ -66,7 +66,7 @@ def test_default_sweep_prints_its_tables_and_explains_skipping_once(mlpbench, fo
     assert "Speed-up over V1" in done.stdout
     assert "Time and test accuracy by batch size" in done.stdout
     assert (done.stdout + done.stderr).count("no GPU") == 1
-    assert "The tables and figures are in r\n" in done.stderr
+    assert "The tables and figures are in r; open report.html there\n" in done.stderr
     assert (folder / "r/batch_figure.png").exists()
     statuses = {(c["params"]["variant"], c["status"]) for c in mlpbench.result()["cells"]}
     assert "Lead over the peers" in done.stdout

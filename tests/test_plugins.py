@@ -58,10 +58,26 @@ def example_with_option(name):
     return edited_example("const struct mlpbench_variant mlpbench_variant_v1 = {", options)
 
 
-def test_a_later_harness_key_never_shadows_an_option(mlpbench, folder):
-    compile_plugin(example_with_option("max_memory"), folder / "p.so")
-    (cell,) = mlpbench.run("./p.so", "max_memory=plenty")
-    assert cell["params"]["max_memory"] == "plenty"
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("max_memory", "plenty"),
+        ("target_accuracy", "0.01"),
+        ("rate_scaling", "linear"),
+        ("load", "mmap"),
+        ("load_threads", "2"),
+        ("vary", "much"),
+        ("profile", "yes"),
+    ],
+)
+def test_a_later_harness_key_never_shadows_an_option(mlpbench, folder, key, value):
+    compile_plugin(example_with_option(key), folder / "p.so")
+    plain, cell = (mlpbench.run("./p.so", *keys)[0] for keys in ([], [f"{key}={value}"]))
+    assert cell["params"][key] == value and "profile" not in cell
+    assert cell["test_loss"] == plain["test_loss"]
+
+
+def test_an_option_may_not_have_the_name_of_a_parameter(mlpbench, folder):
     compile_plugin(example_with_option("batch"), folder / "p.so")
     assert "option 'batch' is already taken" in mlpbench.refuses("run", "./p.so")
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from driver import ROOT
-from made_up_results import cell, report, result, rows, svg_texts
+from made_up_results import AWKWARD_NAMES, cell, everything, report, result, rows, svg_texts
 
 TABLES = ["speedup_table", "batch_table", "peer_table", "cell_table"]
 FIGURES = ["speedup_chart", "batch_figure", "peer_chart"]
@@ -90,17 +90,7 @@ def test_a_script_runs_by_hand(mlpbench, folder, name):
 
 @pytest.mark.parametrize(
     "name",
-    [
-        "a_b^c",
-        'say "hi"',
-        "it's",
-        "<b>&amp;",
-        "`touch ran`",
-        '";system("touch ran");"',
-        "@Name %s%n",
-        "a|b\\n*c*\\",
-        "#1 é×",
-    ],
+    AWKWARD_NAMES,
 )
 def test_a_name_appears_as_typed_and_is_never_run(mlpbench, folder, name):
     cells = cell(name, "fp32", 4, 2), cell(name, "fp32", 64, 1), cell("jax", "fp32", 64, 3)
@@ -178,8 +168,8 @@ def test_a_mangled_result_is_shown_or_refused(mlpbench, folder):
     for _ in range(120):
         mangled = copy.deepcopy(RESULT)
         peer = cell("openblas", "fp32", 8, 2) | {"facts": {"device": "cpu", "kernels": "Zen"}}
-        mangled["cells"] += [peer, cell("mine", "fp32", 8, 1)]
-        for holder, key in draw.sample(list(places(mangled)), 4):
+        mangled["cells"] += [peer, cell("mine", "fp32", 8, 1), *everything("x")[0]["cells"]]
+        for holder, key in draw.sample(list(places(mangled)), 8):
             holder[key] = draw.choice([None, True, 0, -1, 1e308, "", "x\n" * 3000, [], {}])
         (folder / "r.json").write_text(json.dumps(mangled))
         error = mlpbench("report", "r.json", "-o", "out", status=2).stderr

@@ -33,7 +33,8 @@ def test_the_documented_fields(mlpbench):
         "threads": 1,
         "note": "a b",
     }
-    assert cell["options"] == cell["params"] | {"fault": "none", "departs": "no"}
+    usual = {"target_accuracy": "none", "rate_scaling": "none", "load": "once", "load_threads": 1}
+    assert cell["options"] == cell["params"] | usual | {"fault": "none", "departs": "no"}
     assert (cell["status"], cell["reason"], cell["facts"]) == ("ok", None, {"note": "a b"})
     assert [sorted(epoch) for epoch in cell["epochs"]] == [["accuracy", "loss"]] * 3
     assert cell["test_loss"] == statistics.median(s["test_loss"] for s in cell["samples"])

@@ -15,3 +15,15 @@ struct summary {
 /* Both reorder `values`, which must not be NAN. */
 double statistics_median(double *values, size_t count);
 struct summary statistics_summarise(double *values, size_t count);
+
+struct average {
+    double mean;      /* NAN with no values */
+    double deviation; /* the sample's standard deviation; NAN with fewer than two */
+};
+
+struct average statistics_average(const double *values, size_t count);
+
+/* How many times as large `a` is as `b`: the median of all their ratios, after Hodges and Lehmann,
+ * with the 95% interval of the Mann-Whitney test. That takes 4 values of each, or so. `count` is
+ * the number of ratios. All values must be positive. */
+struct summary statistics_ratio(const double *a, size_t a_count, const double *b, size_t b_count);

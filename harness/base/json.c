@@ -59,3 +59,9 @@ char *json_to_text(const json_t *value) {
 char *json_to_key(const json_t *value) {
     return memory_checked(json_dumps(value, JSON_FLAGS | JSON_SORT_KEYS | JSON_COMPACT));
 }
+
+size_t json_number_key(json_t *known, const char *key) {
+    if (!json_object_get(known, key))
+        json_object_set_new_nocheck(known, key, json_integer((json_int_t)json_object_size(known)));
+    return (size_t)json_integer_value(json_object_get(known, key));
+}

@@ -28,3 +28,6 @@ char *json_to_text(const json_t *value);
 
 /* The same text for equal values, for use as a key. Release with free(). */
 char *json_to_key(const json_t *value);
+
+/* Numbers keys from 0, in the order in which the object `known` first meets them. */
+size_t json_number_key(json_t *known, const char *key);

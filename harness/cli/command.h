@@ -31,7 +31,7 @@ struct command {
 };
 
 extern const struct command command_sweep, command_run, command_list, command_verify,
-    command_report;
+    command_profile, command_report;
 
 /* Parses `words` and runs the command, or prints its help. */
 enum exit_status command_execute(const struct command *command, int count, char **words);

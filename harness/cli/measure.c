@@ -82,6 +82,9 @@ enum exit_status measure_status(const json_t *result) {
     size_t findings = count_with_status(result, STATUS_FAILED) +
                       count_with_status(result, STATUS_TIMEOUT) +
                       count_with_status(result, STATUS_WRONG);
+    for (size_t i = 0; i < json_array_size(result_cells(result)); i++)
+        findings +=
+            !!json_get_text(cell_profile(json_array_get(result_cells(result), i)), "error", NULL);
     return findings > 0 ? EXIT_FINDING : EXIT_WELL;
 }
 
@@ -128,7 +131,8 @@ static bool fill_result(struct store *store, const char *path, const struct plan
     fprintf(stderr, "Measuring %zu of %zu cell%s into %s\n", pending, plan->count,
             text_plural(plan->count), path);
     bool ran = measure_cells(plan, store, false, &error);
-    bool complete = ran && count_with_status(store->result, STATUS_PENDING) == 0;
+    bool complete = ran && count_with_status(store->result, STATUS_PENDING) == 0 &&
+                    rounds_next_to_profile(plan, store->result, 0) == plan->count;
     bool ended = store_end(store, complete, &end_error);
     if (complete && ended)
         return true;
@@ -143,20 +147,32 @@ static bool fill_result(struct store *store, const char *path, const struct plan
     return false;
 }
 
+static void name_timelines(const json_t *result, const char *path) {
+    const char *last = NULL;
+    size_t i, count = 0;
+    json_t *cell;
+    json_array_foreach (result_cells(result), i, cell) {
+        const char *timeline = json_get_text(cell_profile(cell), "timeline", NULL);
+        last = timeline ? timeline : last;
+        count += timeline != NULL;
+    }
+    if (last)
+        fprintf(stderr, "For ui.perfetto.dev, the timeline%s in %.*s%.*s\n",
+                count > 1 ? "s are" : " is", (int)(file_name_of(path) - path), path,
+                (int)strcspn(last, count > 1 ? "/" : ""), last);
+}
+
 static enum exit_status present(json_t *result, const char *path, const struct arguments *arguments,
                                 void (*print_tables)(const struct view *view)) {
     json_t *results = json_pack("[O]", result);
     struct view view = view_create(results);
-    if (view.count > 0)
-        print_tables(&view);
+    print_tables(&view);
     output_omissions(&view, false);
     enum exit_status status = measure_status(result);
     fprintf(stderr, "\nThe result is in %s\n", path);
+    name_timelines(result, path);
 
-    const char *suffix = strrchr(file_name_of(path), '.');
-    bool is_json = suffix && suffix > file_name_of(path) && strcmp(suffix, ".json") == 0;
-    char *folder =
-        is_json ? text_format("%.*s", (int)(suffix - path), path) : text_format("%s-report", path);
+    char *folder = result_path_beside(path, "", "-report");
     if (!command_flag(arguments, "--figures"))
         fprintf(stderr, "To draw its tables and figures: mlpbench report %s -o %s\n", path, folder);
     else if (!output_folder(&view, folder))
@@ -195,4 +211,16 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
     store_close(&store);
     plan_free(&plan);
     return status;
+}
+
+enum exit_status measure_named_variants(struct spec *spec, const struct arguments *arguments,
+                                        void (*print_tables)(const struct view *view)) {
+    if (arguments->word_count == 0 || measure_is_key(arguments->words[0]))
+        return command_misused(arguments, "name the variants first; `mlpbench list` shows them");
+    struct error error;
+    struct spec_section *section = spec_add_section(spec, "the command line");
+    bool ok = spec_add_entry(&spec->overrides, "variant", arguments->words[0], section->where, ".",
+                             &error) &&
+              measure_add_keys(spec, arguments, 1, &error);
+    return ok ? measure_spec(spec, arguments, print_tables) : command_fail(&error);
 }

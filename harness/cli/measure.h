@@ -1,4 +1,4 @@
-/* What `sweep`, `run` and `verify` share: from a spec to a finished result. */
+/* What `sweep`, `run`, `profile` and `verify` share: from a spec to a finished result. */
 #pragma once
 
 #include "cli/command.h"
@@ -21,9 +21,13 @@ enum exit_status measure_list_cells(const struct plan *plan);
 /* Runs the store's pending cells, with progress on stderr. */
 bool measure_cells(const struct plan *plan, struct store *store, bool untimed, struct error *error);
 
-/* EXIT_FINDING if a cell failed, timed out or was wrong, or if none ran. */
+/* EXIT_FINDING if a cell failed, timed out, was wrong or could not be profiled, or if none ran. */
 enum exit_status measure_status(const json_t *result);
 
 /* The whole of `sweep` or `run`, once the spec is known. */
 enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
                               void (*print_tables)(const struct view *view));
+
+/* The same for a command whose words are variants and then keys, which it adds to `spec`. */
+enum exit_status measure_named_variants(struct spec *spec, const struct arguments *arguments,
+                                        void (*print_tables)(const struct view *view));

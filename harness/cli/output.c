@@ -1,11 +1,8 @@
 #include "cli/output.h"
 
 #include "cli/command.h"
-#include "report/batch_sizes.h"
 #include "report/folder.h"
 #include "report/notes.h"
-#include "report/peers.h"
-#include "report/speedup.h"
 
 void output_table(struct table table) {
     static bool follows_another;
@@ -24,28 +21,28 @@ static void output_table_if(bool wanted, struct table table) {
         table_free(&table);
 }
 
-void output_peer_table(const struct view *view) {
-    struct table table = peers_table(view);
-    output_table_if(json_array_size(table.rows) > 0, table);
-}
-
-void output_report_tables(const struct view *view) {
-    output_table(speedup_table(view));
-    output_table(batch_sizes_table(view));
-    output_peer_table(view);
+void output_parts(const struct view *view, enum part_flags printed) {
+    for (const struct part *part = parts; part < parts + part_count; part++) {
+        if (part->flags & printed) {
+            struct table table = part->make_table(view);
+            output_table_if(table_row_count(&table) > 0, table);
+        }
+    }
 }
 
 void output_omissions(const struct view *view, bool with_skipped) {
     struct table table = table_create(NULL);
     notes_add_omissions(&table, view, with_skipped);
+    if (with_skipped && view->count == 0) /* then no table says them */
+        notes_add_common(&table, view);
     output_table_if(json_array_size(table.notes) > 0, table);
 }
 
 bool output_folder(const struct view *view, const char *folder) {
     struct error error;
-    bool ok = folder_write_data(folder, view, &error) && folder_draw(folder, &error);
+    bool ok = folder_write(folder, view, &error);
     if (ok)
-        fprintf(stderr, "The tables and figures are in %s\n", folder);
+        fprintf(stderr, "The tables and figures are in %s; open " FOLDER_PAGE " there\n", folder);
     else
         command_fail(&error);
     return ok;

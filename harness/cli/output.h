@@ -1,16 +1,13 @@
 /* Tables on stdout, and reports on disk. */
 #pragma once
 
-#include "report/view.h"
+#include "report/parts.h"
 
 /* Prints the table and frees it. */
 void output_table(struct table table);
 
-/* The leads over the peers, or nothing if no variant ran beside one. */
-void output_peer_table(const struct view *view);
-
-/* The speed-up and batch-size tables, and the peers' if any ran. */
-void output_report_tables(const struct view *view);
+/* The tables that have that flag, and any rows. */
+void output_parts(const struct view *view, enum part_flags printed);
 
 /* The cells that are in no table, and why. */
 void output_omissions(const struct view *view, bool with_skipped);

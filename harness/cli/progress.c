@@ -120,6 +120,9 @@ void progress_observe(void *user, const struct rounds *rounds, enum rounds_event
     } else if (event == ROUNDS_STATUS && !cell_is_timed(cell)) {
         clear_line(progress);
         fprintf(stderr, "%s: %s\n", label, cell_status(cell));
+    } else if (event == ROUNDS_PROFILE) {
+        clear_line(progress);
+        fprintf(stderr, "Profiling %s\n", label);
     }
     if (progress->on_terminal)
         draw_line(progress, rounds, event, label);

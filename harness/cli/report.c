@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "report/folder.h"
 #include "results/result.h"
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -17,7 +18,7 @@ static enum exit_status run(const struct arguments *arguments) {
         json_array_append_new(results, result);
     }
     struct view view = view_create(results);
-    output_report_tables(&view);
+    output_parts(&view, PART_IN_SWEEP);
     output_omissions(&view, true);
     bool drawn = output_folder(&view, folder);
     view_free(&view);
@@ -29,9 +30,11 @@ const struct command command_report = {
     .name = "report",
     .usage = "RESULT... -o FOLDER",
     .summary = "Draw the tables and figures of result files",
-    .details =
-        "It needs gnuplot, but no GPU and no plugin. Tables come as text, Markdown, SVG and\n"
-        "PNG, and figures as SVG and PNG, beside the data files that they are drawn from.",
+    .details = "It needs gnuplot, but no GPU and no plugin. " FOLDER_PAGE
+               " has it all on one page. Tables\n"
+               "also come as text, Markdown and LaTeX, and tables and figures as SVG, PNG and PDF, "
+               "beside\n"
+               "the data files that they are drawn from.",
     .flags = (const struct flag[]){{"--output", "-o", "FOLDER", "where to put them"}, {0}},
     .run = run,
 };

@@ -3,21 +3,14 @@
 #include "report/all_cells.h"
 
 static void print_cells(const struct view *view) {
-    output_table(all_cells_table(view));
-    output_peer_table(view);
+    if (view->count > 0)
+        output_table(all_cells_table(view));
+    output_parts(view, PART_IN_RUN);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
-    if (arguments->word_count == 0 || measure_is_key(arguments->words[0]))
-        return command_misused(arguments, "name the variants first; `mlpbench list` shows them");
     struct spec spec = {0};
-    struct error error;
-    struct spec_section *section = spec_add_section(&spec, "the command line");
-    bool ok = spec_add_entry(&spec.overrides, "variant", arguments->words[0], section->where, ".",
-                             &error) &&
-              measure_add_keys(&spec, arguments, 1, &error);
-    enum exit_status status =
-        ok ? measure_spec(&spec, arguments, print_cells) : command_fail(&error);
+    enum exit_status status = measure_named_variants(&spec, arguments, print_cells);
     spec_free(&spec);
     return status;
 }

@@ -8,6 +8,10 @@
 
 #define USUAL_FILE "sweep.conf"
 
+static void print_tables(const struct view *view) {
+    output_parts(view, PART_IN_SWEEP);
+}
+
 static enum exit_status run(const struct arguments *arguments) {
     struct spec spec = {0};
     struct error error;
@@ -23,7 +27,7 @@ static enum exit_status run(const struct arguments *arguments) {
         path = file_exists(USUAL_FILE) ? text_copy(USUAL_FILE) : prefix_path(PREFIX_SWEEP);
     ok = ok && spec_read_file(&spec, path, &error);
     enum exit_status status =
-        ok ? measure_spec(&spec, arguments, output_report_tables) : command_fail(&error);
+        ok ? measure_spec(&spec, arguments, print_tables) : command_fail(&error);
     free(path);
     spec_free(&spec);
     return status;

@@ -1,6 +1,5 @@
 #include "report/all_cells.h"
 
-#include "base/memory.h"
 #include "report/notes.h"
 
 static void add_row(struct table *table, const struct view_entry *entry) {
@@ -20,18 +19,26 @@ static void add_row(struct table *table, const struct view_entry *entry) {
 }
 
 struct table all_cells_table(const struct view *view) {
-    static const char *const headings[] = {
-        "Train (s)", "Step (\u00b5s)", "Spread",
-        "n",         "Setup (s)",      "Total (s)",
-        "Accuracy",  "Test loss",      "Departs from the workload"};
     struct table table = table_create("All timed cells");
     view_add_name_columns(&table);
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add_column(&table, headings[i],
-                         i + 1 == COUNT_OF(headings) ? TABLE_LEFT : TABLE_RIGHT);
+    table_add_columns(&table, ">Train (s)|>Step (\u00b5s)|>Spread|>n|>Setup (s)|>Total "
+                              "(s)|>Accuracy|>Test loss|Departs from the workload");
     for (size_t i = 0; i < view->count; i++)
         add_row(&table, &view->entries[i]);
     table_drop_empty_columns(&table);
     notes_add_common(&table, view);
+    return table;
+}
+
+struct table all_cells_untimed_table(const struct view *view) {
+    struct table table = table_create("Cells that have no time");
+    view_add_name_columns(&table);
+    table_add_columns(&table, "Status");
+    for (size_t i = 0; i < view->untimed_count; i++) {
+        view_add_named_row(&table, &view->untimed[i], false);
+        table_add_text(&table, "%s", cell_status(view->untimed[i].cell));
+    }
+    table_drop_empty_columns(&table);
+    notes_add_omissions(&table, view, true);
     return table;
 }

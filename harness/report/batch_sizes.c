@@ -21,12 +21,14 @@ struct series {
     size_t count;
 };
 
-/* Its `ok` entries. Release `entries` with free(). */
+/* Its `ok` entries, but for further seeds, and for those whose epochs depend on a target. Release
+ * `entries` with free(). */
 static struct series series_at(const struct view *view, const struct view_entry *first) {
     const struct view_entry *end = view_series_end(view, first);
     struct series series = {memory_zeroed((size_t)(end - first), sizeof(struct view_entry *)), 0};
     for (const struct view_entry *entry = first; entry < end; entry++)
-        if (cell_is(entry->cell, STATUS_OK))
+        if (cell_is(entry->cell, STATUS_OK) && cell_target(entry->cell) == 0 &&
+            !entry->is_further_seed)
             series.entries[series.count++] = entry;
     return series;
 }
@@ -109,13 +111,9 @@ static void add_series(struct table *table, const struct series *series) {
 }
 
 struct table batch_sizes_table(const struct view *view) {
-    static const char *const headings[] = {"Variant",  "Workload",  "Batch",          "Train (s)",
-                                           "Accuracy", "Total (s)", "Avg. epoch (s)", "Spread",
-                                           "n",        "Trade-off"};
     struct table table = table_create("Time and test accuracy by batch size");
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add_column(&table, headings[i],
-                         i < 2 || i + 1 == COUNT_OF(headings) ? TABLE_LEFT : TABLE_RIGHT);
+    table_add_columns(&table, "Variant|Workload|>Batch|>Train (s)|>Accuracy|>Total (s)|>Avg. epoch "
+                              "(s)|>Spread|>n|Trade-off");
     struct series lead = lead_series(view);
     add_series(&table, &lead);
     for (const struct view_entry *first = view->entries; first < view->entries + view->count;
@@ -136,7 +134,7 @@ struct table batch_sizes_table(const struct view *view) {
     return table;
 }
 
-void batch_sizes_write_figure_data(const struct view *view, FILE *file) {
+bool batch_sizes_write_figure_data(const struct view *view, FILE *file) {
     struct series lead = lead_series(view);
     notes_write_caption(lead.count ? lead.entries[0] : NULL, file);
     fputs("# batch\taccuracy (%)\ttotal (s)\ttrain (s)\n", file);
@@ -147,4 +145,5 @@ void batch_sizes_write_figure_data(const struct view *view, FILE *file) {
                     entry->train_s.median);
     }
     free(lead.entries);
+    return lead.count > 0;
 }

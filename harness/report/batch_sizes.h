@@ -9,4 +9,4 @@ struct table batch_sizes_table(const struct view *view);
 
 /* For plots/batch_figure.gp: the report's V3 if it has several batch sizes, and otherwise the
  * series that has the most. */
-void batch_sizes_write_figure_data(const struct view *view, FILE *file);
+bool batch_sizes_write_figure_data(const struct view *view, FILE *file);

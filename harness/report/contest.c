@@ -65,7 +65,7 @@ struct contest *contest_find_all(const struct view *view, size_t *count) {
         if (entry == view->entries || entry[-1].setting != entry->setting)
             peer_count = find_peers(view, entry, peers);
         if (!cell_is(entry->cell, STATUS_OK) || peer_of(entry) < CONTEST_PEERS ||
-            published_for_variant(cell_variant(entry->cell)))
+            published_for_variant(cell_variant(entry->cell)) || entry->is_experiment)
             continue;
         struct contest contest = {.entry = entry, .on_gpu = ran_on_gpu(entry)};
         for (size_t i = 0; i < peer_count; i++)

@@ -2,103 +2,118 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/prefix.h"
 #include "base/text.h"
-#include "report/all_cells.h"
-#include "report/batch_sizes.h"
+#include "report/gnuplot.h"
+#include "report/latex.h"
 #include "report/notes.h"
-#include "report/peers.h"
-#include "report/speedup.h"
+#include "report/page.h"
+#include "report/parts.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* NAME.tsv is for plots/NAME.gp. Each is a table, or writes its own data. */
-static const struct data_file {
-    const char *name;
-    struct table (*make_table)(const struct view *view);
-    void (*write)(const struct view *view, FILE *file);
-} data_files[] = {
-    {"speedup_table", speedup_table, NULL},
-    {"batch_table", batch_sizes_table, NULL},
-    {"peer_table", peers_table, NULL},
-    {"cell_table", all_cells_table, NULL},
-    {"speedup_chart", NULL, speedup_write_chart_data},
-    {"batch_figure", NULL, batch_sizes_write_figure_data},
-    {"peer_chart", NULL, peers_write_chart_data},
+enum { MOST_PICTURE_BYTES = 64 << 20 };
+
+/* A file's contents are made in memory first, so that a part with nothing to show leaves none. */
+struct draft {
+    FILE *file;
+    char *bytes;
+    size_t size;
 };
 
-static bool write_data_file(const char *path, const struct data_file *data, const struct view *view,
-                            struct error *error) {
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return error_set(error, "cannot write %s: %s", path, strerror(errno));
-    if (data->make_table) {
-        struct table table = data->make_table(view);
-        notes_add_omissions(&table, view, true);
-        table_write_data(&table, file);
-        table_free(&table);
-    } else {
-        data->write(view, file);
-    }
-    return file_close_written(file, path, error);
+static FILE *draft_open(struct draft *draft) {
+    return draft->file = memory_checked(open_memstream(&draft->bytes, &draft->size));
 }
 
-bool folder_write_data(const char *folder, const struct view *view, struct error *error) {
-    bool ok = file_make_folders(folder, error);
-    for (size_t i = 0; ok && i < COUNT_OF(data_files); i++) {
-        char *path = text_format("%s/%s.tsv", folder, data_files[i].name);
-        ok = write_data_file(path, &data_files[i], view, error);
-        free(path);
-    }
+/* Releases the draft, and unless `name` is NULL writes it first. */
+static bool draft_close(struct draft *draft, const char *folder, const char *name,
+                        const char *suffix, struct error *error) {
+    fclose(draft->file);
+    char *path = name ? text_format("%s/%s%s", folder, name, suffix) : NULL;
+    FILE *file = path ? fopen(path, "we") : NULL;
+    if (file)
+        fwrite(draft->bytes, 1, draft->size, file);
+    bool ok = !path || (file ? file_close_written(file, path, error)
+                             : error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    free(path);
+    free(draft->bytes);
     return ok;
 }
 
-/* No shell is involved, and nothing of the user's is in the arguments: gnuplot meets their text
- * only as data. */
-static bool run_gnuplot(const char *folder, char *script, struct error *error) {
-    char *arguments[] = {"gnuplot", "--default-settings", script, NULL};
-    setenv("LC_ALL", "C.UTF-8", true); /* under cron's bare "C", gnuplot 6 warns about encodings */
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    pid_t child;
-    int status = 0, cause = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (cause)
-        return error_set(error,
-                         "cannot run gnuplot (%s), so %s has only the data files; install "
-                         "gnuplot-nox, or run `mlpbench report` on a machine that has it",
-                         strerror(cause), folder);
-    return (waitpid(child, &status, 0) == child && status == 0) ||
-           error_set(error, "gnuplot failed on %s; it must be version 5.4 or later", script);
-}
-
-static int is_script(const struct dirent *entry) {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return suffix && entry->d_name[0] != '.' && strcmp(suffix, ".gp") == 0;
-}
-
-bool folder_draw(const char *folder, struct error *error) {
-    char *plots = prefix_path(PREFIX_PLOTS);
-    struct dirent **entries = NULL;
-    int count = scandir(plots, &entries, is_script, alphasort);
-    bool ok =
-        count > 0 || error_set(error, "%s has no gnuplot scripts; install mlpbench again", plots);
-    for (int i = 0; i < count; i++) {
-        char *script = text_format("%s/%s", plots, entries[i]->d_name);
-        ok = ok && run_gnuplot(folder, script, error);
-        free(script);
-        free(entries[i]);
+/* What an earlier report left would otherwise pass for this one's. */
+static void remove_part(const char *folder, const struct part *part) {
+    static const char *const suffixes[] = {"tsv", "txt", "md", "tex", "svg", "png", "pdf"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *path = text_format("%s/%s.%s", folder, part->name, suffixes[i]);
+        unlink(path);
+        free(path);
     }
-    free(entries);
-    free(plots);
+}
+
+static bool write_table(const char *folder, const struct part *part, const struct view *view,
+                        bool *has_rows, struct error *error) {
+    struct table table = part->make_table(view);
+    struct draft draft;
+    *has_rows = table_row_count(&table) > 0;
+    bool ok = true;
+    if (part->flags & PART_OMISSIONS)
+        notes_add_omissions(&table, view, true);
+    if (*has_rows || part->flags & PART_ALWAYS) {
+        table_write_data(&table, draft_open(&draft));
+        ok = draft_close(&draft, folder, part->name, ".tsv", error);
+        latex_write_table(&table, draft_open(&draft));
+        ok = draft_close(&draft, folder, ok ? part->name : NULL, ".tex", error) && ok;
+    }
+    table_free(&table);
+    return ok;
+}
+
+static bool write_figure(const char *folder, const struct part *part, const struct view *view,
+                         bool *has_rows, struct error *error) {
+    struct draft draft;
+    *has_rows = part->write_data(view, draft_open(&draft));
+    bool is_kept = *has_rows || part->flags & PART_ALWAYS;
+    return draft_close(&draft, folder, is_kept ? part->name : NULL, ".tsv", error);
+}
+
+static bool write_page(const char *folder, const struct view *view, const bool *has_rows,
+                       struct error *error) {
+    json_t *pictures = json_object();
+    for (size_t i = 0; i < part_count; i++) {
+        struct error unused;
+        char *path = text_format("%s/%s.svg", folder, parts[i].name);
+        char *svg = parts[i].write_data && has_rows[i]
+                        ? file_read_text(path, MOST_PICTURE_BYTES, &unused)
+                        : NULL;
+        if (svg)
+            json_object_set_new(pictures, parts[i].name, json_string_nocheck(svg));
+        free(svg);
+        free(path);
+    }
+    struct draft draft;
+    page_write(view, pictures, draft_open(&draft));
+    json_decref(pictures);
+    return draft_close(&draft, folder, FOLDER_PAGE, "", error);
+}
+
+bool folder_write(const char *folder, const struct view *view, struct error *error) {
+    bool *has_rows = memory_zeroed(part_count, sizeof *has_rows);
+    json_t *left_out = json_object();
+    bool ok = file_make_folders(folder, error);
+    for (size_t i = 0; ok && i < part_count; i++) {
+        remove_part(folder, &parts[i]);
+        ok = (parts[i].make_table ? write_table : write_figure)(folder, &parts[i], view,
+                                                                &has_rows[i], error);
+        if (!has_rows[i] && !(parts[i].flags & PART_ALWAYS))
+            json_object_set_new(left_out, parts[i].name, json_true());
+    }
+    if (ok) {
+        ok = gnuplot_run_all(folder, left_out, error);
+        ok = write_page(folder, view, has_rows, error) && ok;
+    }
+    json_decref(left_out);
+    free(has_rows);
     return ok;
 }

@@ -1,10 +1,10 @@
-/* A report on disk: the data files, and what the scripts in plots/ make of them. */
+/* A report on disk: the data files, what the scripts in plots/ make of them, and the page. */
 #pragma once
 
 #include "base/error.h"
 #include "report/view.h"
 
-bool folder_write_data(const char *folder, const struct view *view, struct error *error);
+#define FOLDER_PAGE "report.html"
 
-/* Runs gnuplot on every script, in `folder`. */
-bool folder_draw(const char *folder, struct error *error);
+/* If gnuplot fails, it still writes all that needs no gnuplot. */
+bool folder_write(const char *folder, const struct view *view, struct error *error);

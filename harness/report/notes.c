@@ -1,6 +1,7 @@
 #include "report/notes.h"
 
 #include "base/text.h"
+#include "results/published.h"
 #include "results/result.h"
 
 #include <math.h>
@@ -9,19 +10,29 @@
 
 #define DISTURBED_MARK "\u2020"
 
-char *notes_workload_name(const struct view_entry *entry) {
+char *notes_problem_name(const struct view_entry *entry) {
     const json_t *params = cell_params(entry->cell);
     const char *identity = json_get_text(params, "dataset", "an unknown dataset");
     const json_t *dataset = json_object_get(result_datasets(entry->result), identity);
-    double rows = json_get_number(params, "train_samples"),
-           epochs = json_get_number(params, "epochs");
+    double rows = json_get_number(params, "train_samples");
     char *name = text_copy(
         strcmp(identity, "mnist") == 0 ? "MNIST" : json_get_text(dataset, "name", identity));
     if (rows < json_get_number(dataset, "train_count"))
         text_join(&name, " ", "(the first %.0f images)", rows);
-    text_join(&name, ", ", "%.0f hidden units, %.0f epoch%s, rate %g, seed %.0f",
-              json_get_number(params, "hidden"), epochs, epochs == 1 ? "" : "s",
+    text_join(&name, ", ", "%.0f hidden units", json_get_number(params, "hidden"));
+    return text_make_printable(name);
+}
+
+char *notes_workload_name(const struct view_entry *entry) {
+    const json_t *params = cell_params(entry->cell);
+    double epochs = json_get_number(params, "epochs");
+    char *name = notes_problem_name(entry);
+    text_join(&name, ", ", "%.0f epoch%s, rate %g, seed %.0f", epochs, epochs == 1 ? "" : "s",
               json_get_number(params, "learning_rate"), json_get_number(params, "seed"));
+    if (cell_scaling(entry->cell))
+        text_join(&name, ", ", "%s scaling", cell_scaling(entry->cell));
+    if (cell_target(entry->cell) > 0)
+        text_join(&name, ", ", "stopping at %g%%", 100 * cell_target(entry->cell));
     return text_make_printable(name);
 }
 
@@ -42,9 +53,11 @@ void notes_add_spread(struct table *table, const struct view_entry *entry) {
         table_add_text(table, "%sunknown", mark);
 }
 
-static void add_origin(struct table *table, const json_t *result) {
+static void add_origin(struct table *table, const struct view *view, const json_t *result) {
     const json_t *machine = json_object_get(result, "machine");
     char *name = view_machine_name(result, NULL);
+    if (json_object_size(view->machines) > 1)
+        text_join(&name, " ", "(machine %zu)", 1 + view_machine_number(view, result, NULL));
     if (json_get_text(machine, "gpu", NULL) && json_get_text(machine, "driver", NULL))
         text_join(&name, ", ", "driver %s", json_get_text(machine, "driver", ""));
     table_add_note(table, "Measured on %s, %.10s, commit %.18s%s.", name,
@@ -68,32 +81,38 @@ void notes_add_common(struct table *table, const struct view *view) {
     if (disturbed)
         table_add_note(table, DISTURBED_MARK " The GPU was throttled, changed its clock or was "
                                              "shared during a sample.");
-    if (view->count > 0) {
+    notes_add_origins(table, view);
+}
+
+void notes_add_origins(struct table *table, const struct view *view) {
+    if (view->setting_count == 1) {
         char *workload = notes_workload_name(view->entries);
-        bool several = view->entries[view->count - 1].setting != view->entries[0].setting;
-        table_add_note(table, "%s: %s.", several ? "Workload of the first row" : "Workload",
-                       workload);
+        table_add_note(table, "Workload: %s.", workload);
         free(workload);
+    } else if (view->setting_count > 1) {
+        table_add_note(table, "Workload, except as a row says: " PUBLISHED_WORKLOAD ".");
     }
     for (size_t i = 0; i < json_array_size(view->results); i++)
-        add_origin(table, json_array_get(view->results, i));
+        add_origin(table, view, json_array_get(view->results, i));
     if (view->replaced > 0)
         table_add_note(table, "Where results have the same cell, the newest that ran it is shown.");
 }
 
-static void add_omission(struct table *table, const json_t *members) {
-    const json_t *first = json_array_get(members, 0), *cell = json_object_get(first, "cell");
+static void add_omission(struct table *table, const struct view *view, const json_t *members) {
+    const struct view_entry *first = &view->untimed[json_integer_value(json_array_get(members, 0))];
+    const json_t *cell = first->cell;
     size_t count = json_array_size(members), i;
     char *which = NULL;
     json_t *variants = json_array(), *member;
     json_array_foreach (members, i, member) {
-        json_t *variant = json_object_get(cell_params(json_object_get(member, "cell")), "variant");
+        const json_t *params = cell_params(view->untimed[json_integer_value(member)].cell);
+        json_t *variant = json_object_get(params, "variant");
         if (!json_contains(variants, variant)) {
             json_array_append(variants, variant);
             text_join(&which, ", ", "%s", json_string_value(variant));
         }
     }
-    char *label = count == 1 ? cell_label(cell, json_object_get(first, "datasets"))
+    char *label = count == 1 ? cell_label(cell, result_datasets(first->result))
                              : text_format("%zu cells of %s", count, which);
     const char *reason = json_get_text(cell, "reason", NULL);
     table_add_note(table, "Left out as %s: %s%s%s.", cell_status(cell), label, reason ? ": " : "",
@@ -105,28 +124,34 @@ static void add_omission(struct table *table, const json_t *members) {
 
 void notes_add_omissions(struct table *table, const struct view *view, bool with_skipped) {
     json_t *kinds = json_object(), *member;
-    size_t i;
-    json_array_foreach (view->untimed, i, member) {
-        const json_t *cell = json_object_get(member, "cell");
+    for (size_t i = 0; i < view->untimed_count; i++) {
+        const json_t *cell = view->untimed[i].cell;
         char *kind = text_format("%s %s", cell_status(cell), json_get_text(cell, "reason", ""));
         if (with_skipped || !cell_is(cell, STATUS_SKIPPED))
-            json_array_append(json_ensure_array(kinds, kind), member);
+            json_array_append_new(json_ensure_array(kinds, kind), json_integer((json_int_t)i));
         free(kind);
     }
     const char *kind;
     json_object_foreach (kinds, kind, member)
-        add_omission(table, member);
+        add_omission(table, view, member);
     json_decref(kinds);
 }
 
 void notes_write_caption(const struct view_entry *entry, FILE *file) {
-    char *parts[] = {entry ? view_series_name(entry) : NULL,
-                     entry ? notes_workload_name(entry) : NULL,
-                     entry ? view_machine_name(entry->result, entry->cell) : NULL};
+    char *workload = entry ? notes_workload_name(entry) : NULL;
+    notes_write_caption_with(entry, workload, file);
+    free(workload);
+}
+
+void notes_write_caption_with(const struct view_entry *entry, const char *workload, FILE *file) {
+    char *series = entry ? view_series_name(entry) : NULL;
+    char *machine = entry ? view_machine_name(entry->result, entry->cell) : NULL;
+    const char *parts[] = {series, workload, machine};
     fputs("# series\tworkload\tmachine\n", file);
     for (size_t i = 0; i < 3; i++) {
         table_write_field(parts[i] ? parts[i] : "", file);
         fputc(i < 2 ? '\t' : '\n', file);
-        free(parts[i]);
     }
+    free(series);
+    free(machine);
 }

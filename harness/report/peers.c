@@ -9,14 +9,10 @@
 
 static void add_columns(struct table *table) {
     view_add_name_columns(table);
-    table_add_column(table, "Step (\u00b5s)", TABLE_RIGHT);
-    table_add_column(table, "Spread", TABLE_RIGHT);
-    table_add_column(table, "n", TABLE_RIGHT);
+    table_add_columns(table, ">Step (\u00b5s)|>Spread|>n");
     for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
         table_add_column(table, contest_peers[peer], TABLE_RIGHT);
-    table_add_column(table, "Fastest's spread", TABLE_RIGHT);
-    table_add_column(table, "Lead", TABLE_RIGHT);
-    table_add_column(table, "At equal precision", TABLE_RIGHT);
+    table_add_columns(table, ">Fastest's spread|>Lead|>At equal precision");
 }
 
 static void add_row(struct table *table, const struct contest *contest, bool starts_group) {
@@ -97,7 +93,7 @@ static size_t choose_series(const struct contest *contests, size_t count, size_t
     return length;
 }
 
-void peers_write_chart_data(const struct view *view, FILE *file) {
+bool peers_write_chart_data(const struct view *view, FILE *file) {
     size_t count, first = 0;
     struct contest *contests = contest_find_all(view, &count);
     size_t length = choose_series(contests, count, &first);
@@ -116,4 +112,5 @@ void peers_write_chart_data(const struct view *view, FILE *file) {
         fputc('\n', file);
     }
     free(contests);
+    return length > 0;
 }

@@ -7,4 +7,4 @@
 struct table peers_table(const struct view *view);
 
 /* For plots/peer_chart.gp: the series with the most batch sizes in the table, a GPU's if any. */
-void peers_write_chart_data(const struct view *view, FILE *file);
+bool peers_write_chart_data(const struct view *view, FILE *file);

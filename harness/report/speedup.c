@@ -25,7 +25,7 @@ static const struct view_entry *find_baseline(const struct view *view,
     for (const struct view_entry *entry = first;
          entry < view->entries + view->count && entry->setting == first->setting;
          entry = view_series_end(view, entry)) {
-        if (strcmp(cell_variant(entry->cell), PUBLISHED_BASELINE) != 0)
+        if (strcmp(cell_variant(entry->cell), PUBLISHED_BASELINE) != 0 || entry->is_experiment)
             continue;
         if (strcmp(cell_precision(entry->cell), precision) == 0)
             return entry;
@@ -74,6 +74,8 @@ static struct row *find_rows(const struct view *view, size_t *count) {
          series = view_series_end(view, series)) {
         if (series == view->entries || series[-1].setting != series->setting)
             baseline = find_baseline(view, series);
+        if (series->is_experiment)
+            continue;
         const struct published_version *version = published_for_variant(cell_variant(series->cell));
         const struct view_entry *own = version ? exactly(view, series, version->batch) : NULL;
         const struct view_entry *usual = nearest(view, series, PUBLISHED_USUAL_BATCH);
@@ -126,12 +128,10 @@ static void add_notes(struct table *table, const struct row *rows, size_t count)
 }
 
 struct table speedup_table(const struct view *view) {
-    static const char *const headings[] = {"Published", "Report's way", "Same work", "Accuracy",
-                                           "Total (s)", "Train (s)",    "Spread",    "n"};
     struct table table = table_create("Speed-up over V1");
     view_add_name_columns(&table);
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_add_column(&table, headings[i], TABLE_RIGHT);
+    table_add_columns(
+        &table, ">Published|>Report's way|>Same work|>Accuracy|>Total (s)|>Train (s)|>Spread|>n");
     size_t count;
     struct row *rows = find_rows(view, &count);
     for (size_t i = 0; i < count; i++)
@@ -147,7 +147,7 @@ static double or_zero(double ratio) {
     return isfinite(ratio) ? ratio : 0;
 }
 
-void speedup_write_chart_data(const struct view *view, FILE *file) {
+bool speedup_write_chart_data(const struct view *view, FILE *file) {
     size_t count;
     struct row *rows = find_rows(view, &count);
     notes_write_caption(count ? rows->entry : NULL, file);
@@ -160,4 +160,5 @@ void speedup_write_chart_data(const struct view *view, FILE *file) {
         free(name);
     }
     free(rows);
+    return count > 0;
 }

@@ -7,4 +7,4 @@
 struct table speedup_table(const struct view *view);
 
 /* For plots/speedup_chart.gp: the first setting's rows. */
-void speedup_write_chart_data(const struct view *view, FILE *file);
+bool speedup_write_chart_data(const struct view *view, FILE *file);

@@ -27,6 +27,18 @@ void table_add_column(struct table *table, const char *heading, enum table_side 
                           json_pack("{ss sb}", "heading", heading, "right", side == TABLE_RIGHT));
 }
 
+void table_add_columns(struct table *table, const char *headings) {
+    char *copy = text_copy(headings);
+    for (char *rest = copy, *heading; (heading = strsep(&rest, "|"));)
+        table_add_column(table, heading + (*heading == '>'),
+                         *heading == '>' ? TABLE_RIGHT : TABLE_LEFT);
+    free(copy);
+}
+
+size_t table_row_count(const struct table *table) {
+    return json_array_size(table->rows);
+}
+
 void table_add_row(struct table *table, bool starts_group) {
     starts_group &= json_array_size(table->rows) > 0;
     json_array_append_new(table->rows,
@@ -63,9 +75,13 @@ void table_add_fixed(struct table *table, double number, int decimals, const cha
         table_add_text(table, "\u2013");
 }
 
-void table_add_digits(struct table *table, double number, int digits, const char *unit) {
+int table_decimals(double number, int digits) {
     double magnitude = isfinite(number) && number != 0 ? floor(log10(fabs(number))) : 0;
-    table_add_fixed(table, number, (int)fmin(9, fmax(0, digits - 1 - magnitude)), unit);
+    return (int)fmin(9, fmax(0, digits - 1 - magnitude));
+}
+
+void table_add_digits(struct table *table, double number, int digits, const char *unit) {
+    table_add_fixed(table, number, table_decimals(number, digits), unit);
 }
 
 void table_add_note(struct table *table, const char *format, ...) {
@@ -77,19 +93,18 @@ void table_add_note(struct table *table, const char *format, ...) {
     json_array_append_new(table->notes, json_from_text(text));
 }
 
-/* Row -1 is the headings. */
-static const char *text_at(const struct table *table, long row, size_t column) {
+const char *table_text_at(const struct table *table, long row, size_t column) {
     const char *text =
         row < 0 ? json_get_text(json_array_get(table->columns, column), "heading", "")
                 : json_string_value(json_array_get(cells_of(table, (size_t)row), column));
     return text ? text : "";
 }
 
-static bool is_right(const struct table *table, size_t column) {
+bool table_is_right(const struct table *table, size_t column) {
     return json_is_true(json_object_get(json_array_get(table->columns, column), "right"));
 }
 
-static bool starts_group(const struct table *table, long row) {
+bool table_starts_group(const struct table *table, long row) {
     return row > 0 &&
            json_is_true(json_object_get(json_array_get(table->rows, (size_t)row), "starts_group"));
 }
@@ -97,8 +112,8 @@ static bool starts_group(const struct table *table, long row) {
 static size_t column_width(const struct table *table, size_t column, long first_row) {
     size_t width = 0;
     for (long row = first_row; row < (long)json_array_size(table->rows); row++)
-        if (text_width(text_at(table, row, column)) > width)
-            width = text_width(text_at(table, row, column));
+        if (text_width(table_text_at(table, row, column)) > width)
+            width = text_width(table_text_at(table, row, column));
     return width;
 }
 
@@ -126,14 +141,14 @@ static char *next_note_line(const char **rest) {
 static void print_row(const struct table *table, long row, const size_t *widths, FILE *file) {
     size_t owed = 0; /* spaces, held back so that no line ends in them */
     for (size_t column = 0; column < json_array_size(table->columns); column++) {
-        const char *text = text_at(table, row, column);
+        const char *text = table_text_at(table, row, column);
         size_t padding = widths[column] - text_width(text);
-        owed += is_right(table, column) ? padding : 0;
+        owed += table_is_right(table, column) ? padding : 0;
         if (*text) {
             fprintf(file, "%*s%s", (int)owed, "", text);
             owed = 0;
         }
-        owed += 2 + (is_right(table, column) ? 0 : padding);
+        owed += 2 + (table_is_right(table, column) ? 0 : padding);
     }
     fputc('\n', file);
 }
@@ -148,7 +163,7 @@ void table_print(const struct table *table, FILE *file) {
     if (table->title)
         fprintf(file, "%s\n\n", table->title);
     for (long row = -1; count > 0 && row < (long)json_array_size(table->rows); row++) {
-        if (starts_group(table, row))
+        if (table_starts_group(table, row))
             fputc('\n', file);
         print_row(table, row, widths, file);
         for (i = 0; row < 0 && i <= total; i++)
@@ -195,13 +210,13 @@ void table_write_data(const struct table *table, FILE *file) {
     write_text_line(table, "title", table->title, file);
     fputs("side", file);
     for (size_t column = 0; column < count; column++)
-        fputs(is_right(table, column) ? "\tright" : "\tleft", file);
+        fputs(table_is_right(table, column) ? "\tright" : "\tleft", file);
     fputc('\n', file);
     for (long row = -1; row < (long)json_array_size(table->rows); row++) {
-        fputs(row < 0 ? "head" : starts_group(table, row) ? "group" : "row", file);
+        fputs(row < 0 ? "head" : table_starts_group(table, row) ? "group" : "row", file);
         for (size_t column = 0; column < count; column++) {
             fputc('\t', file);
-            table_write_field(text_at(table, row, column), file);
+            table_write_field(table_text_at(table, row, column), file);
         }
         fputc('\n', file);
     }

@@ -19,6 +19,8 @@ struct table table_create(const char *title);
 void table_free(struct table *table);
 
 void table_add_column(struct table *table, const char *heading, enum table_side side);
+/* From "Name|>Time (s)", where '>' puts a column's text on the right. */
+void table_add_columns(struct table *table, const char *headings);
 void table_add_row(struct table *table, bool starts_group);
 
 /* Each adds the next cell of the last row. A number that is not finite becomes a dash. */
@@ -27,11 +29,21 @@ void table_add_text(struct table *table, const char *format, ...)
 void table_add_fixed(struct table *table, double number, int decimals, const char *unit);
 void table_add_digits(struct table *table, double number, int digits, const char *unit);
 
+/* How many decimals show that many significant digits. */
+int table_decimals(double number, int digits);
+
 void table_add_note(struct table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Leaves out the columns in which every cell is empty. */
 void table_drop_empty_columns(struct table *table);
+
+size_t table_row_count(const struct table *table);
+
+/* For the writers of other formats. Row -1 is the headings. */
+const char *table_text_at(const struct table *table, long row, size_t column);
+bool table_is_right(const struct table *table, size_t column);
+bool table_starts_group(const struct table *table, long row);
 
 void table_print(const struct table *table, FILE *file);
 

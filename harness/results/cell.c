@@ -1,5 +1,6 @@
 #include "results/cell.h"
 
+#include "analysis/stopping.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "results/keys.h"
@@ -37,6 +38,10 @@ json_t *cell_samples(const json_t *cell) {
     return json_object_get(cell, "samples");
 }
 
+json_t *cell_profile(const json_t *cell) {
+    return json_object_get(cell, "profile");
+}
+
 const char *cell_variant(const json_t *cell) {
     return json_get_text(cell_params(cell), "variant", "");
 }
@@ -45,17 +50,25 @@ const char *cell_precision(const json_t *cell) {
     return json_get_text(cell_params(cell), "precision", "");
 }
 
-/* Of sample.field, or of sample.epochs[epoch].field if `epoch` is not negative. */
-static struct summary summarise(const json_t *cell, long epoch, const char *field) {
+/* Of sample.field, or of sample.epochs[epoch].field if `epoch` is not negative. Release with
+ * free(). */
+static double *values_of(const json_t *cell, long epoch, const char *field, size_t *count) {
     double *values = memory_zeroed(json_array_size(cell_samples(cell)), sizeof *values);
-    size_t i, count = 0;
+    size_t i;
     json_t *sample;
+    *count = 0;
     json_array_foreach (cell_samples(cell), i, sample) {
         const json_t *epochs = json_object_get(sample, "epochs");
-        values[count] =
+        values[*count] =
             json_get_number(epoch < 0 ? sample : json_array_get(epochs, (size_t)epoch), field);
-        count += isnan(values[count]) ? 0 : 1;
+        *count += isnan(values[*count]) ? 0 : 1;
     }
+    return values;
+}
+
+static struct summary summarise(const json_t *cell, long epoch, const char *field) {
+    size_t count;
+    double *values = values_of(cell, epoch, field, &count);
     struct summary summary = statistics_summarise(values, count);
     free(values);
     return summary;
@@ -63,6 +76,26 @@ static struct summary summarise(const json_t *cell, long epoch, const char *fiel
 
 struct summary cell_summary(const json_t *cell, const char *field) {
     return summarise(cell, -1, field);
+}
+
+/* Keeps the positive ones, and no more than a sweep takes, since a ratio costs their square. */
+static double *times_of(const json_t *cell, const char *field, size_t *count) {
+    size_t all;
+    double *values = values_of(cell, -1, field, &all);
+    *count = 0;
+    for (size_t i = 0; i < all && *count < STOPPING_MOST_SAMPLES; i++)
+        if (values[i] > 0)
+            values[(*count)++] = values[i];
+    return values;
+}
+
+struct summary cell_ratio(const json_t *cell, const json_t *base, const char *field) {
+    size_t count, base_count;
+    double *times = times_of(cell, field, &count), *base_times = times_of(base, field, &base_count);
+    struct summary ratio = statistics_ratio(times, count, base_times, base_count);
+    free(times);
+    free(base_times);
+    return ratio;
 }
 
 static json_t *median_of(const json_t *cell, long epoch, const char *field) {
@@ -73,11 +106,43 @@ void cell_add_sample(json_t *cell, json_t *sample) {
     json_array_append(json_ensure_array(cell, "samples"), sample);
     json_object_set_new(cell, "test_accuracy", median_of(cell, -1, "test_accuracy"));
     json_object_set_new(cell, "test_loss", median_of(cell, -1, "test_loss"));
-    json_t *epochs = json_array();
-    for (long epoch = 0; epoch < (long)json_array_size(json_object_get(sample, "epochs")); epoch++)
-        json_array_append_new(epochs, json_pack("{so so}", "loss", median_of(cell, epoch, "loss"),
-                                                "accuracy", median_of(cell, epoch, "accuracy")));
+    static const char *const measures[] = {"loss", "accuracy", "test_loss", "test_accuracy"};
+    json_t *epochs = json_array(), *own;
+    size_t epoch;
+    json_array_foreach (json_object_get(sample, "epochs"), epoch, own) {
+        json_t *medians = json_object();
+        for (size_t i = 0; i < COUNT_OF(measures); i++)
+            if (json_object_get(own, measures[i]))
+                json_object_set_new(medians, measures[i],
+                                    median_of(cell, (long)epoch, measures[i]));
+        json_array_append_new(epochs, medians);
+    }
     json_object_set_new(cell, "epochs", epochs);
+}
+
+double cell_epochs(const json_t *cell) {
+    size_t trained = json_array_size(json_object_get(cell, "epochs"));
+    return cell_target(cell) > 0 && trained > 0 ? (double)trained
+                                                : json_get_number(cell_params(cell), "epochs");
+}
+
+double cell_target(const json_t *cell) {
+    return json_number_value(json_object_get(cell_params(cell), "target_accuracy"));
+}
+
+const char *cell_scaling(const json_t *cell) {
+    return json_get_text(cell_params(cell), "rate_scaling", NULL);
+}
+
+bool cell_reloads(const json_t *cell) {
+    const char *way = json_get_text(cell_params(cell), "load", "");
+    return strcmp(way, "read") == 0 || strcmp(way, "mmap") == 0 ||
+           json_get_number(cell_params(cell), "load_threads") > 1;
+}
+
+double cell_rate(const json_t *cell) {
+    double rate = json_get_number(cell, "rate");
+    return isnan(rate) ? json_get_number(cell_params(cell), "learning_rate") : rate;
 }
 
 static char *describe_params(const json_t *cell, const json_t *datasets, enum key_role role) {
@@ -89,7 +154,7 @@ static char *describe_params(const json_t *cell, const json_t *datasets, enum ke
     json_t *value;
     json_object_foreach (cell_params(cell), name, value) {
         const struct key *key = keys_find(name);
-        bool known = key && key->role != KEY_CONTROL;
+        bool known = key && key->role != KEY_CONTROL && key->role != KEY_LAYOUT;
         if ((known ? key->role : KEY_METHOD) != role || strcmp(name, "batch") == 0)
             continue;
         bool usual = known && keys_is_default(key, value);

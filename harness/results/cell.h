@@ -26,12 +26,27 @@ bool cell_is_timed(const json_t *cell);
 /* Borrowed. */
 json_t *cell_params(const json_t *cell);
 json_t *cell_samples(const json_t *cell);
+json_t *cell_profile(const json_t *cell); /* NULL if it has none */
 
 const char *cell_variant(const json_t *cell);
 const char *cell_precision(const json_t *cell);
 
+/* The epochs that it trained, its target accuracy or 0, and its rate after any scaling. */
+double cell_epochs(const json_t *cell);
+double cell_target(const json_t *cell);
+double cell_rate(const json_t *cell);
+
+/* "linear" or "sqrt", or NULL if its rate is not scaled. */
+const char *cell_scaling(const json_t *cell);
+
+/* Whether each sample timed a loading of its own. */
+bool cell_reloads(const json_t *cell);
+
 /* Over the samples that have a number for `field`. */
 struct summary cell_summary(const json_t *cell, const char *field);
+
+/* How many times as long `cell` takes as `base`, by statistics_ratio(). */
+struct summary cell_ratio(const json_t *cell, const json_t *base, const char *field);
 
 /* Appends a sample, and brings the cell's medians up to date. */
 void cell_add_sample(json_t *cell, json_t *sample);

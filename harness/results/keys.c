@@ -3,6 +3,7 @@
 #include "analysis/stopping.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +23,17 @@ const struct key keys[] = {
      "mnist, or a folder of IDX files, which may end in a file prefix", true},
     {"train_samples", KEY_WORKLOAD, KEY_INTEGER, 1, 1e8, "all", "all",
      "train on this many of the first images", true},
+    {"target_accuracy", KEY_WORKLOAD, KEY_ACCURACY, 0.0001, 1, "none", "none",
+     "stop after the epoch that reaches this test accuracy, as 95%", false},
+    {"rate_scaling", KEY_WORKLOAD, KEY_CHOICE, 0, 0, "none,linear,sqrt", "none",
+     "linear or sqrt multiplies the rate by batch / 64, or by its root", false},
     {"threads", KEY_METHOD, KEY_INTEGER, 1, 4096, NULL, "1", "the most that a variant may use",
      true},
+    {"load", KEY_METHOD, KEY_CHOICE, 0, 0, "once,read,mmap", "once",
+     "read or mmap times the loading of an unpacked copy, for each sample", false},
+    {"load_threads", KEY_METHOD, KEY_INTEGER, 1, 256, NULL, "1", "threads for that loading", false},
+    {"vary", KEY_LAYOUT, KEY_TEXT, 0, 0, "all,none", "none",
+     "options to vary one at a time from their defaults, or all", false},
     {"repeats", KEY_CONTROL, KEY_INTEGER, 1, STOPPING_MOST_SAMPLES, NULL, "6",
      "the least number of samples; under 6, the exact number", true},
     {"max_noise", KEY_CONTROL, KEY_PERCENT, 0, 1, NULL, "2%",
@@ -33,6 +43,8 @@ const struct key keys[] = {
     {"timeout", KEY_CONTROL, KEY_SECONDS, 0.001, 1e7, NULL, "600", "seconds for one sample", true},
     {"check", KEY_CONTROL, KEY_CHOICE, 0, 0, "auto,full", "auto",
      "full runs the reference even when variants agree", true},
+    {"profile", KEY_CONTROL, KEY_CHOICE, 0, 0, "no,yes", "no",
+     "yes adds a profiled run of each cell, which is in no timing", false},
     {"max_memory", KEY_CONTROL, KEY_BYTES, 0x1p20, 0x1p50, NULL, NULL,
      "for one sample, as 512M or 8G; left out, 90% of the machine's", false},
 };
@@ -48,7 +60,7 @@ const struct key *keys_find(const char *name) {
 bool keys_is_default(const struct key *key, const json_t *value) {
     if (!key->default_text)
         return false;
-    if (json_is_number(value))
+    if (json_is_number(value) && isdigit((unsigned char)*key->default_text))
         return json_number_value(value) == strtod(key->default_text, NULL);
     return json_is_string(value) && strcmp(json_string_value(value), key->default_text) == 0;
 }

@@ -7,10 +7,20 @@ enum key_role {
     KEY_SUBJECT,  /* what is measured */
     KEY_WORKLOAD, /* changes the result of training */
     KEY_METHOD,   /* changes only how it is computed, as a plugin's option does */
+    KEY_LAYOUT,   /* which cells a section has */
     KEY_CONTROL,  /* how it is measured: no part of a cell's identity, and never a list */
 };
 
-enum key_type { KEY_TEXT, KEY_CHOICE, KEY_INTEGER, KEY_REAL, KEY_PERCENT, KEY_SECONDS, KEY_BYTES };
+enum key_type {
+    KEY_TEXT,
+    KEY_CHOICE,
+    KEY_INTEGER,
+    KEY_REAL,
+    KEY_PERCENT,
+    KEY_ACCURACY, /* 0.9, 90 and 90% are all the same */
+    KEY_SECONDS,
+    KEY_BYTES,
+};
 
 struct key {
     const char *name;
@@ -24,6 +34,9 @@ struct key {
      * plugin's option then takes precedence, and old plugins keep working. */
     bool reserved;
 };
+
+/* The batch size at which rate_scaling leaves the rate as it is. */
+enum { KEYS_UNSCALED_BATCH = 64 };
 
 extern const struct key keys[];
 extern const size_t key_count;

@@ -27,6 +27,13 @@ json_t *result_create(void) {
                      fingerprint_build(), "plugins", "datasets", "cells");
 }
 
+char *result_path_beside(const char *path, const char *suffix, const char *fallback) {
+    const char *dot = strrchr(file_name_of(path), '.');
+    bool is_json = dot && dot > file_name_of(path) && strcmp(dot, ".json") == 0;
+    return is_json ? text_format("%.*s%s", (int)(dot - path), path, suffix)
+                   : text_format("%s%s", path, fallback);
+}
+
 json_t *result_cells(const json_t *result) {
     return json_object_get(result, "cells");
 }

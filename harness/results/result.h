@@ -15,6 +15,10 @@ json_t *result_read(const char *path, struct error *error);
 /* Puts a whole new file in the place of `path`, or leaves the old one untouched. */
 bool result_write(json_t *result, const char *path, struct error *error);
 
+/* The path of something that goes with a result: `path` with `suffix` in place of ".json", or else
+ * with `fallback` added. Release with free(). */
+char *result_path_beside(const char *path, const char *suffix, const char *fallback);
+
 /* Borrowed. */
 json_t *result_cells(const json_t *result);
 json_t *result_datasets(const json_t *result);

@@ -13,15 +13,20 @@ static double number(const json_t *lists, const char *name) {
     return value;
 }
 
+static bool is_chosen(const json_t *lists, const char *name, const char *choice) {
+    const char *chosen = json_string_value(json_array_get(json_object_get(lists, name), 0));
+    return chosen && strcmp(chosen, choice) == 0;
+}
+
 struct controls controls_from_lists(const json_t *lists) {
-    const char *check = json_string_value(json_array_get(json_object_get(lists, "check"), 0));
     struct controls controls = {
         .stopping = {(size_t)number(lists, "repeats"), number(lists, "max_noise"),
                      number(lists, "budget")},
         .timeout_s = number(lists, "timeout"),
         .most_memory_bytes = json_object_get(lists, "max_memory") ? number(lists, "max_memory")
                                                                   : process_usual_memory_bytes(),
-        .full_check = check && strcmp(check, "full") == 0,
+        .full_check = is_chosen(lists, "check", "full"),
+        .profile = is_chosen(lists, "profile", "yes"),
     };
     /* An exact count is not cut short by a budget that nobody asked for. */
     if (controls.stopping.repeats < STATISTICS_LEAST_FOR_INTERVAL &&
@@ -45,12 +50,14 @@ void controls_merge(struct controls *controls, const struct controls *other) {
     controls->timeout_s = fmax(controls->timeout_s, other->timeout_s);
     controls->most_memory_bytes = fmax(controls->most_memory_bytes, other->most_memory_bytes);
     controls->full_check |= other->full_check;
+    controls->profile |= other->profile;
 }
 
 json_t *controls_describe(const struct controls *controls) {
-    return json_pack("{sI sf so sf sI ss}", "repeats", (json_int_t)controls->stopping.repeats,
+    return json_pack("{sI sf so sf sI ss ss}", "repeats", (json_int_t)controls->stopping.repeats,
                      "max_noise", controls->stopping.max_noise, "budget",
                      json_from_number(controls->stopping.budget_s), "timeout", controls->timeout_s,
                      "max_memory", (json_int_t)controls->most_memory_bytes, "check",
-                     controls->full_check ? "full" : "auto");
+                     controls->full_check ? "full" : "auto", "profile",
+                     controls->profile ? "yes" : "no");
 }

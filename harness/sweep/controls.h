@@ -7,7 +7,7 @@
 struct controls {
     struct stopping_rule stopping;
     double timeout_s, most_memory_bytes;
-    bool full_check;
+    bool full_check, profile;
 };
 
 /* From a grid's lists, with defaults for the keys that they lack. */

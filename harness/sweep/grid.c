@@ -34,8 +34,7 @@ static json_t *parse_entry(const struct key *key, const struct spec_entry *entry
     return values;
 }
 
-/* The option of `plugin` that `key` or "variant.key" means, or NULL. */
-static const json_t *option_meant(const struct plugin *plugin, const char *key) {
+const json_t *grid_option_meant(const struct plugin *plugin, const char *key) {
     const char *dot = strrchr(key, '.');
     if (!dot)
         return plugin_option(plugin, key);
@@ -77,7 +76,7 @@ static bool set_option(json_t *lists, const json_t *option, const struct spec_en
 static bool apply_entry(struct grid *grid, const struct spec_entry *entry, struct error *error) {
     bool is_option = false;
     for (size_t i = 0; i < grid->plugin_count; i++) {
-        const json_t *option = option_meant(grid->plugins[i], entry->key);
+        const json_t *option = grid_option_meant(grid->plugins[i], entry->key);
         if (option && !set_option(json_array_get(grid->option_lists, i), option, entry, error))
             return false;
         is_option |= option != NULL;
@@ -119,6 +118,7 @@ static bool build(struct grid *grid, const struct layers *layers, struct catalog
     grid->option_lists = json_array();
     grid->dataset = strongest(layers, "dataset");
     grid->train_samples = strongest(layers, "train_samples");
+    grid->vary = strongest(layers, "vary");
     bool ok = find_plugins(grid, layers, catalog, error);
     /* Within a layer, "variant.option" goes last, and so wins over a bare "option". */
     for (size_t pass = 0; pass < 2 * (size_t)LAYERS; pass++) {
@@ -142,7 +142,7 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
     for (const struct grid *grid = grids; grid < grids + count; grid++) {
         for (size_t i = 0; i < grid->plugin_count; i++) {
             const struct plugin *plugin = grid->plugins[i];
-            if (!plugin->described || option_meant(plugin, entry->key))
+            if (!plugin->described || grid_option_meant(plugin, entry->key))
                 return true;
             size_t j;
             json_t *option;
@@ -154,10 +154,43 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
                      nearest.best);
 }
 
+static bool check_varied_name(const struct spec_entry *entry, const char *name,
+                              const struct grid *grids, size_t count, struct error *error) {
+    struct spec_entry named = {.key = spec_normal_key(name), .where = entry->where};
+    const struct key *key = keys_find(named.key);
+    bool ok = strcmp(name, "all") == 0 || strcmp(name, "none") == 0 ||
+              check_key(&named, grids, count, error);
+    bool is_option = false;
+    for (const struct grid *grid = grids; grid < grids + count; grid++)
+        for (size_t i = 0; i < grid->plugin_count; i++)
+            is_option |= plugin_option(grid->plugins[i], named.key) != NULL;
+    if (key && key->role != KEY_METHOD && !is_option)
+        ok = error_set(error, "%s: vary takes options, and %s is not one; give %s a list instead",
+                       entry->where, key->name, key->name);
+    free(named.key);
+    return ok;
+}
+
+/* The items of `vary` are keys too, unless it is a plugin's option. */
+static bool check_varied(const struct spec_entry *entry, const struct grid *grids, size_t count,
+                         struct error *error) {
+    for (const struct grid *grid = grids; grid < grids + count; grid++) {
+        const json_t *names = grid->vary == entry ? json_object_get(grid->lists, "vary") : NULL;
+        for (size_t i = 0; i < json_array_size(names); i++)
+            if (!check_varied_name(entry, json_string_value(json_array_get(names, i)), grids, count,
+                                   error))
+                return false;
+        if (names)
+            break;
+    }
+    return true;
+}
+
 static bool check_keys(const struct spec_section *section, const struct grid *grids, size_t count,
                        struct error *error) {
     for (size_t i = 0; i < section->count; i++)
-        if (!check_key(&section->entries[i], grids, count, error))
+        if (!check_key(&section->entries[i], grids, count, error) ||
+            !check_varied(&section->entries[i], grids, count, error))
             return false;
     return true;
 }

@@ -12,8 +12,11 @@ struct grid {
     json_t *lists;        /* harness key -> values */
     json_t *option_lists; /* for each plugin: its option -> values */
     /* For errors that show only later, and for relative paths. NULL if the key was left out. */
-    const struct spec_entry *dataset, *train_samples;
+    const struct spec_entry *dataset, *train_samples, *vary;
 };
+
+/* The option of `plugin` that `key` or "variant.key" means, or NULL. Borrowed. */
+const json_t *grid_option_meant(const struct plugin *plugin, const char *key);
 
 /* Grids for all the sections, or NULL after the first unknown or invalid key, value or variant.
  * They borrow from `spec` and `catalog`. Release with grid_free_all(). */

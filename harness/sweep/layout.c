@@ -14,6 +14,7 @@ static json_t *new_cell(const struct plan_cell *planned) {
     json_t *controls = controls_describe(&planned->controls);
     json_t *cell = cell_create(planned->params, planned->options, controls);
     json_decref(controls);
+    json_object_set_new(cell, "rate", json_real(planned->workload.rate));
     if (plugin->described && !(plugin->precisions & planned->precision)) {
         json_object_set_new(cell, "status", json_string(STATUS_SKIPPED));
         json_object_set_new(

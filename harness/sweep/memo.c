@@ -18,7 +18,8 @@ struct score memo_score(struct memo *memo, const struct weights *weights,
                         struct checksum *checksum) {
     *checksum = checksum_of_bytes(weights->w1, weights->count * sizeof(double));
     struct checksum predicted =
-        checksum_of_bytes(predictions, dataset->test.count * sizeof *predictions);
+        predictions ? checksum_of_bytes(predictions, dataset->test.count * sizeof *predictions)
+                    : *checksum;
     char *key = text_format("%s%s", checksum->hex, predicted.hex);
     if (!memo->scores)
         memo->scores = json_object();

@@ -15,7 +15,7 @@ struct memo {
 /* Valid until the next call on this memo. */
 const struct check *memo_check(struct memo *memo, const struct workload *workload, unsigned draw);
 
-/* Also gives the checksum of the weights. */
+/* Also gives the checksum of the weights. `predictions` may be NULL. */
 struct score memo_score(struct memo *memo, const struct weights *weights,
                         const struct dataset *dataset, const uint32_t *predictions,
                         struct checksum *checksum);

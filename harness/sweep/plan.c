@@ -1,65 +1,13 @@
 #include "sweep/plan.h"
 
 #include "base/memory.h"
-#include "sweep/grid.h"
-#include "sweep/values.h"
+#include "results/keys.h"
+#include "sweep/axes.h"
 #include "workload/precision.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static json_t *precisions_of(const struct plugin *plugin, const json_t *asked) {
-    json_t *own = plugin_precisions(plugin), *names = json_array(), *name;
-    size_t i;
-    if (!asked)
-        json_array_append(names, json_array_get(own, 0));
-    json_array_foreach (asked, i, name) {
-        if (strcmp(json_string_value(name), "all") == 0)
-            json_array_extend(names, own);
-        else
-            json_array_append(names, name);
-    }
-    json_decref(own);
-    return names;
-}
-
-/* A new object, key -> values, with every parameter and option of one plugin in a grid. */
-static json_t *axes_of(const struct grid *grid, size_t index) {
-    const struct plugin *plugin = grid->plugins[index];
-    json_t *axes = json_pack("{s[s] so}", "variant", plugin->name, "precision",
-                             precisions_of(plugin, json_object_get(grid->lists, "precision")));
-    for (size_t i = 0; i < key_count; i++)
-        if (keys[i].role == KEY_WORKLOAD || keys[i].role == KEY_METHOD)
-            json_object_set_new(axes, keys[i].name, values_or_default(grid->lists, &keys[i]));
-    size_t i;
-    json_t *option;
-    json_array_foreach (plugin->options, i, option)
-        json_object_set_new(axes, json_get_text(option, "name", ""),
-                            json_pack("[O]", json_object_get(option, "default")));
-    json_object_update(axes, json_array_get(grid->option_lists, index));
-    return axes;
-}
-
-static double count_cells(json_t *axes) {
-    double count = 1;
-    const char *key;
-    json_t *values;
-    json_object_foreach (axes, key, values)
-        count *= (double)json_array_size(values);
-    return count;
-}
-
-/* A new object with one value of each axis. The last axis changes fastest. */
-static json_t *pick_values(json_t *axes, size_t count, size_t index) {
-    json_t *picked = json_object(), *values;
-    const char *key;
-    json_object_foreach (axes, key, values) {
-        count /= json_array_size(values);
-        json_object_set(picked, key,
-                        json_array_get(values, index / count % json_array_size(values)));
-    }
-    return picked;
-}
 
 static uint32_t integer(const json_t *values, const char *key) {
     return (uint32_t)json_integer_value(json_object_get(values, key));
@@ -75,9 +23,34 @@ static bool check_size(const struct workload *workload, struct error *error) {
                      workload->batch, shape.hidden, PLAN_MOST_VALUES);
 }
 
-/* Also puts the dataset's identity and the number that "all" stands for into `values`. */
-static bool find_workload(struct workload *workload, struct shelf *shelf, const struct grid *grid,
-                          json_t *values, struct error *error) {
+/* The value of a key that is not reserved, or NULL if the plugin has an option of that name. */
+static const json_t *unless_shadowed(const struct plan_cell *cell, const char *key) {
+    return plugin_option(cell->plugin, key) ? NULL : json_object_get(cell->options, key);
+}
+
+static bool has_choice(const struct plan_cell *cell, const char *key, const char *choice) {
+    const char *chosen = json_string_value(unless_shadowed(cell, key));
+    return chosen && strcmp(chosen, choice) == 0;
+}
+
+static double rate_factor(const struct plan_cell *cell, uint32_t batch) {
+    if (has_choice(cell, "rate_scaling", "linear"))
+        return (double)batch / KEYS_UNSCALED_BATCH;
+    return has_choice(cell, "rate_scaling", "sqrt") ? sqrt((double)batch / KEYS_UNSCALED_BATCH) : 1;
+}
+
+static struct loading loading_of(const struct plan_cell *cell) {
+    json_int_t threads = json_integer_value(unless_shadowed(cell, "load_threads"));
+    bool maps = has_choice(cell, "load", "mmap");
+    if (!maps && !has_choice(cell, "load", "read") && threads <= 1)
+        return (struct loading){0};
+    return (struct loading){maps, threads > 1 ? (uint32_t)threads : 1};
+}
+
+/* Also puts the dataset's identity and the number that "all" stands for into the options. */
+static bool find_workload(struct plan_cell *cell, struct shelf *shelf, const struct grid *grid,
+                          struct error *error) {
+    json_t *values = cell->options;
     const char *name = json_get_text(values, "dataset", "");
     const struct dataset *dataset =
         shelf_find(shelf, name, grid->dataset ? grid->dataset->folder : ".", error);
@@ -88,18 +61,20 @@ static bool find_workload(struct workload *workload, struct shelf *shelf, const 
         return error_set(error, "%s: train_samples is %u, but %s has only %u training images",
                          grid->train_samples->where, rows, name, dataset->train.count);
     rows = rows ? rows : dataset->train.count;
-    *workload = (struct workload){
+    batch = batch < rows ? batch : rows;
+    cell->workload = (struct workload){
         .dataset = dataset,
         .shape = {dataset->inputs, integer(values, "hidden"), dataset->classes},
-        .batch = batch < rows ? batch : rows,
+        .batch = batch,
         .epochs = integer(values, "epochs"),
         .train_samples = rows,
-        .rate = json_get_number(values, "learning_rate"),
+        .rate = json_get_number(values, "learning_rate") * rate_factor(cell, batch),
+        .target_accuracy = json_number_value(unless_shadowed(cell, "target_accuracy")),
         .seed = (uint64_t)json_integer_value(json_object_get(values, "seed")),
     };
     json_object_set_new(values, "dataset", json_string(dataset_identity(dataset)));
     json_object_set_new(values, "train_samples", json_integer(rows));
-    return check_size(workload, error) || error_locate(error, grid->where);
+    return check_size(&cell->workload, error) || error_locate(error, grid->where);
 }
 
 /* The reserved parameters, and anything else that differs from its default. */
@@ -131,53 +106,57 @@ static void add_cell(struct plan *plan, const struct plan_cell *cell) {
     free(key);
 }
 
-static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, struct error *error) {
-    json_t *axes = axes_of(grid, plugin);
-    size_t count = (size_t)count_cells(axes);
+static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, json_t *axes,
+                   struct error *error) {
+    size_t count = (size_t)axes_count_cells(axes);
     struct plan_cell cell = {.plugin = grid->plugins[plugin],
                              .controls = controls_from_lists(grid->lists)};
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        cell.options = pick_values(axes, count, i);
-        ok = find_workload(&cell.workload, &plan->shelf, grid, cell.options, error);
-        if (ok) {
-            cell.precision = precision_named(json_get_text(cell.options, "precision", ""));
-            cell.threads = integer(cell.options, "threads");
-            cell.params = identity_of(cell.options, cell.plugin);
-            add_cell(plan, &cell);
-        } else {
+    for (size_t i = 0; i < count; i++) {
+        cell.options = axes_pick(axes, count, i);
+        if (!find_workload(&cell, &plan->shelf, grid, error)) {
             json_decref(cell.options);
+            return false;
         }
+        cell.precision = precision_named(json_get_text(cell.options, "precision", ""));
+        cell.threads = integer(cell.options, "threads");
+        cell.loading = loading_of(&cell);
+        cell.params = identity_of(cell.options, cell.plugin);
+        add_cell(plan, &cell);
     }
-    json_decref(axes);
-    return ok;
+    return true;
 }
 
-/* By arithmetic, so that an absurd sweep is refused at once. */
-static bool make_room(struct plan *plan, const struct grid *grids, size_t count,
-                      struct error *error) {
-    double cells = 0;
-    for (const struct grid *grid = grids; grid < grids + count; grid++) {
-        for (size_t plugin = 0; plugin < grid->plugin_count; plugin++) {
-            json_t *axes = axes_of(grid, plugin);
-            cells += count_cells(axes);
-            json_decref(axes);
+/* Counts by arithmetic, so that an absurd sweep is refused at once. Without a `plan`, it only adds
+ * to *cells. */
+static bool visit(struct plan *plan, const struct grid *grid, double *cells, struct error *error) {
+    bool ok = true;
+    for (size_t plugin = 0; ok && plugin < grid->plugin_count; plugin++) {
+        json_t *products = axes_of_plugin(grid, plugin, error), *axes;
+        size_t i;
+        ok = products != NULL;
+        json_array_foreach (products, i, axes) {
+            *cells += axes_count_cells(axes);
+            ok = ok && (!plan || expand(plan, grid, plugin, axes, error));
         }
-        if (cells > PLAN_MOST_CELLS)
-            return error_set(error, "%s: the sweep comes to %.0f cells, and the limit is %d",
-                             grid->where, cells, PLAN_MOST_CELLS);
+        json_decref(products);
     }
-    plan->cells = memory_zeroed((size_t)cells, sizeof *plan->cells);
-    plan->positions = json_object();
-    return true;
+    return ok && (*cells <= PLAN_MOST_CELLS ||
+                  error_set(error, "%s: the sweep comes to %.0f cells, and the limit is %d",
+                            grid->where, *cells, PLAN_MOST_CELLS));
 }
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error) {
     struct grid *grids = grid_build_all(spec, &plan->catalog, error);
-    bool ok = grids && make_room(plan, grids, spec->count, error);
+    bool ok = grids != NULL;
+    double room = 0, added = 0;
     for (size_t i = 0; ok && i < spec->count; i++)
-        for (size_t plugin = 0; ok && plugin < grids[i].plugin_count; plugin++)
-            ok = expand(plan, &grids[i], plugin, error);
+        ok = visit(NULL, &grids[i], &room, error);
+    plan->cells = memory_zeroed(ok ? (size_t)room : 0, sizeof *plan->cells);
+    plan->positions = json_object();
+    for (size_t i = 0; ok && i < spec->count; i++)
+        ok = visit(plan, &grids[i], &added, error);
+    for (size_t i = 0; i < plan->count; i++)
+        plan->cells[i].controls.profile |= spec->profiles_all;
     grid_free_all(grids, spec->count);
     return ok;
 }

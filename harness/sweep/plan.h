@@ -6,6 +6,7 @@
 #include "sweep/controls.h"
 #include "sweep/shelf.h"
 #include "sweep/spec.h"
+#include "workload/loading.h"
 #include "workload/workload.h"
 
 enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28 };
@@ -14,6 +15,7 @@ struct plan_cell {
     struct plugin *plugin;
     struct workload workload;
     uint32_t precision, threads;
+    struct loading loading;
     struct controls controls;
     json_t *params;  /* its identity */
     json_t *options; /* every effective value */

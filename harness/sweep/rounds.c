@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "results/cell.h"
 #include "results/result.h"
+#include "sweep/profile_record.h"
 #include "sweep/sample.h"
 #include "sweep/sample_record.h"
 #include "sweep/verdict.h"
@@ -18,7 +19,7 @@
 #define MOST_MEMO_BYTES ((size_t)1 << 30)
 
 /* Room in the journal for one entry: enough for the most facts and metrics, and for each epoch. */
-enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 128 };
+enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 192, PROFILE_BYTES = 1 << 20 };
 
 struct cell_state {
     json_t *cell;
@@ -61,13 +62,12 @@ static void tell_reference(void *rounds) {
 
 static struct group *group_for(struct rounds *rounds, json_t *known,
                                const struct workload *workload) {
-    char *key =
-        text_format("%s %zu %u %u %u %a %llu", workload->dataset->checksum.hex,
-                    workload->shape.hidden, workload->batch, workload->epochs,
-                    workload->train_samples, workload->rate, (unsigned long long)workload->seed);
-    if (!json_object_get(known, key))
-        json_object_set_new(known, key, json_integer((json_int_t)rounds->group_count++));
-    struct group *group = &rounds->groups[json_integer_value(json_object_get(known, key))];
+    char *key = text_format("%s %zu %u %u %u %a %a %llu", workload->dataset->checksum.hex,
+                            workload->shape.hidden, workload->batch, workload->epochs,
+                            workload->train_samples, workload->rate, workload->target_accuracy,
+                            (unsigned long long)workload->seed);
+    struct group *group = &rounds->groups[json_number_key(known, key)];
+    rounds->group_count = json_object_size(known);
     free(key);
     return group;
 }
@@ -222,6 +222,34 @@ static bool run_rounds(struct rounds *rounds, struct error *error) {
     return ok;
 }
 
+size_t rounds_next_to_profile(const struct plan *plan, const json_t *result, size_t first) {
+    for (; first < plan->count; first++) {
+        const json_t *cell = json_array_get(result_cells(result), first);
+        if (plan->cells[first].controls.profile && cell_is_timed(cell) && !cell_profile(cell))
+            break;
+    }
+    return first;
+}
+
+/* After the last round, so that no timed sample has a profiler's run just before it. */
+static bool profile_cells(struct rounds *rounds, const struct plan *plan, struct error *error) {
+    struct store *store = rounds->store;
+    bool ok = true;
+    for (size_t i = rounds_next_to_profile(plan, store->result, 0);
+         ok && i < plan->count && !interrupt_signal();
+         i = rounds_next_to_profile(plan, store->result, i + 1)) {
+        json_t *profile = NULL;
+        rounds->current = &rounds->cells[i];
+        tell(rounds, ROUNDS_PROFILE);
+        ok = store_reserve(store, PROFILE_BYTES, error) &&
+             profile_record_take(&rounds->sampler, &plan->cells[i], rounds->current->cell,
+                                 store->path, &profile, error) &&
+             (!profile || record(rounds, json_pack("{sO}", "profile", profile), NULL, error));
+        json_decref(profile);
+    }
+    return ok;
+}
+
 bool rounds_run(const struct plan *plan, struct store *store, const struct rounds_options *options,
                 struct error *error) {
     struct rounds rounds = {
@@ -237,7 +265,8 @@ bool rounds_run(const struct plan *plan, struct store *store, const struct round
     for (size_t i = 0; ok && i < rounds.group_count; i++)
         if (rounds.groups[i].sampling == 0) /* an earlier run may have ended before its verdict */
             ok = judge(&rounds, &rounds.groups[i], error);
-    ok = ok && run_rounds(&rounds, error);
+    ok = ok && run_rounds(&rounds, error) &&
+         (options->untimed || profile_cells(&rounds, plan, error));
     sampler_free(&rounds.sampler);
     for (size_t i = 0; i < rounds.group_count; i++)
         memo_free(&rounds.groups[i].memo);

@@ -9,6 +9,7 @@ enum rounds_event {
     ROUNDS_SAMPLE,    /* the cell has a new sample */
     ROUNDS_REFERENCE, /* a reference run starts, for the cell's workload */
     ROUNDS_STATUS,    /* the cell has its final status */
+    ROUNDS_PROFILE,   /* its profiled run starts */
 };
 
 struct rounds;
@@ -26,6 +27,9 @@ struct rounds_options {
  * cells that are still pending. */
 bool rounds_run(const struct plan *plan, struct store *store, const struct rounds_options *options,
                 struct error *error);
+
+/* The first cell from `first` on that waits for its profiled run, or plan->count. */
+size_t rounds_next_to_profile(const struct plan *plan, const json_t *result, size_t first);
 
 struct rounds_progress {
     size_t round, cells_done, cells; /* of those that were pending at the start */

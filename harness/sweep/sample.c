@@ -13,12 +13,15 @@
 struct attempt {
     struct sampler *sampler;
     const struct plan_cell *planned;
+    struct memo *memo;
     const struct check *check;
     struct exchange *exchange;
     struct exchange_arrays arrays;
     struct check_outcome checked;
     bool is_wrong; /* it failed the check, and does not declare that it departs */
+    double load_s;
     json_t *record;
+    json_t *scores; /* after each epoch, if there is a target */
 };
 
 static bool start_worker(struct sampler *sampler, const struct plan_cell *planned,
@@ -48,8 +51,10 @@ static bool write_request(struct attempt *attempt, struct error *error) {
         .threads = planned->threads,
         .train_samples = workload->train_samples,
         .epochs = workload->epochs,
+        .epochs_at_once = workload->target_accuracy > 0 ? 1 : workload->epochs,
         .check_calls = check->calls,
         .check_count = check->count,
+        .profiles = attempt->sampler->profiles,
         .rate = workload->rate,
         .check_rate = check->rate,
     };
@@ -72,23 +77,50 @@ static bool write_request(struct attempt *attempt, struct error *error) {
     return true;
 }
 
+/* Scores the weights so far. Sets *is_over if another epoch would be of no use. */
+static enum process_outcome score_epoch(struct attempt *attempt, bool *is_over) {
+    const struct workload *workload = &attempt->planned->workload;
+    enum process_outcome outcome = process_command(&attempt->sampler->process, COMMAND_SHOW);
+    if (outcome != PROCESS_DONE)
+        return outcome;
+    struct checksum unused;
+    struct score score =
+        memo_score(attempt->memo, &attempt->arrays.weights, workload->dataset, NULL, &unused);
+    json_array_append_new(attempt->scores,
+                          json_pack("{so so}", "test_accuracy", json_from_number(score.accuracy),
+                                    "test_loss", json_from_number(score.loss)));
+    *is_over = !(score.accuracy < workload->target_accuracy) ||
+               json_array_size(attempt->scores) == workload->epochs;
+    return interrupt_signal() ? PROCESS_INTERRUPTED : PROCESS_DONE;
+}
+
+static void note_card(json_t *record, const char *uuid, json_t *before) {
+    json_t *after = gpu_read_state(uuid);
+    char *disturbance = gpu_disturbance(before, after);
+    json_object_set_new(record, "gpu",
+                        json_pack("{ss sO so?}", "uuid", uuid, "before", before, "after", after));
+    json_object_set_new(record, "disturbed", json_from_text(disturbance));
+    free(disturbance);
+}
+
 /* The card is read just outside the clock, so that reading it cannot disturb the time. */
 static enum process_outcome train(struct attempt *attempt) {
     struct exchange *exchange = attempt->exchange;
-    exchange->request.orders =
-        workload_start(&attempt->planned->workload, &attempt->arrays.weights);
+    const struct workload *workload = &attempt->planned->workload;
+    exchange->request.orders = workload_start(workload, &attempt->arrays.weights);
     json_t *before = gpu_read_state(PROCESS_TEXT(exchange->reply.gpu_uuid));
-    enum process_outcome outcome = process_command(&attempt->sampler->process, COMMAND_TRAIN);
-    if (before) {
-        const char *uuid = PROCESS_TEXT(exchange->reply.gpu_uuid);
-        json_t *after = gpu_read_state(uuid);
-        char *disturbance = gpu_disturbance(before, after);
-        json_object_set_new(
-            attempt->record, "gpu",
-            json_pack("{ss so so?}", "uuid", uuid, "before", before, "after", after));
-        json_object_set_new(attempt->record, "disturbed", json_from_text(disturbance));
-        free(disturbance);
+    enum process_outcome outcome = PROCESS_DONE;
+    bool is_over = false;
+    for (enum command next = COMMAND_TRAIN; outcome == PROCESS_DONE && !is_over;
+         next = COMMAND_GO_ON) {
+        outcome = process_command(&attempt->sampler->process, next);
+        if (before)
+            note_card(attempt->record, PROCESS_TEXT(exchange->reply.gpu_uuid), before);
+        is_over = true;
+        if (outcome == PROCESS_DONE && workload->target_accuracy > 0)
+            outcome = score_epoch(attempt, &is_over);
     }
+    json_decref(before);
     return outcome;
 }
 
@@ -122,7 +154,7 @@ static json_t *describe_check(const struct attempt *attempt, unsigned draw) {
 }
 
 static void conclude(struct attempt *attempt, enum process_outcome outcome, unsigned draw,
-                     struct memo *memo, struct sample *sample) {
+                     struct sample *sample) {
     struct process *process = &attempt->sampler->process;
     struct reply *reply = &attempt->exchange->reply;
     if (outcome != PROCESS_DONE) {
@@ -144,19 +176,23 @@ static void conclude(struct attempt *attempt, enum process_outcome outcome, unsi
                             json_string(PROCESS_TEXT(reply->departure)));
     json_object_set_new(attempt->record, "wall_s",
                         json_real(clock_now_s() - process->limits.started_s));
-    sample_record_fill(attempt->record, reply, &attempt->arrays, &attempt->planned->workload, memo);
+    json_object_set_new(attempt->record, "load_s", json_real(attempt->load_s));
+    sample_record_fill(attempt->record, reply, &attempt->arrays, attempt->scores,
+                       &attempt->planned->workload, attempt->memo);
     sample->record = json_incref(attempt->record);
+    sample->profile = attempt->arrays.profile;
+    sample->used_gpu = reply->gpu_uuid[0];
 }
 
 /* A cell's first sample may move on to another draw of the check, provided that it is as sharp as
  * the first. Later samples must pass the draw that the first one passed. */
-static bool deserves_another_draw(const struct attempt *attempt, const json_t *cell, unsigned draw,
-                                  struct memo *memo) {
+static bool deserves_another_draw(const struct attempt *attempt, const json_t *cell,
+                                  unsigned draw) {
     if (!attempt->is_wrong || attempt->checked.conclusive || draw + 1 >= CHECK_DRAWS ||
         json_array_size(cell_samples(cell)) > 0)
         return false;
     return !check_is_sharp(attempt->check) ||
-           check_is_sharp(memo_check(memo, &attempt->planned->workload, draw + 1));
+           check_is_sharp(memo_check(attempt->memo, &attempt->planned->workload, draw + 1));
 }
 
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
@@ -168,17 +204,21 @@ bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, cons
          ok && !sample->members && !interrupt_signal(); draw++) {
         struct attempt attempt = {.sampler = sampler,
                                   .planned = planned,
-                                  .check = memo_check(memo, &planned->workload, draw)};
+                                  .memo = memo,
+                                  .check = memo_check(memo, &planned->workload, draw),
+                                  .scores = json_array()};
         attempt.record = json_pack("{sn ss}", "round", "started", clock_stamp_now().text);
-        ok = plugin_is_unchanged(planned->plugin, error) && start_worker(sampler, planned, error) &&
+        ok = loading_time(planned->loading, planned->workload.dataset, &attempt.load_s, error) &&
+             plugin_is_unchanged(planned->plugin, error) && start_worker(sampler, planned, error) &&
              write_request(&attempt, error);
         enum process_outcome outcome = ok ? run_phases(&attempt) : PROCESS_INTERRUPTED;
         /* An interrupt cuts the drawing of a check short, so no failure counts after one. */
         bool counts = outcome == PROCESS_DONE ? !attempt.is_wrong || !interrupt_signal()
                                               : outcome != PROCESS_INTERRUPTED;
-        if (counts && !deserves_another_draw(&attempt, cell, draw, memo))
-            conclude(&attempt, outcome, draw, memo, sample);
+        if (counts && !deserves_another_draw(&attempt, cell, draw))
+            conclude(&attempt, outcome, draw, sample);
         json_decref(attempt.record);
+        json_decref(attempt.scores);
     }
     return ok;
 }

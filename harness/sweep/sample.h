@@ -10,6 +10,7 @@ struct sampler {
     /* Lets one worker serve sample after sample of the same plugin and dataset. That spoils the
      * times, but spares `verify` the start of a GPU context for every cell. */
     bool reuses_workers;
+    bool profiles;
     void (*tick)(void *user);
     void *user;
 
@@ -22,6 +23,9 @@ struct sampler {
 struct sample {
     json_t *members; /* to set in the cell; they include a status if the cell is over */
     json_t *record;  /* to append to its samples, or NULL */
+    /* With a record, if the sampler profiles. It is the sampler's, until its next call. */
+    struct profile_log *profile;
+    bool used_gpu;
 };
 
 /* `cell` is the result's cell so far. Fails only if no worker can be started at all. */

@@ -18,18 +18,21 @@ static double whole_nanoseconds(double seconds) {
 }
 
 static void fill_times(json_t *record, const struct reply *reply,
-                       const struct exchange_arrays *arrays, const struct workload *workload) {
+                       const struct exchange_arrays *arrays, const json_t *scores,
+                       const struct workload *workload) {
     json_t *epochs = json_array();
     double train_s = 0;
-    for (const struct epoch_record *epoch = arrays->epochs;
-         epoch < arrays->epochs + workload->epochs; epoch++) {
+    size_t count = json_array_size(scores) ? json_array_size(scores) : workload->epochs;
+    for (size_t i = 0; i < count; i++) {
+        const struct epoch_record *epoch = &arrays->epochs[i];
         double seconds = whole_nanoseconds(epoch->seconds);
         train_s += seconds;
         json_array_append_new(epochs, json_pack("{so so so}", "loss", json_from_number(epoch->loss),
                                                 "accuracy", json_from_number(epoch->accuracy),
                                                 "train_s", json_from_number(seconds)));
+        json_object_update(json_array_get(epochs, i), json_array_get(scores, i));
     }
-    double load_s = whole_nanoseconds(workload->dataset->load_s);
+    double load_s = whole_nanoseconds(json_get_number(record, "load_s"));
     double setup_s = whole_nanoseconds(reply->setup_s);
     double evaluate_s = whole_nanoseconds(reply->evaluate_s);
     set_number(record, "load_s", load_s);
@@ -50,6 +53,9 @@ static void fill_score(json_t *record, const struct exchange_arrays *arrays,
     workload_start(workload, &start);
     set_number(record, "test_accuracy", score.accuracy);
     set_number(record, "test_loss", score.loss);
+    if (workload->target_accuracy > 0)
+        json_object_set_new(record, "reached_target",
+                            json_boolean(score.accuracy >= workload->target_accuracy));
     json_object_set_new(record, "weights_checksum", json_string(checksum.hex));
     set_number(record, "travel", weights_distance(&start, &arrays->weights));
     json_object_set_new(
@@ -60,8 +66,8 @@ static void fill_score(json_t *record, const struct exchange_arrays *arrays,
 }
 
 void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
-                        const struct workload *workload, struct memo *memo) {
-    fill_times(record, reply, arrays, workload);
+                        const json_t *scores, const struct workload *workload, struct memo *memo) {
+    fill_times(record, reply, arrays, scores, workload);
     fill_score(record, arrays, workload, memo);
     json_object_set_new(record, "peak_host_bytes", json_integer(reply->peak_host_bytes));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
@@ -77,12 +83,19 @@ json_t *sample_record_facts(struct reply *reply) {
     return facts;
 }
 
+uint32_t sample_record_epochs(const json_t *record, const struct workload *workload) {
+    size_t done = json_array_size(json_object_get(record, "epochs"));
+    bool stopped = workload->target_accuracy > 0 && done > 0 && done < workload->epochs;
+    return stopped ? (uint32_t)done : workload->epochs;
+}
+
 struct outcome sample_record_outcome(const json_t *record, const struct workload *workload) {
-    struct outcome outcome = outcome_create(workload->epochs);
+    uint32_t epochs = sample_record_epochs(record, workload);
+    struct outcome outcome = outcome_create(epochs);
     outcome.measures[OUTCOME_LOSS] = json_get_number(record, "test_loss");
     outcome.measures[OUTCOME_ACCURACY] = json_get_number(record, "test_accuracy");
     outcome.measures[OUTCOME_TRAVEL] = json_get_number(record, "travel");
-    for (size_t i = 0; i < workload->epochs; i++) {
+    for (size_t i = 0; i < epochs; i++) {
         const json_t *epoch = json_array_get(json_object_get(record, "epochs"), i);
         outcome_epoch(&outcome, i)[OUTCOME_LOSS] = json_get_number(epoch, "loss");
         outcome_epoch(&outcome, i)[OUTCOME_ACCURACY] = json_get_number(epoch, "accuracy");

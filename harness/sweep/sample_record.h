@@ -5,12 +5,16 @@
 #include "sweep/memo.h"
 #include "worker/protocol.h"
 
-/* Adds the times, the score and the metrics to `record`. */
+/* Adds the times, the score and the metrics to `record`, which has load_s. `scores` has one for
+ * each epoch that was trained, or is empty if they were not scored. */
 void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
-                        const struct workload *workload, struct memo *memo);
+                        const json_t *scores, const struct workload *workload, struct memo *memo);
 
 /* A new object of the facts that the plugin reported. */
 json_t *sample_record_facts(struct reply *reply);
+
+/* How many it trained: fewer than the workload's, if it stopped at a target. */
+uint32_t sample_record_epochs(const json_t *record, const struct workload *workload);
 
 /* Release with outcome_free(). */
 struct outcome sample_record_outcome(const json_t *record, const struct workload *workload);

@@ -14,7 +14,7 @@ struct spec_section *spec_add_section(struct spec *spec, const char *where) {
     return &spec->sections[spec->count++];
 }
 
-static char *normal_key(const char *key) {
+char *spec_normal_key(const char *key) {
     char *padded = text_copy(key), *normal = text_copy(text_trim(padded));
     free(padded);
     const char *dot = strrchr(normal, '.');
@@ -27,7 +27,7 @@ static char *normal_key(const char *key) {
 
 bool spec_add_entry(struct spec_section *section, const char *key, const char *value,
                     const char *where, const char *folder, struct error *error) {
-    char *normal = normal_key(key);
+    char *normal = spec_normal_key(key);
     bool ok = *normal || error_set(error, "%s: there is no key before the '='", where);
     if (section->count >= SPEC_MOST_KEYS)
         ok = error_set(error, "%s: more than the limit of %d keys", where, SPEC_MOST_KEYS);

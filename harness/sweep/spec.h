@@ -26,10 +26,14 @@ struct spec {
     struct spec_section overrides; /* over every section: the command line's */
     struct spec_section *sections;
     size_t count;
+    bool profiles_all; /* even where a plugin's option hides the key `profile` */
 };
 
 /* Valid until the next section is added. */
 struct spec_section *spec_add_section(struct spec *spec, const char *where);
+
+/* As spec_entry::key has it. Release with free(). */
+char *spec_normal_key(const char *key);
 
 /* Copies the strings. Fails if the section already has the key. */
 bool spec_add_entry(struct spec_section *section, const char *key, const char *value,

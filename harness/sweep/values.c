@@ -24,6 +24,7 @@ static const struct unit {
     double factor;
 } units[] = {
     {KEY_PERCENT, "%", 0.01},
+    {KEY_ACCURACY, "%", 0.01},
     {KEY_SECONDS, "ms", 1e-3},
     {KEY_SECONDS, "s,sec,second,seconds", 1},
     {KEY_SECONDS, "m,min,minute,minutes", 60},
@@ -102,6 +103,8 @@ static bool apply_unit(struct parse *parse, const char *item, const char *unit, 
                          "%s = %.60s could be a fraction or a percentage; write it "
                          "with a percent sign, as in 2%%",
                          key->name, item);
+    if (!*unit && key->type == KEY_ACCURACY && *number > 1)
+        *number /= 100;
     if (!*unit && key->type == KEY_BYTES)
         return error_set(parse->error, "%s needs a unit, as in 512M or 8G", key->name);
     return !*unit || error_set(parse->error, "%s must be a number, not '%.60s'", key->name, item);
@@ -125,7 +128,7 @@ static bool read_number(struct parse *parse, const char *item, double *number) {
                          key->name, item);
     if (key->type == KEY_INTEGER && *number != floor(*number))
         return error_set(parse->error, "%s must be a whole number, not '%.60s'", key->name, item);
-    double scale = key->type == KEY_PERCENT ? 100 : 1;
+    double scale = key->type == KEY_PERCENT || key->type == KEY_ACCURACY ? 100 : 1;
     return (*number >= key->least && *number <= key->most) ||
            error_set(parse->error, "%s must be from %.16g to %.16g%s, not '%.60s'", key->name,
                      key->least * scale, key->most * scale, scale > 1 ? "%" : "", item);
@@ -214,14 +217,28 @@ static char *next_item(char **rest, const char *separators) {
     return close ? item + 1 : text_trim(item);
 }
 
+/* In place: "90 %" is one item. */
+static void attach_percent_signs(char *list) {
+    char *to = list;
+    for (const char *from = list; *from; from++) {
+        while (*from == '%' && to > list && to[-1] == ' ')
+            to--;
+        *to++ = *from;
+    }
+    *to = '\0';
+}
+
 static bool add_items(struct parse *parse, char *list) {
     const struct key *key = parse->key;
     /* Text may be a path, with spaces in it. A control is one value, perhaps with a unit. */
-    bool names = strcmp(key->name, "variant") == 0 && !strchr(list, '/');
+    bool names =
+        key->role == KEY_LAYOUT || (strcmp(key->name, "variant") == 0 && !strchr(list, '/'));
     bool spaced = (key->type == KEY_TEXT && !names) || key->role == KEY_CONTROL;
     list = unwrap(text_trim(list), '[', ']');
     if (key->type != KEY_TEXT || names)
         list = unwrap(unwrap(list, '"', '"'), '\'', '\'');
+    if (key->type == KEY_ACCURACY)
+        attach_percent_signs(list);
     if (!check_commas(key, list, parse->error))
         return false;
     for (char *item; (item = next_item(&list, spaced ? ",;" : ",;|" SPACES));)

@@ -1,6 +1,7 @@
 #include "sweep/verdict.h"
 
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "results/cell.h"
 #include "sweep/sample_record.h"
@@ -17,19 +18,34 @@
 enum { LEAST_TRIALS = 12, MOST_TRIALS = 64 };
 #define MOST_TRIAL_COST 1e10
 
+/* The reference runs for one number of epochs. With a target, honest samples may stop after
+ * different ones. */
+struct yardstick {
+    struct workload workload;
+    struct outcome reference;
+    struct {
+        struct outcome movement;
+        unsigned trials;
+        bool diverged;
+    } perturbed[2]; /* for full and for reduced precision */
+    struct yardstick *next;
+};
+
 static struct outcome_setting setting_of(const struct workload *workload) {
     return (struct outcome_setting){workload->batch, workload->train_samples,
                                     workload->dataset->test.count, workload->shape.classes};
 }
 
-/* Widens `least` and `most` to take the sample in. False if it is unsound in itself. */
+/* Widens `least` and `most` to take the sample in. False if it is unsound in itself, or has
+ * other epochs than they have. */
 static bool take_in(const json_t *sample, const struct workload *workload, struct outcome *least,
                     struct outcome *most) {
     struct outcome_setting setting = setting_of(workload);
     struct outcome outcome = sample_record_outcome(sample, workload);
     char *fault = sample_record_fault(sample, workload);
-    bool sound = !fault && !outcome_has_diverged(&outcome, &setting);
-    for (size_t i = 0; i < outcome.count; i++) {
+    bool sound =
+        !fault && outcome.count == least->count && !outcome_has_diverged(&outcome, &setting);
+    for (size_t i = 0; sound && i < outcome.count; i++) {
         least->measures[i] = fmin(least->measures[i], outcome.measures[i]);
         most->measures[i] = fmax(most->measures[i], outcome.measures[i]);
     }
@@ -40,8 +56,9 @@ static bool take_in(const json_t *sample, const struct workload *workload, struc
 
 bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count) {
     struct outcome_setting setting = setting_of(workload);
-    struct outcome least = outcome_create(workload->epochs),
-                   most = outcome_create(workload->epochs);
+    const json_t *first = count ? json_array_get(cell_samples(cells[0]), 0) : NULL;
+    uint32_t epochs = sample_record_epochs(first, workload);
+    struct outcome least = outcome_create(epochs), most = outcome_create(epochs);
     for (size_t i = 0; i < least.count; i++)
         least.measures[i] = most.measures[i] = NAN;
     bool sound = true, independent = false;
@@ -61,44 +78,62 @@ static void announce(const struct verdict *verdict) {
         verdict->on_reference(verdict->user);
 }
 
+static struct yardstick *yardstick_for(struct verdict *verdict, const json_t *sample) {
+    uint32_t epochs = sample_record_epochs(sample, verdict->workload);
+    struct yardstick **link = &verdict->yardsticks;
+    while (*link && (*link)->workload.epochs != epochs)
+        link = &(*link)->next;
+    if (!*link) {
+        *link = memory_zeroed(1, sizeof **link);
+        (*link)->workload = *verdict->workload;
+        (*link)->workload.epochs = epochs;
+        announce(verdict);
+        reference_run(&(*link)->reference, &(*link)->workload);
+    }
+    return *link;
+}
+
 /* Makes one more perturbed run. False if there have been enough. */
-static bool perturb_again(struct verdict *verdict, bool reduced) {
-    const struct workload *workload = verdict->workload;
+static bool perturb_again(const struct verdict *verdict, struct yardstick *yardstick,
+                          bool reduced) {
+    const struct workload *workload = &yardstick->workload;
     double cost = workload_cost(workload, (double)workload->epochs * workload->train_samples);
     unsigned trials = (unsigned)fmin(MOST_TRIALS, fmax(LEAST_TRIALS, MOST_TRIAL_COST / cost));
-    if (verdict->perturbed[reduced].trials >= trials)
+    if (yardstick->perturbed[reduced].trials >= trials)
         return false;
     announce(verdict);
     struct outcome outcome;
     struct outcome_setting setting = setting_of(workload);
-    bool finished =
-        reference_run_perturbed(&outcome, workload, reduced, verdict->perturbed[reduced].trials++);
-    if (!verdict->perturbed[reduced].movement.measures)
-        verdict->perturbed[reduced].movement = outcome_create(workload->epochs);
+    bool finished = reference_run_perturbed(&outcome, workload, reduced,
+                                            yardstick->perturbed[reduced].trials++);
+    if (!yardstick->perturbed[reduced].movement.measures)
+        yardstick->perturbed[reduced].movement = outcome_create(workload->epochs);
     if (outcome_has_diverged(&outcome, &setting))
-        verdict->perturbed[reduced].diverged = true;
+        yardstick->perturbed[reduced].diverged = true;
     else
-        outcome_note_movement(&verdict->perturbed[reduced].movement, &outcome, &verdict->reference);
+        outcome_note_movement(&yardstick->perturbed[reduced].movement, &outcome,
+                              &yardstick->reference);
     outcome_free(&outcome);
     return finished;
 }
 
 /* NULL if the sample is right. Perturbed runs can only widen the tolerance, so they are made one by
  * one, and only while the sample is outside it. */
-static char *compare(struct verdict *verdict, const json_t *sample, bool reduced, bool *perturbed) {
+static char *compare(const struct verdict *verdict, struct yardstick *yardstick,
+                     const json_t *sample, bool reduced, bool *perturbed) {
     char *fault = sample_record_fault(sample, verdict->workload);
     if (fault)
         return fault;
     struct outcome_setting setting = setting_of(verdict->workload);
     struct outcome outcome = sample_record_outcome(sample, verdict->workload);
-    const struct outcome *movement = &verdict->perturbed[reduced].movement;
-    bool agrees = outcome_agrees(&outcome, &verdict->reference, NULL, &setting, NULL);
+    const struct outcome *movement = &yardstick->perturbed[reduced].movement;
+    bool agrees = outcome_agrees(&outcome, &yardstick->reference, NULL, &setting, NULL);
     *perturbed |= !agrees;
-    while (!agrees && (movement->measures || perturb_again(verdict, reduced))) {
+    while (!agrees && (movement->measures || perturb_again(verdict, yardstick, reduced))) {
         free(fault);
         fault = NULL;
-        agrees = outcome_agrees(&outcome, &verdict->reference, movement, &setting, &fault);
-        if (!agrees && !perturb_again(verdict, reduced))
+        agrees = outcome_agrees(&outcome, &yardstick->reference, movement, &setting, &fault);
+        if (!agrees && !perturb_again(verdict, yardstick, reduced))
             break;
     }
     outcome_free(&outcome);
@@ -125,17 +160,16 @@ json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t pr
     static const char diverges[] = "the fp64 reference diverges at this rate; lower learning_rate";
     if (vouched)
         return members(cell, STATUS_OK, "other variants", NULL);
-    if (!verdict->reference.measures) {
-        announce(verdict);
-        reference_run(&verdict->reference, verdict->workload);
-    }
     struct outcome_setting setting = setting_of(verdict->workload);
-    bool reduced = precision_is_reduced(precision), perturbed = false;
-    bool diverged = outcome_has_diverged(&verdict->reference, &setting);
+    bool reduced = precision_is_reduced(precision), perturbed = false, diverged = false;
     char *fault = NULL;
-    for (size_t i = 0; !diverged && !fault && i < json_array_size(cell_samples(cell)); i++)
-        fault = compare(verdict, json_array_get(cell_samples(cell), i), reduced, &perturbed);
-    diverged |= fault && perturbed && verdict->perturbed[reduced].diverged;
+    for (size_t i = 0; !diverged && !fault && i < json_array_size(cell_samples(cell)); i++) {
+        const json_t *sample = json_array_get(cell_samples(cell), i);
+        struct yardstick *yardstick = yardstick_for(verdict, sample);
+        diverged = outcome_has_diverged(&yardstick->reference, &setting);
+        fault = diverged ? NULL : compare(verdict, yardstick, sample, reduced, &perturbed);
+        diverged |= fault && perturbed && yardstick->perturbed[reduced].diverged;
+    }
 
     const char *against = perturbed ? "perturbed reference" : "reference";
     json_t *set = interrupt_signal() ? NULL
@@ -146,7 +180,12 @@ json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t pr
 }
 
 void verdict_free(struct verdict *verdict) {
-    outcome_free(&verdict->reference);
-    outcome_free(&verdict->perturbed[0].movement);
-    outcome_free(&verdict->perturbed[1].movement);
+    while (verdict->yardsticks) {
+        struct yardstick *yardstick = verdict->yardsticks;
+        verdict->yardsticks = yardstick->next;
+        outcome_free(&yardstick->reference);
+        outcome_free(&yardstick->perturbed[0].movement);
+        outcome_free(&yardstick->perturbed[1].movement);
+        free(yardstick);
+    }
 }

@@ -11,16 +11,11 @@ struct verdict {
     void (*on_reference)(void *user); /* called before each run; may be NULL */
     void *user;
 
-    struct outcome reference;
-    struct {
-        struct outcome movement;
-        unsigned trials;
-        bool diverged;
-    } perturbed[2]; /* for full and for reduced precision */
+    struct yardstick *yardsticks;
 };
 
 /* Whether the cells vouch for each other: they come from at least two plugins, and every sample is
- * sound and agrees with every other. */
+ * sound, trained as many epochs as every other, and agrees with it. */
 bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count);
 
 /* A new object with the cell's status, reason and check_after, or NULL if the program was

@@ -33,6 +33,12 @@ static void obey(struct phases *phases, char command) {
     case COMMAND_TRAIN:
         phases_train(phases);
         break;
+    case COMMAND_SHOW:
+        phases_show(phases);
+        break;
+    case COMMAND_GO_ON:
+        phases_go_on(phases);
+        break;
     default:
         phases_finish(phases);
     }

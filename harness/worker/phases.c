@@ -5,6 +5,7 @@
 #include "base/range.h"
 #include "worker/cuda_context.h"
 #include "worker/loader.h"
+#include "worker/profiler.h"
 #include "worker/services.h"
 
 #include <locale.h>
@@ -112,10 +113,13 @@ bool phases_prepare(struct phases *phases) {
     phases->arrays = protocol_arrays(phases->exchange, &phases->request, &phases->dataset);
     phases->order = memory_zeroed(phases->request.train_samples, sizeof *phases->order);
     describe_job(phases);
+    if (phases->arrays.profile)
+        profiler_start(phases->arrays.profile);
 
     double start_s = start_clock("setup");
     bool ok = set_up(phases);
     reply->setup_s = stop_clock(start_s);
+    profiler_enter(PROFILE_UNTIMED);
     if (!ok)
         return false;
     cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
@@ -131,13 +135,14 @@ bool phases_prepare(struct phases *phases) {
 }
 
 /* The shuffle is the harness's work, so each epoch has its own clock. */
-static bool train_epoch(struct phases *phases, struct random *orders, uint32_t index) {
+static bool train_epoch(struct phases *phases) {
+    const uint32_t index = phases->epochs_done++;
     const struct request *request = &phases->request;
     struct mlpbench_epoch epoch = {sizeof epoch, NAN, NAN};
     char name[32], activity[NAME_BYTES];
     snprintf(name, sizeof name, "epoch %u", index + 1);
     snprintf(activity, sizeof activity, "in train_epoch, during %s", name);
-    random_order(orders, phases->order, request->train_samples);
+    random_order(&phases->orders, phases->order, request->train_samples);
     services_enter(activity);
 
     double start_s = start_clock(name);
@@ -149,15 +154,24 @@ static bool train_epoch(struct phases *phases, struct random *orders, uint32_t i
 }
 
 bool phases_train(struct phases *phases) {
-    struct random orders = phases->exchange->request.orders;
+    phases->orders = phases->exchange->request.orders;
+    phases->epochs_done = 0;
     phases->exchange->reply.weights_s = 0;
-    if (!move_weights(phases, true))
-        return false;
+    return move_weights(phases, true) && phases_go_on(phases);
+}
+
+bool phases_show(struct phases *phases) {
+    return move_weights(phases, false);
+}
+
+bool phases_go_on(struct phases *phases) {
     bool ok = true;
+    profiler_enter(PROFILE_TRAIN);
     range_push("train");
-    for (uint32_t epoch = 0; ok && epoch < phases->request.epochs; epoch++)
-        ok = train_epoch(phases, &orders, epoch);
+    for (uint32_t i = 0; ok && i < phases->request.epochs_at_once; i++)
+        ok = train_epoch(phases);
     range_pop();
+    profiler_enter(PROFILE_UNTIMED);
     return ok;
 }
 
@@ -166,11 +180,13 @@ bool phases_finish(struct phases *phases) {
     if (!move_weights(phases, false))
         return false;
     memset(phases->arrays.predictions, 0xff, phases->job.test_count * sizeof(uint32_t));
+    profiler_enter(PROFILE_EVALUATE);
     services_enter("in evaluate");
     double start_s = start_clock("evaluate");
     bool ok =
         services_leave(phases->variant->evaluate(phases->context, phases->arrays.predictions));
     reply->evaluate_s = stop_clock(start_s);
+    profiler_stop();
     if (!ok)
         return false;
 

@@ -17,7 +17,8 @@ struct phases {
     struct mlpbench_job job;
     uint32_t counts[2];
     const char *option_values[MOST_OPTIONS];
-    uint32_t *order;
+    uint32_t *order, epochs_done;
+    struct random orders;
     void *context;
     bool created;
 };
@@ -25,6 +26,8 @@ struct phases {
 /* Each does the command of its name, and is false with the reason in the reply. */
 bool phases_prepare(struct phases *phases);
 bool phases_train(struct phases *phases);
+bool phases_show(struct phases *phases);
+bool phases_go_on(struct phases *phases);
 bool phases_finish(struct phases *phases);
 
 /* Destroys the plugin's context, if there is one. */

@@ -4,17 +4,21 @@
  * nothing here is a public interface. */
 #pragma once
 
+#include "worker/profile_log.h"
 #include "workload/dataset.h"
 #include "workload/weights.h"
 
 /* Descriptors that the worker inherits. */
 enum { FD_COMMANDS = 3, FD_LIFELINE, FD_EXCHANGE, FD_DATASET, FD_END };
 
-/* A sample is PREPARE, TRAIN and FINISH. Closing the socket makes the worker exit. */
+/* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
+ * first, and SHOW and GO_ON follow in turn. Closing the socket makes the worker exit. */
 enum command {
     COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
     COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
     COMMAND_TRAIN = 't',    /* train from the exchange's weights */
+    COMMAND_SHOW = 's',     /* return the weights so far */
+    COMMAND_GO_ON = 'g',    /* train further */
     COMMAND_FINISH = 'f',   /* return the weights, evaluate, destroy */
 };
 
@@ -30,8 +34,9 @@ enum {
 };
 
 struct request {
-    uint32_t precision, hidden, batch, threads, train_samples, epochs;
+    uint32_t precision, hidden, batch, threads, train_samples, epochs, epochs_at_once;
     uint32_t check_calls, check_count;
+    bool profiles;
     double rate, check_rate;
     struct random orders; /* the workload's generator, after the weights were drawn */
     char option_values[MOST_OPTIONS][VALUE_BYTES];
@@ -78,6 +83,7 @@ struct epoch_record {
 struct exchange_arrays {
     struct weights weights;
     struct epoch_record *epochs;
+    struct profile_log *profile; /* NULL unless the request is for one */
     uint32_t *check_order, *predictions;
 };
 

@@ -7,9 +7,11 @@
 struct workload {
     const struct dataset *dataset;
     struct shape shape;
-    uint32_t batch; /* at most train_samples */
-    uint32_t epochs, train_samples;
-    double rate;
+    uint32_t batch;  /* at most train_samples */
+    uint32_t epochs; /* the most, if there is a target */
+    uint32_t train_samples;
+    double rate;            /* after any scaling */
+    double target_accuracy; /* 0 for none */
     uint64_t seed;
 };
 

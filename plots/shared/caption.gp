@@ -11,3 +11,15 @@ Workload = Rows ? Workload : "No cell has a time that was checked."
 SetCaption = 'set label Title at screen 16.0 / Width, screen 1 - 22.0 / Height left font bold(15) textcolor rgb Ink; \
     set label Workload at screen 16.0 / Width, screen 1 - 42.0 / Height left font font(11) textcolor rgb Faint; \
     set label Machine at screen 16.0 / Width, screen 1 - 57.0 / Height left font font(11) textcolor rgb Faint'
+
+# Likewise, once Title is set: one panel with a key above it.
+SetUsualFrame = 'Width = 720; Height = 470; '.SetCaption.'; \
+    set margins screen 70.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 106.0 / Height; \
+    set border 3; \
+    set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6; \
+    set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
+        width 1 font ",12" textcolor rgb Ink'
+
+# Likewise, and never with text from a result. The SVG terminal would put its own off the page.
+axis_titles(x, y) = sprintf('set label "%s" at graph 0.5, screen 16.0 / Height center textcolor rgb Ink; \
+    set label "%s" at screen 18.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Ink', x, y)

@@ -1,5 +1,5 @@
 # What every script shares. A script runs in the folder that `mlpbench report` made: it reads NAME.tsv
-# and writes NAME.svg and NAME.png there.
+# and writes NAME.svg, NAME.png and NAME.pdf there.
 #
 # Text from a result reaches gnuplot only as data, and is never evaluated. With `noenhanced` it is not
 # taken for markup either.
@@ -18,8 +18,8 @@ Green = "#009e73"
 Grey = "#a6a6a6"
 
 # Sizes are in SVG pixels. The PNG has twice as many each way. Cairo measures fonts in points,
-# of 4/3 pixels, so doubling them takes a fontscale of 1.5.
-array Formats[2] = ["svg", "png"]
+# of 4/3 pixels, so doubling them takes a fontscale of 1.5. In the PDF a pixel is a point.
+array Formats[3] = ["svg", "png", "pdf"]
 FontSize = 13
 font(size) = sprintf("%s,%g", Face, size)
 bold(size) = sprintf("%s Bold,%g", Face, size)
@@ -32,6 +32,13 @@ smaller(a, b) = a < b ? a : b
 
 # The ticks in each decade of a logarithmic axis, given its largest value over its least.
 tick_digits(span) = span > 2000 ? "1" : span > 8 ? "1 2 5" : "1 1.5 2 3 4 5 7"
+# To be run with `eval`: puts those ticks on axis "x" or "y".
+log_ticks(axis, span, unit) = sprintf('set %stics nomirror out scale 0.6, 0 ("1%s" 1); \
+    do for [power = -8:8] { do for [digit in "%s"] { \
+        set %stics add (sprintf("%%.10g%s", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power) } }', \
+    axis, unit, tick_digits(span), axis, unit)
+round_step(least) = (unit = 10.0 ** floor(log10(least)), ratio = least / unit, \
+    unit * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 3 ? 3 : ratio <= 4 ? 4 : ratio <= 5 ? 5 : 10))
 times(x) = sprintf(x >= 100 ? "%.0f×" : x >= 10 ? "%.1f×" : "%.2f×", x)
 
 # gnuplot cannot measure text, so its width is reckoned from Arial's proportions.
@@ -40,10 +47,13 @@ em(letter) = strstrt(" .,:;'|!fijlt", letter) ? 0.28 : strstrt("()-r", letter) ?
            : strstrt("cksvxyz", letter) ? 0.5 : 0.57
 pixels(s, size) = size * (sum [k = 1:strlen(s)] em(s[k:k]))
 
-# To be run with `eval`, with Name, Width, Height and Format (1 or 2) set.
+# To be run with `eval`, with Name, Width, Height and Format (1 to 3) set.
 OpenPicture = 'if (Format == 1) { \
     set terminal svg size Width, Height noenhanced font font(FontSize) background "white" \
-} else { \
+}; if (Format == 3) { \
+    set terminal pdfcairo size Width / 72.0, Height / 72.0 noenhanced font font(FontSize) \
+        fontscale 0.75 linewidth 2 pointscale 1.4 background "white" \
+}; if (Format == 2) { \
     set terminal pngcairo size 2 * Width, 2 * Height noenhanced font font(FontSize) \
         fontscale 1.5 linewidth 2 pointscale 2 background "white" \
 }; set output Name.".".Formats[Format]'

@@ -1,4 +1,4 @@
-# Renders Name.tsv as Name.txt, Name.md, Name.svg and Name.png.
+# Renders Name.tsv as Name.txt, Name.md and the pictures.
 #
 # A line of the data starts with its kind: title, side (left or right, for each column), head, row,
 # group (a row that starts a group), note, or more (the next line of a note).
@@ -156,7 +156,7 @@ unset border
 unset tics
 unset key
 set margins 0, 0, 0, 0
-do for [Format = 1:2] {
+do for [Format = 1:|Formats|] {
     eval OpenPicture
     plot [0:Width][Height:0] -1 with lines linecolor rgb "white"
     unset output

@@ -52,7 +52,8 @@ static void eat_memory(void) {
     hang();
 }
 
-/* Queues work with the mock driver, and returns without waiting for it. */
+/* Queues work with the mock driver, and returns without waiting for it. If the mock CUPTI at
+ * UNRULY_TRACER is loaded, has that trace some steps. */
 static void use_gpu(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     void (*queue)(unsigned microseconds) = NULL;
@@ -60,6 +61,13 @@ static void use_gpu(void) {
         *(void **)&queue = dlsym(driver, "mock_queue_work");
     if (queue)
         queue(resets > 1 ? 50000 : 0);
+    const char *tracer_path = getenv("UNRULY_TRACER");
+    void *tracer = tracer_path ? dlopen(tracer_path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    void (*trace)(void) = NULL;
+    if (tracer)
+        *(void **)&trace = dlsym(tracer, "mock_trace_steps");
+    if (trace)
+        trace();
 }
 
 static int misbehave(void) {

@@ -10,7 +10,7 @@ static struct dataset dataset;
 static struct check drawn(size_t hidden, uint32_t batch, uint32_t rows, uint64_t seed,
                           unsigned draw) {
     struct workload workload = {
-        &dataset, {dataset.inputs, hidden, dataset.classes}, batch, 1, rows, 0.01, seed};
+        &dataset, {dataset.inputs, hidden, dataset.classes}, batch, 1, rows, 0.01, .seed = seed};
     struct check check;
     check_draw(&check, &workload, draw);
     return check;

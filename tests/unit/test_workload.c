@@ -10,7 +10,7 @@ static struct dataset mnist;
 
 static struct workload mnist_workload(size_t hidden, uint32_t batch, uint32_t epochs,
                                       uint32_t rows) {
-    return (struct workload){&mnist, {784, hidden, 10}, batch, epochs, rows, 0.01, 1};
+    return (struct workload){&mnist, {784, hidden, 10}, batch, epochs, rows, 0.01, .seed = 1};
 }
 
 static void generator_gives_the_known_draws(void **state) {

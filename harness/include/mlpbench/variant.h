@@ -117,7 +117,7 @@ struct mlpbench_variant {
      * included. `order` holds `count` distinct row numbers, each below train_count. */
     int (*train_epoch)(void *context, const uint32_t *order, uint32_t count, double rate,
                        struct mlpbench_epoch *epoch);
-    /* Fills all four arrays. Untimed, like `set_weights`. */
+    /* Fills all four arrays. Untimed, like `set_weights`. Training may go on after it. */
     int (*get_weights)(void *context, struct mlpbench_weights *weights);
     /* Writes the predicted class of each of the test_count test images. */
     int (*evaluate)(void *context, uint32_t *predictions);

@@ -1,0 +1,69 @@
+#include "report/latex.h"
+
+#include <string.h>
+
+/* LaTeX's default font has other glyphs in the places of some of these, or none. */
+static const char *command_for(char letter) {
+    switch (letter) {
+    case '\\':
+        return "\\textbackslash{}";
+    case '^':
+        return "\\texttt{\\char94}";
+    case '~':
+        return "\\texttt{\\char126}";
+    case '_':
+        return "\\texttt{\\char95}";
+    case '"':
+        return "\\texttt{\\char34}";
+    case '`':
+        return "\\textasciigrave{}";
+    case '\'':
+        return "\\textquotesingle{}";
+    case '<':
+        return "\\textless{}";
+    case '>':
+        return "\\textgreater{}";
+    case '|':
+        return "\\textbar{}";
+    default:
+        return NULL;
+    }
+}
+
+static void write_text(const char *text, FILE *file) {
+    for (; *text; text++) {
+        if (command_for(*text))
+            fputs(command_for(*text), file);
+        else if (strchr("#$%&{}", *text))
+            fprintf(file, "\\%c", *text);
+        else if (strchr("[*", *text)) /* either would be an argument of the \\ before it */
+            fprintf(file, "{%c}", *text);
+        else if (*text == '-' && text[1] == '-')
+            fputs("-\\kern0pt", file);
+        else
+            fputc(*text, file);
+    }
+}
+
+void latex_write_table(const struct table *table, FILE *file) {
+    size_t count = json_array_size(table->columns), i;
+    fprintf(file, "%% %s\n\\begin{tabular}{", table->title);
+    for (size_t column = 0; column < count; column++)
+        fputc(table_is_right(table, column) ? 'r' : 'l', file);
+    fputs("}\n", file);
+    for (long row = -1; row < (long)table_row_count(table); row++) {
+        if (row <= 0 || table_starts_group(table, row))
+            fputs("\\hline\n", file);
+        for (size_t column = 0; column < count; column++) {
+            write_text(table_text_at(table, row, column), file);
+            fputs(column + 1 < count ? " & " : " \\\\\n", file);
+        }
+    }
+    fputs("\\hline\n\\end{tabular}\n\n\\smallskip\n{\\footnotesize\\raggedright\n", file);
+    json_t *note;
+    json_array_foreach (table->notes, i, note) {
+        write_text(json_string_value(note), file);
+        fputs("\\par\n", file);
+    }
+    fputs("}\n", file);
+}

@@ -1,0 +1,70 @@
+#include "sweep/timeline.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each kind is a process of its own, since the slices of one track have to nest. */
+static const struct {
+    const char *process, *lane;
+} tracks[PROFILE_KINDS] = {{"Ranges", "thread"},
+                           {"GPU kernels", "stream"},
+                           {"CUDA API calls", "thread"},
+                           {"GPU copies", "stream"}};
+
+/* Takes over `event`. */
+static void write_event(json_t *event, bool is_first, FILE *file) {
+    fputs(is_first ? "\n" : ",\n", file);
+    json_dumpf(event, file, JSON_FLAGS | JSON_COMPACT);
+    json_decref(event);
+}
+
+static json_t *naming(const char *what, int process, json_int_t thread, const char *name) {
+    return json_pack("{ss ss si sI s{ss}}", "ph", "M", "name", what, "pid", process, "tid", thread,
+                     "args", "name", name);
+}
+
+/* A viewer takes a thread's number to be the same thread in every process, so each lane gets a
+ * number of its own from `threads`. */
+static json_int_t thread_for(json_t *threads, int kind, uint32_t lane, FILE *file) {
+    char *key = text_format("%d %u", kind, lane);
+    bool is_new = !json_object_get(threads, key);
+    json_int_t thread = PROFILE_KINDS + 1 + (json_int_t)json_number_key(threads, key);
+    if (is_new) {
+        char *name = text_format("%s %u", tracks[kind].lane, lane);
+        write_event(naming("thread_name", kind + 1, thread, name), false, file);
+        free(name);
+    }
+    free(key);
+    return thread;
+}
+
+bool timeline_write(const struct profile_log *log, const char *path, struct error *error) {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    json_t *threads = json_object();
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
+    for (int kind = 0; kind < PROFILE_KINDS; kind++) {
+        const struct profile_section *section = &log->sections[kind];
+        if (kind == 0 || section->event_count > 0)
+            write_event(naming("process_name", kind + 1, kind + 1, tracks[kind].process), kind == 0,
+                        file);
+        for (const struct profile_event *event = section->events;
+             event < section->events + section->event_count; event++) {
+            json_int_t thread = thread_for(threads, kind, event->lane, file);
+            double start_ns = (double)event->start_ns, end_ns = (double)event->end_ns;
+            write_event(json_pack("{ss ss si sI sf sf}", "ph", "X", "name",
+                                  section->tallies[event->tally].name, "pid", kind + 1, "tid",
+                                  thread, "ts", start_ns / 1e3, "dur", (end_ns - start_ns) / 1e3),
+                        false, file);
+        }
+    }
+    fputs("\n]}\n", file);
+    json_decref(threads);
+    return file_close_written(file, path, error);
+}

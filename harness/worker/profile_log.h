@@ -1,0 +1,47 @@
+/* What a profiled worker leaves in the exchange. Its size is fixed, however long the run. */
+#pragma once
+
+#include <stdint.h>
+
+enum profile_kind { PROFILE_RANGE, PROFILE_KERNEL, PROFILE_CALL, PROFILE_COPY, PROFILE_KINDS };
+
+/* UNTIMED is the check, and moving the weights. */
+enum profile_phase {
+    PROFILE_SETUP,
+    PROFILE_TRAIN,
+    PROFILE_EVALUATE,
+    PROFILE_UNTIMED,
+    PROFILE_PHASES
+};
+
+/* The first two limits are for each kind. Names past the limit share one tally in each phase. */
+enum { PROFILE_MOST_NAMES = 500, PROFILE_MOST_EVENTS = 100000, PROFILE_NAME_BYTES = 256 };
+
+/* Two of the names of copies. */
+#define PROFILE_TO_DEVICE "host to device"
+#define PROFILE_TO_HOST "device to host"
+
+struct profile_tally {
+    char name[PROFILE_NAME_BYTES];
+    uint32_t phase;
+    int64_t calls, time_ns, bytes;
+};
+
+struct profile_event {
+    uint32_t tally;
+    uint32_t lane;            /* the thread, or on a GPU the stream */
+    int64_t start_ns, end_ns; /* from the start of the profile */
+};
+
+struct profile_section {
+    uint32_t tally_count, event_count;
+    struct profile_tally tallies[PROFILE_MOST_NAMES + PROFILE_PHASES];
+    struct profile_event events[PROFILE_MOST_EVENTS]; /* the first so many */
+};
+
+struct profile_log {
+    char gpu_obstacle[PROFILE_NAME_BYTES]; /* why only ranges are recorded, or "" */
+    int64_t dropped_records;
+    int64_t gpu_busy_ns; /* in training */
+    struct profile_section sections[PROFILE_KINDS];
+};

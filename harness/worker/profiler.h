@@ -1,0 +1,11 @@
+/* A profiled run, as the phases see it. Without profiler_start(), the rest do nothing. */
+#pragma once
+
+#include "worker/profile_log.h"
+
+/* Before the plugin is loaded, so that the making of its context is seen. */
+void profiler_start(struct profile_log *log);
+
+/* With the device idle, and outside the clock. */
+void profiler_enter(enum profile_phase phase);
+void profiler_stop(void);
