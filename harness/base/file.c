@@ -61,6 +61,13 @@ bool file_make_folders(const char *path, struct error *error) {
     return ok;
 }
 
+FILE *file_create(const char *path, struct error *error) {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        error_format(error, "cannot write %s: %s", path, strerror(errno));
+    return file;
+}
+
 bool file_close_written(FILE *file, const char *path, struct error *error) {
     bool failed = ferror(file);
     if (fclose(file) != 0 || failed)

@@ -24,6 +24,9 @@ char *file_resolve(const char *folder, const char *path);
 /* Like mkdir -p. */
 bool file_make_folders(const char *path, struct error *error);
 
+/* Opens it for writing, or is NULL. Release with file_close_written(). */
+FILE *file_create(const char *path, struct error *error);
+
 /* Closes a stream that was written to, and reports any write that failed. */
 bool file_close_written(FILE *file, const char *path, struct error *error);
 

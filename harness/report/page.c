@@ -1,7 +1,6 @@
 #include "report/page.h"
 
 #include "base/memory.h"
-#include "report/parts.h"
 
 #include <nettle/base64.h>
 #include <stdlib.h>
@@ -105,10 +104,10 @@ static void write_table(struct page *page, const struct part *part, const struct
 }
 
 /* As an image, an SVG can neither run a script nor clash with another's ids. */
-static void write_figure(const struct part *part, const json_t *svg, FILE *file) {
-    size_t size = json_string_length(svg);
+static void write_figure(const struct part *part, const char *svg, FILE *file) {
+    size_t size = strlen(svg);
     char *encoded = memory_zeroed(BASE64_ENCODE_RAW_LENGTH(size) + 1, 1);
-    base64_encode_raw(encoded, size, (const uint8_t *)json_string_value(svg));
+    base64_encode_raw(encoded, size, (const uint8_t *)svg);
     fprintf(file, "<div class=\"box\" id=\"%s\" tabindex=\"0\"><img alt=\"", part->name);
     write_text(part->description, file);
     fprintf(file, "\" src=\"data:image/svg+xml;base64,%s\"></div>\n", encoded);
@@ -121,33 +120,30 @@ static bool starts_section(const char **section, const struct part *part) {
     return is_new;
 }
 
-void page_write(const struct view *view, const json_t *pictures, FILE *file) {
+static bool is_shown(const struct part_content *content) {
+    return table_row_count(&content->table) > 0 || content->svg;
+}
+
+void page_write(const struct part_content *contents, FILE *file) {
     struct page page = {file, json_object()};
-    struct table *tables = memory_zeroed(part_count, sizeof *tables);
-    bool *shown = memory_zeroed(part_count, sizeof *shown);
     const char *section = "";
     fputs(head, file);
     fputs("<nav>\n", file);
-    for (size_t i = 0; i < part_count; i++) {
-        if (parts[i].make_table)
-            tables[i] = parts[i].make_table(view);
-        shown[i] = table_row_count(&tables[i]) > 0 || json_object_get(pictures, parts[i].name);
-        if (shown[i] && starts_section(&section, &parts[i]))
+    for (size_t i = 0; i < part_count; i++)
+        if (is_shown(&contents[i]) && starts_section(&section, &parts[i]))
             fprintf(file, "<a href=\"#section-%zu\">%s</a>\n", i, section);
-    }
     fputs("</nav>\n<main>\n", file);
     section = "";
     for (size_t i = 0; i < part_count; i++) {
-        if (shown[i] && starts_section(&section, &parts[i]))
+        if (!is_shown(&contents[i]))
+            continue;
+        if (starts_section(&section, &parts[i]))
             fprintf(file, "<h2 id=\"section-%zu\">%s</h2>\n", i, section);
-        if (shown[i] && parts[i].make_table)
-            write_table(&page, &parts[i], &tables[i]);
-        else if (shown[i])
-            write_figure(&parts[i], json_object_get(pictures, parts[i].name), file);
-        table_free(&tables[i]);
+        if (contents[i].svg)
+            write_figure(&parts[i], contents[i].svg, file);
+        else
+            write_table(&page, &parts[i], &contents[i].table);
     }
     fputs("</main>\n</body>\n</html>\n", file);
-    free(shown);
-    free(tables);
     json_decref(page.notes_given);
 }

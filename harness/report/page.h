@@ -1,7 +1,7 @@
 /* The whole report as one HTML file that needs no other, and has no script. */
 #pragma once
 
-#include "report/view.h"
+#include "report/parts.h"
 
-/* `pictures` has the SVG text of each figure, by its part's name. The others are left out. */
-void page_write(const struct view *view, const json_t *pictures, FILE *file);
+/* `contents` has one for each part. Those with nothing to show are left out. */
+void page_write(const struct part_content *contents, FILE *file);

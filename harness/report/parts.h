@@ -20,5 +20,12 @@ struct part {
     const char *description; /* of a figure, for those who cannot see it */
 };
 
+/* What a part came to, for one report. */
+struct part_content {
+    bool has_rows;
+    struct table table; /* zeroed for a figure */
+    char *svg;          /* of a figure that has rows, and was drawn */
+};
+
 extern const struct part parts[];
 extern const size_t part_count;

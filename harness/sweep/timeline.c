@@ -4,9 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Each kind is a process of its own, since the slices of one track have to nest. */
 static const struct {
@@ -44,9 +42,9 @@ static json_int_t thread_for(json_t *threads, int kind, uint32_t lane, FILE *fil
 }
 
 bool timeline_write(const struct profile_log *log, const char *path, struct error *error) {
-    FILE *file = fopen(path, "we");
+    FILE *file = file_create(path, error);
     if (!file)
-        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+        return false;
     json_t *threads = json_object();
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
     for (int kind = 0; kind < PROFILE_KINDS; kind++) {
