@@ -3,7 +3,6 @@
 #include "analysis/stopping.h"
 #include "base/memory.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,7 +59,7 @@ const struct key *keys_find(const char *name) {
 bool keys_is_default(const struct key *key, const json_t *value) {
     if (!key->default_text)
         return false;
-    if (json_is_number(value) && isdigit((unsigned char)*key->default_text))
+    if (json_is_number(value))
         return json_number_value(value) == strtod(key->default_text, NULL);
     return json_is_string(value) && strcmp(json_string_value(value), key->default_text) == 0;
 }

@@ -126,35 +126,44 @@ static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, js
     return true;
 }
 
-/* Counts by arithmetic, so that an absurd sweep is refused at once. Without a `plan`, it only adds
- * to *cells. */
-static bool visit(struct plan *plan, const struct grid *grid, double *cells, struct error *error) {
-    bool ok = true;
-    for (size_t plugin = 0; ok && plugin < grid->plugin_count; plugin++) {
-        json_t *products = axes_of_plugin(grid, plugin, error), *axes;
-        size_t i;
-        ok = products != NULL;
-        json_array_foreach (products, i, axes) {
-            *cells += axes_count_cells(axes);
-            ok = ok && (!plan || expand(plan, grid, plugin, axes, error));
+/* By arithmetic, so that an absurd sweep is refused at once. */
+static bool make_room(struct plan *plan, const struct grid *grids, size_t count,
+                      struct error *error) {
+    double cells = 0;
+    for (const struct grid *grid = grids; grid < grids + count; grid++) {
+        for (size_t plugin = 0; plugin < grid->plugin_count; plugin++) {
+            json_t *products = axes_of_plugin(grid, plugin, error);
+            if (!products)
+                return false;
+            for (size_t i = 0; i < json_array_size(products); i++)
+                cells += axes_count_cells(json_array_get(products, i));
+            json_decref(products);
         }
-        json_decref(products);
+        if (cells > PLAN_MOST_CELLS)
+            return error_set(error, "%s: the sweep comes to %.0f cells, and the limit is %d",
+                             grid->where, cells, PLAN_MOST_CELLS);
     }
-    return ok && (*cells <= PLAN_MOST_CELLS ||
-                  error_set(error, "%s: the sweep comes to %.0f cells, and the limit is %d",
-                            grid->where, *cells, PLAN_MOST_CELLS));
+    plan->cells = memory_zeroed((size_t)cells, sizeof *plan->cells);
+    plan->positions = json_object();
+    return true;
+}
+
+static bool expand_plugin(struct plan *plan, const struct grid *grid, size_t plugin,
+                          struct error *error) {
+    json_t *products = axes_of_plugin(grid, plugin, error);
+    bool ok = products != NULL;
+    for (size_t i = 0; ok && i < json_array_size(products); i++)
+        ok = expand(plan, grid, plugin, json_array_get(products, i), error);
+    json_decref(products);
+    return ok;
 }
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error) {
     struct grid *grids = grid_build_all(spec, &plan->catalog, error);
-    bool ok = grids != NULL;
-    double room = 0, added = 0;
+    bool ok = grids && make_room(plan, grids, spec->count, error);
     for (size_t i = 0; ok && i < spec->count; i++)
-        ok = visit(NULL, &grids[i], &room, error);
-    plan->cells = memory_zeroed(ok ? (size_t)room : 0, sizeof *plan->cells);
-    plan->positions = json_object();
-    for (size_t i = 0; ok && i < spec->count; i++)
-        ok = visit(plan, &grids[i], &added, error);
+        for (size_t plugin = 0; ok && plugin < grids[i].plugin_count; plugin++)
+            ok = expand_plugin(plan, &grids[i], plugin, error);
     for (size_t i = 0; i < plan->count; i++)
         plan->cells[i].controls.profile |= spec->profiles_all;
     grid_free_all(grids, spec->count);
