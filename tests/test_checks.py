@@ -128,6 +128,12 @@ def test_divergence_is_not_blamed_on_the_variant(mlpbench):
     assert [cell["status"] for cell in cells] == ["diverged"] * 2
 
 
+def test_a_cell_that_departs_costs_no_perturbed_runs(mlpbench):
+    (cell,) = mlpbench.run("planted", "fault=stale", "departs=yes", "learning_rate=0.5")
+    assert cell["check_after"]["against"] == "reference"
+    assert "the reference's is" in cell["check_after"]["fault"]
+
+
 def test_a_cell_that_departs_is_timed_but_gets_no_speed_up(mlpbench, folder):
     _, cell = mlpbench.run("sequential,planted", "fault=half_units", "departs=yes", "repeats=2")
     assert (cell["status"], cell["reason"], len(cell["samples"])) == ("departs", "it says so", 2)

@@ -118,18 +118,19 @@ static bool perturb_again(const struct verdict *verdict, struct yardstick *yards
 }
 
 /* NULL if the sample is right. Perturbed runs can only widen the tolerance, so they are made one by
- * one, and only while the sample is outside it. */
+ * one, only while the sample is outside it, and only if its status depends on that. */
 static char *compare(const struct verdict *verdict, struct yardstick *yardstick,
-                     const json_t *sample, bool reduced, bool *perturbed) {
+                     const json_t *sample, bool reduced, bool is_enforced, bool *perturbed) {
     char *fault = sample_record_fault(sample, verdict->workload);
     if (fault)
         return fault;
     struct outcome_setting setting = setting_of(verdict->workload);
     struct outcome outcome = sample_record_outcome(sample, verdict->workload);
     const struct outcome *movement = &yardstick->perturbed[reduced].movement;
-    bool agrees = outcome_agrees(&outcome, &yardstick->reference, NULL, &setting, NULL);
-    *perturbed |= !agrees;
-    while (!agrees && (movement->measures || perturb_again(verdict, yardstick, reduced))) {
+    bool agrees = outcome_agrees(&outcome, &yardstick->reference, NULL, &setting, &fault);
+    *perturbed |= !agrees && is_enforced;
+    while (!agrees && is_enforced &&
+           (movement->measures || perturb_again(verdict, yardstick, reduced))) {
         free(fault);
         fault = NULL;
         agrees = outcome_agrees(&outcome, &yardstick->reference, movement, &setting, &fault);
@@ -162,12 +163,14 @@ json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t pr
         return members(cell, STATUS_OK, "other variants", NULL);
     struct outcome_setting setting = setting_of(verdict->workload);
     bool reduced = precision_is_reduced(precision), perturbed = false, diverged = false;
+    bool is_enforced = !json_object_get(cell, "departure");
     char *fault = NULL;
     for (size_t i = 0; !diverged && !fault && i < json_array_size(cell_samples(cell)); i++) {
         const json_t *sample = json_array_get(cell_samples(cell), i);
         struct yardstick *yardstick = yardstick_for(verdict, sample);
         diverged = outcome_has_diverged(&yardstick->reference, &setting);
-        fault = diverged ? NULL : compare(verdict, yardstick, sample, reduced, &perturbed);
+        fault =
+            diverged ? NULL : compare(verdict, yardstick, sample, reduced, is_enforced, &perturbed);
         diverged |= fault && perturbed && yardstick->perturbed[reduced].diverged;
     }
 
