@@ -30,11 +30,21 @@ static inline int device_check(const device *gpu, cudaError_t status, const char
     return gpu->services->fail("%s: %s", call, cudaGetErrorString(status));
 }
 
+/* A variant's context, zeroed. Release with free(). */
+template <class T>
+static int device_new_context(const mlpbench_job *job, void **context, T **made) {
+    *context = *made = (T *)calloc(1, sizeof(T));
+    if (*made)
+        return MLPBENCH_OK;
+    job->services->fail("out of host memory");
+    return MLPBENCH_FAILED;
+}
+
 static inline int device_probe(const mlpbench_services *services) {
     int driver = 0, count = 0;
     cudaDriverGetVersion(&driver);
     if (driver == 0)
-        return services->decline("no GPU: there is no NVIDIA driver on this machine");
+        return services->decline(NO_DRIVER_REASON);
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaErrorInsufficientDriver)
         return services->decline("the NVIDIA driver supports CUDA %d.%d, and this build needs %d",
@@ -95,6 +105,13 @@ template <class T> static int device_allocate_pinned(device *gpu, T **pointer, s
     return device_own(gpu, *pointer, cudaFreeHost);
 }
 
+template <class T> static int device_allocate_pageable(device *gpu, T **pointer, size_t count) {
+    *pointer = (T *)calloc(count, sizeof(T));
+    if (!*pointer)
+        return gpu->services->fail("out of host memory");
+    return device_own(gpu, *pointer, [](void *own) { return free(own), cudaSuccess; });
+}
+
 static inline int device_create_stream(device *gpu, cudaStream_t *stream) {
     CUDA_TRY(gpu, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
     return device_own(gpu, *stream, [](void *own) { return cudaStreamDestroy((cudaStream_t)own); });
@@ -110,6 +127,24 @@ static inline int device_wait(const device *gpu) {
     CUDA_TRY(gpu, cudaGetLastError());
     CUDA_TRY(gpu, cudaDeviceSynchronize());
     return MLPBENCH_OK;
+}
+
+/* Runs use(), with `counts[i]` floats at each `*pointers[i]` that exist only for that long. */
+template <size_t N, class Use>
+static int device_with_buffers(const device *gpu, float **const (&pointers)[N],
+                               const size_t (&counts)[N], Use use) {
+    size_t made = 0;
+    int status = MLPBENCH_OK;
+    while (made < N && status == MLPBENCH_OK) {
+        status = device_check(gpu, cudaMalloc(pointers[made], counts[made] * sizeof(float)),
+                              "cudaMalloc");
+        made += status == MLPBENCH_OK;
+    }
+    status = status == MLPBENCH_OK ? use() : status;
+    status = status == MLPBENCH_OK ? device_wait(gpu) : status;
+    while (made > 0)
+        cudaFree(*pointers[--made]);
+    return status;
 }
 
 static inline void device_close(device *gpu) {

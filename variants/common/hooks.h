@@ -28,6 +28,9 @@ void variant_destroy(void *context);
     .set_weights = variant_set_weights, .train_epoch = variant_train_epoch,                        \
     .get_weights = variant_get_weights, .evaluate = variant_evaluate, .destroy = variant_destroy
 
+/* Variants that decline in the same words are explained once. */
+#define NO_DRIVER_REASON "no GPU: there is no NVIDIA driver on this machine"
+
 /* Returns from the calling hook unless `call` gives MLPBENCH_OK. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -55,3 +55,15 @@ static inline int layer_get(const device *gpu, const layer &from, double *matrix
     free(staged);
     return device_check(gpu, copied, "copying the weights out");
 }
+
+static inline int layers_set(const device *gpu, const layer &first, const layer &second,
+                             const mlpbench_weights *weights) {
+    TRY(layer_set(gpu, first, weights->w1, weights->b1));
+    return layer_set(gpu, second, weights->w2, weights->b2);
+}
+
+static inline int layers_get(const device *gpu, const layer &first, const layer &second,
+                             mlpbench_weights *weights) {
+    TRY(layer_get(gpu, first, weights->w1, weights->b1));
+    return layer_get(gpu, second, weights->w2, weights->b2);
+}

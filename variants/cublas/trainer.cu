@@ -104,10 +104,8 @@ static int record_step(trainer *self, uint32_t rows) {
 }
 
 int variant_create(const mlpbench_job *job, void **context) {
-    trainer *self = (trainer *)calloc(1, sizeof *self);
-    if (!self)
-        return job->services->fail("out of host memory");
-    *context = self;
+    trainer *self;
+    TRY(device_new_context(job, context, &self));
     self->job = job;
     self->operands = format_for(job->precision);
     TRY(device_open(&self->gpu, job->services));
@@ -128,8 +126,7 @@ int variant_create(const mlpbench_job *job, void **context) {
 
 int variant_set_weights(void *context, const mlpbench_weights *weights) {
     const trainer *self = (trainer *)context;
-    TRY(layer_set(&self->gpu, self->first, weights->w1, weights->b1));
-    TRY(layer_set(&self->gpu, self->second, weights->w2, weights->b2));
+    TRY(layers_set(&self->gpu, self->first, self->second, weights));
     self->operands->enqueue_update(self, 0);
     return device_wait(&self->gpu);
 }
@@ -154,8 +151,7 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
 
 int variant_get_weights(void *context, mlpbench_weights *weights) {
     const trainer *self = (trainer *)context;
-    TRY(layer_get(&self->gpu, self->first, weights->w1, weights->b1));
-    return layer_get(&self->gpu, self->second, weights->w2, weights->b2);
+    return layers_get(&self->gpu, self->first, self->second, weights);
 }
 
 int variant_evaluate(void *context, uint32_t *predictions) {

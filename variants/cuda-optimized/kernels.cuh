@@ -2,61 +2,116 @@
  * At batch 64 each runs for a few microseconds, bound by the latency of its loads from L2. */
 #pragma once
 
-#include "common/layer.cuh"
-#include "common/softmax.cuh"
+#include "common/pipeline.cuh"
 
-enum { FORWARD_TILE = 4, FORWARD_WARPS = 4, OUTPUT_WARPS = 16, UPDATE_TILE = 4, UPDATE_WARPS = 8 };
+enum { TILE = 4, MOST_THREADS = 512, MOST_WARPS = MOST_THREADS / WARP };
 
-/* Pixels stay bytes on the device, and the 1/255 is applied to the sums. */
-#define PIXEL_SCALE (1.0F / 255)
+/* A kernel's launch bounds let the compiler spend registers on loads in flight. The updates have
+ * many more blocks than the forward kernels, and so keep room for twice as many at once. */
+#define FORWARD_KERNEL __global__ static void __launch_bounds__(MOST_THREADS, 1)
+#define UPDATE_KERNEL __global__ static void __launch_bounds__(MOST_THREADS, 2)
+
+/* The `How` of the kernels below: the two things inside them that an option can change. */
+struct usual {
+    __device__ static float sum(float value) {
+        return warp_sum(value);
+    }
+    __device__ static float activate(float value) {
+        return fmaxf(value, 0.0F);
+    }
+};
+
+/* Calls add(i) for i = first, first + step, and so on below `end`. With its turns counted
+ * beforehand, the unrolled loop has no test between them, and several loads are in flight. */
+template <int UNROLL, class Add>
+__device__ static void strided(uint32_t first, uint32_t step, uint32_t end, Add add) {
+    uint32_t turns = (end + step - 1 - first) / step;
+#pragma unroll UNROLL
+    for (uint32_t turn = 0; turn < turns; turn++)
+        add(first + (size_t)turn * step);
+}
+
+/* The lanes of a warp, or the warps of a block, share out 0 to count - 1. */
+template <class Add> __device__ static void lanes_share(uint32_t count, Add add) {
+    strided<4>(threadIdx.x % WARP, WARP, count, add);
+}
+
+template <class Add> __device__ static void warps_share(uint32_t count, Add add) {
+    strided<8>(threadIdx.x / WARP, blockDim.x / WARP, count, add);
+}
+
+/* A warp's 4 samples by 4 hidden units, in registers. One that overhangs the edge repeats the last
+ * row, and does not store it. */
+struct tile {
+    uint32_t row, unit;
+    const uint8_t *images[TILE];
+    const float *weights[TILE];
+    float sums[TILE * TILE];
+};
+
+__device__ static inline tile tile_of_warp(const layer &first, const uint8_t *pixels,
+                                           uint32_t rows) {
+    size_t index = ((size_t)blockIdx.x * blockDim.x + threadIdx.x) / WARP;
+    size_t unit_tiles = divide_up(first.outputs, TILE);
+    tile own = {};
+    own.row = (uint32_t)(index / unit_tiles) * TILE;
+    own.unit = (uint32_t)(index % unit_tiles) * TILE;
+#pragma unroll
+    for (uint32_t k = 0; k < TILE; k++) {
+        own.images[k] = pixels + (size_t)min(own.row + k, rows - 1) * first.inputs;
+        own.weights[k] =
+            first.weights + (size_t)min(own.unit + k, first.outputs - 1) * first.stride;
+    }
+    return own;
+}
+
+__device__ static inline void tile_add_input(tile &own, size_t i) {
+#pragma unroll
+    for (uint32_t r = 0; r < TILE; r++)
+#pragma unroll
+        for (uint32_t u = 0; u < TILE; u++)
+            own.sums[r * TILE + u] += (float)own.images[r][i] * own.weights[u][i];
+}
+
+template <class How>
+__device__ static void store_hidden(const layer &first, size_t row, size_t unit, float sum,
+                                    float *hidden) {
+    float bias = first.weights[unit * first.stride + first.inputs];
+    hidden[row * first.outputs + unit] = How::activate(sum * PIXEL_SCALE + bias);
+}
+
+/* The lanes meet in warp reductions, and lane k stores sum k. */
+template <class How>
+__device__ static void tile_store(const tile &own, const layer &first, uint32_t rows,
+                                  float *hidden) {
+    uint32_t lane = threadIdx.x % WARP, row = own.row + lane / TILE, unit = own.unit + lane % TILE;
+    float kept = 0;
+#pragma unroll
+    for (uint32_t k = 0; k < TILE * TILE; k++) {
+        float sum = How::sum(own.sums[k]);
+        kept = lane == k ? sum : kept;
+    }
+    if (lane < TILE * TILE && row < rows && unit < first.outputs)
+        store_hidden<How>(first, row, unit, kept, hidden);
+}
 
 /* hidden = ReLU(W1 x + b1), with product, bias and ReLU fused.
  *
- * A warp owns 4 samples by 4 units, so each value loaded serves four products. Its lanes share out
- * the inputs, keep the 16 sums in registers and meet in warp reductions. Warps wait for nobody. A
- * tile that overhangs the edge repeats the last row, and does not store it. */
-__global__ static void hidden_forward(layer first, const uint8_t *__restrict__ pixels,
-                                      uint32_t rows, float *__restrict__ hidden) {
-    size_t tile = (size_t)blockIdx.x * FORWARD_WARPS + threadIdx.x / WARP;
-    size_t unit_tiles = divide_up(first.outputs, FORWARD_TILE);
-    uint32_t row = (uint32_t)(tile / unit_tiles) * FORWARD_TILE;
-    uint32_t unit = (uint32_t)(tile % unit_tiles) * FORWARD_TILE, lane = threadIdx.x % WARP;
-    if (row >= rows)
-        return;
-    const uint8_t *images[FORWARD_TILE];
-    const float *weights[FORWARD_TILE];
-#pragma unroll
-    for (uint32_t k = 0; k < FORWARD_TILE; k++) {
-        images[k] = pixels + (size_t)min(row + k, rows - 1) * first.inputs;
-        weights[k] = first.weights + (size_t)min(unit + k, first.outputs - 1) * first.stride;
-    }
-    float sums[FORWARD_TILE * FORWARD_TILE] = {};
-#pragma unroll 5
-    for (uint32_t i = lane; i < first.inputs; i += WARP)
-#pragma unroll
-        for (uint32_t r = 0; r < FORWARD_TILE; r++)
-#pragma unroll
-            for (uint32_t u = 0; u < FORWARD_TILE; u++)
-                sums[r * FORWARD_TILE + u] += (float)images[r][i] * weights[u][i];
-
-    float own = 0; /* lane k stores sum k */
-#pragma unroll
-    for (uint32_t k = 0; k < FORWARD_TILE * FORWARD_TILE; k++) {
-        float sum = warp_sum(sums[k]);
-        own = lane == k ? sum : own;
-    }
-    row += lane / FORWARD_TILE;
-    unit += lane % FORWARD_TILE;
-    if (lane < FORWARD_TILE * FORWARD_TILE && row < rows && unit < first.outputs) {
-        float bias = first.weights[(size_t)unit * first.stride + first.inputs];
-        hidden[(size_t)row * first.outputs + unit] = fmaxf(own * PIXEL_SCALE + bias, 0.0F);
-    }
+ * A warp owns a tile, so each value loaded serves four products, and its lanes share out the
+ * inputs. Warps wait for nobody. */
+template <class How>
+FORWARD_KERNEL hidden_forward(layer first, const uint8_t *__restrict__ pixels, uint32_t rows,
+                              float *__restrict__ hidden) {
+    tile own = tile_of_warp(first, pixels, rows);
+    lanes_share(first.inputs, [&](size_t i) { tile_add_input(own, i); });
+    tile_store<How>(own, first, rows, hidden);
 }
 
 /* As long as the launch says: the logits, and for training their errors too. */
 extern __shared__ float block_memory[];
 
 /* One sample's logits into shared memory, a warp for each class in turn. Ends with a barrier. */
+template <class How>
 __device__ static void block_logits(const layer &second, const float *hidden, float *logits) {
     uint32_t lane = threadIdx.x % WARP;
     for (uint32_t c = threadIdx.x / WARP; c < second.outputs; c += blockDim.x / WARP) {
@@ -64,45 +119,48 @@ __device__ static void block_logits(const layer &second, const float *hidden, fl
         float sum = 0;
         for (uint32_t h = lane; h < second.inputs; h += WARP)
             sum += weights[h] * hidden[h];
-        sum = warp_sum(sum);
+        sum = How::sum(sum);
         if (lane == 0)
             logits[c] = sum + weights[second.inputs];
     }
     __syncthreads();
 }
 
-/* All that lies between the two large products, fused: logits, softmax, loss and both layers'
- * errors.
- *
- * A block owns one sample, and shared memory holds its logits and then their errors. The block
+/* The block owns one sample, and shared memory holds its logits and then their errors. The block
  * waits for its first warp's softmax, and then a thread takes each hidden unit. */
-__global__ static void output_backward(layer second, const float *__restrict__ hidden,
-                                       const uint32_t *__restrict__ labels,
-                                       float *__restrict__ output_error,
-                                       float *__restrict__ hidden_error, tally *sums) {
-    float *logits = block_memory;
-    float *errors = logits + second.outputs;
+template <class How>
+__device__ static void block_backward(const layer &second, const uint32_t *labels,
+                                      const activations &work, tally *sums) {
+    float *logits = block_memory, *errors = logits + second.outputs;
     size_t row = blockIdx.x;
-    hidden += row * second.inputs;
-    block_logits(second, hidden, logits);
+    const float *hidden = work.hidden + row * second.inputs;
+    block_logits<How>(second, hidden, logits);
     if (threadIdx.x < WARP)
         warp_softmax_error(logits, second.outputs, labels[row], errors, &sums[row]);
     __syncthreads();
-    for (uint32_t c = threadIdx.x; c < second.outputs; c += blockDim.x)
-        output_error[row * second.outputs + c] = errors[c];
     for (uint32_t h = threadIdx.x; h < second.inputs; h += blockDim.x) {
         float error = 0;
         for (uint32_t c = 0; c < second.outputs; c++)
             error += second.weights[(size_t)c * second.stride + h] * errors[c];
-        hidden_error[row * second.inputs + h] = hidden[h] > 0 ? error : 0;
+        work.hidden_error[row * second.inputs + h] = hidden[h] > 0 ? error : 0;
     }
+    for (uint32_t c = threadIdx.x; c < second.outputs; c += blockDim.x)
+        work.output_error[row * second.outputs + c] = errors[c];
 }
 
-/* A block owns one test image, as in output_backward. */
+/* All that lies between the two large products, fused: logits, softmax, loss and both errors. */
+template <class How>
+__global__ static void output_backward(layer second, const uint32_t *labels, activations work,
+                                       tally *sums) {
+    block_backward<How>(second, labels, work, sums);
+}
+
+/* A block owns one test image. */
+template <class How>
 __global__ static void output_predict(layer second, const float *__restrict__ hidden,
                                       uint32_t *__restrict__ predictions) {
     float *logits = block_memory;
-    block_logits(second, hidden + (size_t)blockIdx.x * second.inputs, logits);
+    block_logits<How>(second, hidden + (size_t)blockIdx.x * second.inputs, logits);
     if (threadIdx.x < WARP) {
         uint32_t best = warp_best_class(logits, second.outputs).index;
         if (threadIdx.x == 0)
@@ -110,34 +168,43 @@ __global__ static void output_predict(layer second, const float *__restrict__ hi
     }
 }
 
-/* weights += step * errors' inputs, with the gradient never stored.
- *
- * A block owns 32 columns (one for each lane; the last of a row is the bias) of 4 outputs. Its
- * warps share out the batch, sum in registers, and then meet in shared memory, always in the same
- * order. */
-template <class T>
-__global__ static void update_layer(layer to, const T *__restrict__ inputs, float input_scale,
-                                    const float *__restrict__ errors, uint32_t rows, float step) {
-    __shared__ float partial[UPDATE_WARPS][UPDATE_TILE][WARP];
-    uint32_t lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    uint32_t column = blockIdx.x * WARP + lane, output = blockIdx.y * UPDATE_TILE;
-    float sums[UPDATE_TILE] = {};
-#pragma unroll 8
-    for (size_t row = warp; row < rows; row += UPDATE_WARPS) {
-        float input = column < to.inputs ? (float)inputs[row * to.inputs + column] : 1.0F;
+/* The block's warps meet in shared memory, always in the same order. For each lane and each k, one
+ * thread of that lane calls store(k, the total of sums[k]). */
+template <class Store> __device__ static void block_sum(const float (&sums)[TILE], Store store) {
+    __shared__ float partial[MOST_WARPS][TILE][WARP];
+    uint32_t lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
 #pragma unroll
-        for (uint32_t k = 0; k < UPDATE_TILE; k++)
-            sums[k] += input * errors[row * to.outputs + min(output + k, to.outputs - 1)];
-    }
-#pragma unroll
-    for (uint32_t k = 0; k < UPDATE_TILE; k++)
+    for (uint32_t k = 0; k < TILE; k++)
         partial[warp][k][lane] = sums[k];
     __syncthreads();
-    if (warp >= UPDATE_TILE || output + warp >= to.outputs || column > to.inputs)
-        return;
-    float sum = 0;
-    for (uint32_t other = 0; other < UPDATE_WARPS; other++)
-        sum += partial[other][warp][lane];
-    to.weights[(size_t)(output + warp) * to.stride + column] +=
-        step * (column < to.inputs ? sum * input_scale : sum);
+    for (uint32_t k = warp; k < TILE; k += warps) {
+        float sum = 0;
+        for (uint32_t other = 0; other < warps; other++)
+            sum += partial[other][k][lane];
+        store(k, sum);
+    }
+}
+
+/* weights += step * errors' inputs, from `first_output` on, with the gradient never stored.
+ *
+ * A block owns 32 columns (one for each lane; the last of a row is the bias) of 4 outputs. Its
+ * warps share out the batch, and sum in registers. */
+template <class T>
+UPDATE_KERNEL update_layer(layer to, uint32_t first_output, const T *__restrict__ inputs,
+                           float input_scale, const float *__restrict__ errors, uint32_t rows,
+                           float step) {
+    uint32_t column = blockIdx.x * WARP + threadIdx.x % WARP;
+    uint32_t output = first_output + blockIdx.y * TILE;
+    float sums[TILE] = {};
+    warps_share(rows, [&](size_t row) {
+        float input = column < to.inputs ? (float)inputs[row * to.inputs + column] : 1.0F;
+#pragma unroll
+        for (uint32_t k = 0; k < TILE; k++)
+            sums[k] += input * errors[row * to.outputs + min(output + k, to.outputs - 1)];
+    });
+    block_sum(sums, [&](uint32_t k, float sum) {
+        if (output + k < to.outputs && column <= to.inputs)
+            to.weights[(size_t)(output + k) * to.stride + column] +=
+                step * (column < to.inputs ? sum * input_scale : sum);
+    });
 }

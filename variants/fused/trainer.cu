@@ -69,10 +69,8 @@ static int choose_path(trainer *self) {
 }
 
 int variant_create(const mlpbench_job *job, void **context) {
-    trainer *self = (trainer *)calloc(1, sizeof *self);
-    if (!self)
-        return job->services->fail("out of host memory");
-    *context = self;
+    trainer *self;
+    TRY(device_new_context(job, context, &self));
     self->job = job;
     device *gpu = self->on.gpu = &self->gpu;
     int multiprocessors = 0;
@@ -93,8 +91,7 @@ int variant_set_weights(void *context, const mlpbench_weights *weights) {
     /* A run that diverged leaves NaNs in the padding too. */
     CUDA_TRY(&self->gpu, cudaMemset(net.first.weights, 0, w1_room(net) * sizeof(float)));
     CUDA_TRY(&self->gpu, cudaMemset(net.second.weights, 0, w2_room(net) * sizeof(float)));
-    TRY(layer_set(&self->gpu, net.first, weights->w1, weights->b1));
-    return layer_set(&self->gpu, net.second, weights->w2, weights->b2);
+    return layers_set(&self->gpu, net.first, net.second, weights);
 }
 
 int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, double rate,
@@ -112,8 +109,7 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
 
 int variant_get_weights(void *context, mlpbench_weights *weights) {
     const trainer *self = (trainer *)context;
-    TRY(layer_get(&self->gpu, self->net.first, weights->w1, weights->b1));
-    return layer_get(&self->gpu, self->net.second, weights->w2, weights->b2);
+    return layers_get(&self->gpu, self->net.first, self->net.second, weights);
 }
 
 int variant_evaluate(void *context, uint32_t *predictions) {
