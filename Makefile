@@ -27,13 +27,13 @@ include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/instal
 
 .PHONY: all setup setup-all sweep report clean help
 
-all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out CUDA
+all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out the GPU code
 
 setup: ## Install the packages that building, sweeping and testing need
-	@scripts/setup.sh
+	@NVCC="$(NVCC)" scripts/setup.sh
 
 setup-all: ## Also the heavy optional ones: linters, JAX, PyTorch, Fashion-MNIST, locales
-	@scripts/setup.sh --all
+	@NVCC="$(NVCC)" scripts/setup.sh --all
 
 sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on
 	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)

@@ -10,6 +10,8 @@ CUDA_FILES = $(call files_like,*.cu)
 FORMATTED = $(C_FILES) $(CUDA_FILES) $(call files_like,*.h) $(call files_like,*.cuh)
 PYTHON_SOURCE = $(filter-out tests/%,$(call files_like,*.py))
 HEADERS := $(call files_like,*.h) $(call files_like,*.cuh) .clang-tidy $(TOOLS_HEADER)
+# For openacc.h and omp.h, which has an attribute in a form that clang lacks.
+GCC_HEADERS = -idirafter $(shell $(CC) -print-file-name=include) '-D__malloc__(...)='
 
 .PHONY: format lint lint-format lint-scripts
 
@@ -32,11 +34,14 @@ lint-scripts:
 $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "TIDY  $<"
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(NVTX_FLAGS) \
-		$(CUPTI_FLAGS) $(UNAVAILABLE_FLAGS) -fno-caret-diagnostics && touch $@
+		$(CUPTI_FLAGS) -DUNAVAILABLE_REASON='""' $(if $(filter $(OFFLOAD_VARIANTS:%=variants/%),$(*D)),$(GCC_HEADERS)) \
+		-fno-caret-diagnostics && touch $@
 
 # clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.
-$(BUILD)/lint/shim/texture_fetch_functions.h:
-	@mkdir -p $(@D) && touch $@
+# That one would have declared what a texture fetch calls.
+$(BUILD)/lint/shim/texture_fetch_functions.h: make/lint.mk
+	@mkdir -p $(@D)
+	@echo 'template <class... T> __attribute__((device)) void __nv_tex_surf_handler(T...);' >$@
 
 $(BUILD)/lint/%.cu.ok: %.cu $(HEADERS) $(BUILD)/lint/shim/texture_fetch_functions.h
 	@mkdir -p $(@D); echo "TIDY  $<"

@@ -36,7 +36,7 @@ $(MOCKS):
 test-parts: all $(UNIT_TESTS) $(TEST_PLUGINS) $(MOCKS)
 
 test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
-	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) CUDA_PLUGINS=no test-parts
+	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) GPU_PLUGINS=no test-parts
 	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest $(ARGS)
 
 overhead: all $(BUILD)/tests/benchmarks/scoring ## Measure what the harness itself costs

@@ -34,6 +34,10 @@ NVTX_FLAGS := $(if $(NVTX_HEADER),-DHAVE_NVTX -idirafter $(CUDA_ROOT)/include)
 CUPTI_HEADER := $(firstword $(wildcard $(CUDA_ROOT)/include/cupti.h $(CUDA_ROOT)/extras/CUPTI/include/cupti.h))
 CUPTI_FLAGS := $(if $(CUPTI_HEADER),-DCUPTI_FOLDER='"$(abspath $(dir $(CUPTI_HEADER))../lib64)"' \
 	-idirafter $(dir $(CUPTI_HEADER)) -idirafter $(CUDA_ROOT)/include)
+# CUDA 13 refuses GCC's default target, and the GPU has neither kind of protection.
+OFFLOAD_FLAGS := $(if $(wildcard $(shell $(CC) -print-file-name=accel/nvptx-none/mkoffload)), \
+	-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_75 -foffload-options=-lm \
+	-fcf-protection=none -fno-stack-protector)
 endif
 
 TOOLS_HEADER := $(BUILD)/generated/build_tools.h
@@ -52,6 +56,7 @@ $(TOOLS_HEADER): always
 		BUILD_FLAGS '$(call c_string,$(CODE_FLAGS))' \
 		BUILD_NVCC '$(call c_string,$(if $(NVCC),nvcc $(shell $(NVCC) --version | sed -n 's/.*, V//p')))' \
 		BUILD_NVCC_FLAGS '$(call c_string,$(NVCC_FLAGS))' \
+		BUILD_OFFLOAD_FLAGS '$(call c_string,$(OFFLOAD_FLAGS))' \
 		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) >$@.new
 	@$(replace_if_changed)
 

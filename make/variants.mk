@@ -1,18 +1,31 @@
 # Every folder in variants/ that has an about.c is a plugin. One with .cu files needs nvcc, and one
-# with a .py file gets the Python adapter. Its variant.mk, if it has one, may set NAME_LIBS.
+# with a .py file gets the Python adapter. Its variant.mk, if it has one, may set NAME_LIBS, and
+# NAME_OFFLOAD to the flag of the directives that GCC is to offload.
 
+-include $(wildcard variants/*/variant.mk)
 VARIANTS := $(patsubst variants/%/about.c,%,$(wildcard variants/*/about.c))
 CUDA_VARIANTS := $(sort $(patsubst variants/%/,%,$(dir $(wildcard variants/*/*.cu))))
-CUDA_PLUGINS ?= $(if $(NVCC),yes,no)
-PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(if $(filter no,$(CUDA_PLUGINS)),$(CUDA_VARIANTS)),$(VARIANTS)))
-STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(CUDA_VARIANTS))
+OFFLOAD_VARIANTS := $(foreach variant,$(VARIANTS),$(if $($(variant)_OFFLOAD),$(variant)))
+GPU_VARIANTS := $(CUDA_VARIANTS) $(OFFLOAD_VARIANTS)
+GPU_PLUGINS ?= $(if $(NVCC),yes,no)
+LEFT_OUT := $(if $(filter no,$(GPU_PLUGINS)),$(GPU_VARIANTS),$(if $(OFFLOAD_FLAGS),,$(OFFLOAD_VARIANTS)))
+PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(LEFT_OUT),$(VARIANTS)))
+STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(GPU_VARIANTS))
 EXPORTS := variants/common/exports.map
-UNAVAILABLE_FLAGS := -DUNAVAILABLE_REASON='"this build has no GPU code, since it was made without nvcc"'
--include $(wildcard variants/*/variant.mk)
+
+offload_flags = $(if $(filter-out $(LEFT_OUT),$(filter $(1),$(OFFLOAD_VARIANTS))),$($(1)_OFFLOAD) $(OFFLOAD_FLAGS))
+unavailable_reason = $(if $(and $(filter yes,$(GPU_PLUGINS)),$($(1)_OFFLOAD)), \
+	this build cannot offload: it was made without gcc-offload-nvptx, \
+	this build has no GPU code$(COMMA) since it was made without nvcc)
+COMMA := ,
 
 $(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Ivariants $(UNAVAILABLE_FLAGS) -fPIC -c $< -o $@
+	$(QUIET)$(COMPILE) -Ivariants $(call offload_flags,$(*D)) -fPIC -c $< -o $@
+
+$(BUILD)/objects/variants/%/unavailable.o: variants/common/unavailable.c $(TOOLS_HEADER)
+	@mkdir -p $(@D)
+	$(QUIET)$(COMPILE) -Ivariants -DUNAVAILABLE_REASON='"$(strip $(call unavailable_reason,$*))"' -fPIC -c $< -o $@
 
 $(BUILD)/objects/variants/%.cu.o: variants/%.cu $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "NVCC  $<"
@@ -23,6 +36,10 @@ link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(fi
 # The CUDA runtime is linked statically, so a GPU node needs only the driver and any NAME_LIBS.
 link_cuda = $(NVCC) $(NVCC_FLAGS) -shared -Xlinker --version-script=$(EXPORTS) $(filter %.o,$^) -o $@ \
 	$(if $(CUDA_LIBRARIES),-Xlinker --enable-new-dtags,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64)
+# GCC's table of offloaded functions needs text relocations. An RPATH, unlike a RUNPATH, also holds
+# for the plugin that libgomp loads.
+link_offload = $(link_c) $(call offload_flags,$(basename $(@F))) -ldl \
+	-Wl,-z,notext,--disable-new-dtags,-rpath,'$$ORIGIN/bundled'
 
 # Python source is copied into the objects, which the compiler's dependency files do not show.
 ADAPTER := variants/common/python
@@ -42,11 +59,11 @@ $(BUILD)/lib/mlpbench/$(1).so: $(ADAPTER_OBJECTS) $(call objects_of,$(ADAPTER)/b
 endif
 $(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(wildcard variants/$(1)/*.c variants/$(1)/*.cu)) $(EXPORTS)
 	@mkdir -p $$(@D); echo "LINK  $$@"
-	$(QUIET)$$(link_$(if $(filter $(1),$(CUDA_VARIANTS)),cuda,c)) $$($(1)_LIBS)
+	$(QUIET)$$(link_$(if $(filter $(1),$(CUDA_VARIANTS)),cuda,$(if $($(1)_OFFLOAD),offload,c))) $$($(1)_LIBS)
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call plugin_rule,$(variant))))
 
-$(BUILD)/lib/mlpbench/unavailable/%.so: $(call objects_of,variants/%/about.c variants/common/unavailable.c)
+$(BUILD)/lib/mlpbench/unavailable/%.so: $(call objects_of,variants/%/about.c variants/%/unavailable)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(link_c)
-	$(if $(NVCC),,@rm -f $(BUILD)/lib/mlpbench/$*.so)
+	$(if $(filter $*,$(LEFT_OUT)),@rm -f $(BUILD)/lib/mlpbench/$*.so)

@@ -8,14 +8,19 @@ needed_by() {
     ldd "$1" | awk '$2 == "=>" { print $1, $3 }'
 }
 
+# A library that is loaded at run time, so that ldd does not show it.
+with_its_needs() {
+    path=$(${CC:-cc} -print-file-name="$1")
+    if [ -f "$path" ]; then
+        echo "$1" "$path"
+        needed_by "$path"
+    fi
+}
+
 libraries() {
     needed_by "$prefix/bin/mlpbench"
-    # The plugin loads this one by itself, so ldd does not show it.
-    openblas=$(${CC:-cc} -print-file-name=libopenblas.so.0)
-    if [ -f "$openblas" ]; then
-        echo libopenblas.so.0 "$openblas"
-        needed_by "$openblas"
-    fi
+    with_its_needs libopenblas.so.0
+    with_its_needs libgomp-plugin-nvptx.so.1
 }
 
 mkdir -p "$prefix/lib/mlpbench/bundled"

@@ -10,6 +10,10 @@ optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fas
     texlive-latex-base poppler-utils python3-torch"
 from_pip="ruff==0.14.0 jax" # Debian has neither
 
+if [ -n "${NVCC:-}" ]; then # without it no GPU code is built
+    packages="$packages gcc-offload-nvptx"
+fi
+
 all=false
 if [ "${1:-}" = --all ]; then
     all=true
@@ -41,9 +45,11 @@ if [ -n "$missing" ]; then
         as_root=sudo
     fi
     $as_root apt-get -qq update || echo "apt-get update failed; trying the lists at hand" >&2
-    # Newer releases no longer have LLVM 14, and not every release has PyTorch.
+    # Newer releases no longer have LLVM 14, and not every release and CPU has the other two.
     apt-cache show clang-tidy-14 >/dev/null 2>&1 || missing=$(echo "$missing" | sed 's/-14//g')
-    apt-cache show python3-torch 2>/dev/null | grep -q . || missing=${missing% python3-torch}
+    for package in python3-torch gcc-offload-nvptx; do
+        apt-cache show "$package" 2>/dev/null | grep -q . || missing=$(echo "$missing" | sed "s/ $package//")
+    done
     # shellcheck disable=SC2086 # a list of words
     $as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -y -o Dpkg::Use-Pty=0 install --no-install-recommends $missing >/dev/null

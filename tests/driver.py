@@ -136,11 +136,11 @@ def compile_plugin(source, output, *flags, include=ROOT / "harness/include"):
     )
 
 
-def compile_variant(name, output, *flags):
+def compile_variant(name, output, *flags, without=None):
     """A built-in C variant, with other flags."""
     folders = (ROOT / "harness/include", ROOT / "variants", BUILD / "generated")
     command = ["gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", *(f"-I{f}" for f in folders)]
-    sources = ROOT.glob(f"variants/{name}/*.c")
+    sources = (path for path in ROOT.glob(f"variants/{name}/*.c") if path.name != without)
     subprocess.run([*command, *flags, *sources, "-o", output, "-lm", "-pthread"], check=True)
 
 

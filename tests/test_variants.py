@@ -5,8 +5,11 @@ from driver import dataset_files, write_files
 from known_answers import KNOWN, assert_known_answers
 from on_gpu import SANITIZER_TOOLS, assert_sanitizer_is_clean, require_gpu
 
+# These wait for the device at every sample, so all of MNIST takes them most of a minute.
+SLOW = ["cuda-naive", "openacc"]
 
-@pytest.fixture(params=["cuda-optimized", "cublas", "fused"])
+
+@pytest.fixture(params=["cuda-optimized", "wmma", "cublas", "fused", *SLOW])
 def gpu_variant(request, optimized):
     require_gpu(optimized, request.param)
     return request.param
@@ -22,11 +25,13 @@ def test_fast_cpu_variant_gives_the_known_answers(optimized, variant):
 
 
 def test_gpu_variant_gives_the_known_answers(optimized, gpu_variant):
-    assert_known_answers(optimized, gpu_variant, ",".join(map(str, KNOWN)))
+    batches = "1" if gpu_variant in SLOW else ",".join(map(str, KNOWN))
+    assert_known_answers(optimized, gpu_variant, batches)
 
 
 def test_gpu_variant_passes_verify(optimized, gpu_variant):
-    assert "skipped" not in optimized("verify", gpu_variant, "--full").stdout
+    full = [] if gpu_variant in SLOW else ["--full"]
+    assert "skipped" not in optimized("verify", gpu_variant, *full).stdout
 
 
 def test_gpu_variant_takes_large_and_odd_shapes(optimized, gpu_variant, folder):
@@ -39,7 +44,8 @@ def test_gpu_variant_takes_large_and_odd_shapes(optimized, gpu_variant, folder):
 
 
 def test_gpu_variant_repeats_exactly_and_records_the_card(optimized, gpu_variant):
-    (cell,) = optimized.run(gpu_variant, "dataset=mnist", "hidden=128", "batch=64", "repeats=3")
+    keys = ["train_samples=1000"] * (gpu_variant in SLOW) + ["hidden=128", "batch=64", "repeats=3"]
+    (cell,) = optimized.run(gpu_variant, "dataset=mnist", *keys)
     assert len({sample["weights_checksum"] for sample in cell["samples"]}) == 1
     assert cell["facts"]["device"] == optimized.result()["machine"]["gpu"]
     assert all(sample["gpu"]["after"]["sm_mhz"] > 0 for sample in cell["samples"])

@@ -1,0 +1,1 @@
+openacc_OFFLOAD := -fopenacc
