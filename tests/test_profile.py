@@ -1,10 +1,13 @@
 """Profiles. Without a GPU, CUPTI is the mock in mocks/cupti.c, which says what a step is."""
 
+import csv
 import json
+import shutil
 import signal
+import subprocess
 
 import pytest
-from driver import small
+from driver import dataset_files, small, write_files
 from made_up_results import lines
 from on_gpu import require_gpu
 
@@ -133,7 +136,9 @@ def test_a_gpu_variant_that_cannot_be_traced_is_a_finding(traced):
     assert "error" not in profile(traced, "sequential")[0]
 
 
-@pytest.mark.parametrize("variant", ["cuda-optimized", "cublas", "fused"])
+@pytest.mark.parametrize(
+    "variant", ["cuda-naive", "cuda-optimized", "wmma", "openacc", "cublas", "fused"]
+)
 def test_on_the_gpu_it_sees_the_work(optimized, variant):
     require_gpu(optimized, variant)
     found, _ = profile(optimized, variant, "dataset=mnist", "train_samples=640", "batch=64")
@@ -142,3 +147,24 @@ def test_on_the_gpu_it_sees_the_work(optimized, variant):
     assert kernels_s / 4 < found["gpu_busy_s"] <= found["train_s"]
     uploads = (each for each in found["copies"] if each["name"] == "host to device")
     assert sum(each["bytes"] for each in uploads) >= 640 * 784
+
+
+def test_on_the_gpu_its_kernel_totals_are_those_of_ncu(optimized, folder):
+    require_gpu(optimized, "cuda-optimized")
+    if not shutil.which("ncu"):
+        pytest.skip("needs ncu")
+    write_files(folder / "large", dataset_files((784,), 10, train=2048, test=1024))
+    keys = ("dataset=large", "batch=1024", "hidden=1024", "epochs=1")
+    command = ["ncu", "--target-processes", "all", "--csv", "--log-file", "ncu.csv"]
+    command += ["--clock-control", "none", "--cache-control", "none", "--print-units", "base"]
+    command += ["--metrics", "gpu__time_duration.sum"]
+    subprocess.run(command + optimized.command("run", "v3", *small(*keys)), cwd=folder, check=True)
+    log = (folder / "ncu.csv").read_text().splitlines()
+    rows = list(csv.DictReader(line for line in log if line.startswith('"')))
+    ours = profile(optimized, "v3", *keys)[0]["kernels"]
+    assert sum(each["calls"] for each in ours) == len(rows)
+    for name in ("hidden_forward", "update_layer"):
+        theirs = [row["Metric Value"] for row in rows if name in row["Kernel Name"]]
+        total_s = sum(float(value.replace(",", "")) for value in theirs) / 1e9
+        own_s = sum(each["time_s"] for each in ours if name in each["name"])
+        assert own_s == pytest.approx(total_s, rel=0.15)

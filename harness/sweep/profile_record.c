@@ -40,7 +40,8 @@ static json_t *describe_tally(const struct profile_tally *tally, enum profile_ki
 }
 
 static json_t *describe(struct profile_log *log, const json_t *record, bool used_gpu) {
-    json_t *profile = json_pack("{sO sO sI}", "train_s", json_object_get(record, "train_s"),
+    json_t *profile = json_pack("{sO sO sO sI}", "train_s", json_object_get(record, "train_s"),
+                                "peak_host_bytes", json_object_get(record, "peak_host_bytes"),
                                 "test_loss", json_object_get(record, "test_loss"),
                                 "dropped_records", (json_int_t)log->dropped_records);
     const char *obstacle = PROCESS_TEXT(log->gpu_obstacle);
