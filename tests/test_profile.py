@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from driver import dataset_files, small, write_files
+from driver import small
 from made_up_results import lines
 from on_gpu import require_gpu
 
@@ -153,8 +153,7 @@ def test_on_the_gpu_its_kernel_totals_are_those_of_ncu(optimized, folder):
     require_gpu(optimized, "cuda-optimized")
     if not shutil.which("ncu"):
         pytest.skip("needs ncu")
-    write_files(folder / "large", dataset_files((784,), 10, train=2048, test=1024))
-    keys = ("dataset=large", "batch=1024", "hidden=1024", "epochs=1")
+    keys = ("dataset=mnist", "train_samples=4096", "batch=1024", "hidden=1024", "epochs=1")
     command = ["ncu", "--target-processes", "all", "--csv", "--log-file", "ncu.csv"]
     command += ["--clock-control", "none", "--cache-control", "none", "--print-units", "base"]
     command += ["--metrics", "gpu__time_duration.sum"]

@@ -54,4 +54,6 @@ def test_gpu_variant_repeats_exactly_and_records_the_card(optimized, gpu_variant
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)
 def test_gpu_variant_is_clean_under_compute_sanitizer(optimized, gpu_variant, tool):
     keys = ["dataset=tiny", "hidden=40", "batch=1,7"] * (gpu_variant in SLOW)
+    if (gpu_variant, tool) == ("wmma", "racecheck"):  # every operand goes through shared memory
+        keys = ["hidden=40", "batch=18"]
     assert_sanitizer_is_clean(optimized, tool, gpu_variant, "epochs=1", "train_samples=20", *keys)

@@ -1,7 +1,6 @@
 """The options of wmma. test_variants.py has what every GPU variant must pass."""
 
 import pytest
-from driver import dataset_files, write_files
 from on_gpu import require_gpu
 
 
@@ -28,9 +27,9 @@ def test_without_master_weights_small_updates_are_lost(wmma):
     assert lost["check_after"]["against"] == "reference" and lost["check_after"]["fault"]
 
 
-def test_without_loss_scaling_fp16_loses_small_errors(wmma, folder):
-    """Over so large a batch, the mean's errors are among fp16's subnormal numbers."""
-    write_files(folder / "long", dataset_files((4,), 3, train=1_000_000))
-    keys = ("dataset=long", "batch=1000000", "epochs=1", "loss_scaling=on,off")
-    scaled, unscaled = (cell["samples"][0]["check_error"] for cell in wmma.run("wmma", *keys))
-    assert unscaled > 5 * scaled
+def test_loss_scaling_matters_only_in_fp16(wmma):
+    """Here it is a power of two, and so changes nothing but what underflows."""
+    keys = ("dataset=mnist", "train_samples=640", "hidden=128", "batch=64", "loss_scaling=on,off")
+    for precision, outcomes in (("fp16", 2), ("bf16", 1)):
+        cells = wmma.run("wmma", *keys, f"precision={precision}")
+        assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == outcomes
