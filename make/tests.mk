@@ -6,6 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*, V\([0-9]*\).*/\1/p'),0)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
+SIMULATION := $(BUILD)/tests/benchmarks/simulation
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
 	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0)
@@ -14,7 +15,7 @@ $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
-$(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring: $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
+$(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATION): $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
 
@@ -33,7 +34,7 @@ $(MOCKS):
 
 .PHONY: test test-parts overhead
 
-test-parts: all $(UNIT_TESTS) $(TEST_PLUGINS) $(MOCKS)
+test-parts: all $(UNIT_TESTS) $(SIMULATION) $(TEST_PLUGINS) $(MOCKS)
 
 test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
 	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) GPU_PLUGINS=no test-parts

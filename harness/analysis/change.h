@@ -1,0 +1,23 @@
+/* Whether a cell's samples in one result are beyond a threshold from those in another. */
+#pragma once
+
+#include <stddef.h>
+
+enum change_verdict { CHANGE_INCONCLUSIVE, CHANGE_SAME, CHANGE_UP, CHANGE_DOWN };
+
+struct change {
+    enum change_verdict verdict;
+    double base, value, ratio; /* the medians, and the second over the first */
+    double low, high;          /* holds for all the comparisons at once, 19 times in 20; or NAN */
+    /* If it is inconclusive, how many samples of each would settle it; 0 if a sweep cannot take
+     * that many. */
+    size_t samples_needed;
+};
+
+/* All values must be positive. `threshold` is a share, such as 0.05.
+ *
+ * UP and DOWN need the whole interval beyond the threshold. SAME needs only this comparison's own
+ * 95% interval inside it: more cells give more chances of a false alarm, but none of a false
+ * all-clear for the one that changed. */
+struct change change_judge(const double *base, size_t base_count, const double *values,
+                           size_t count, double threshold, size_t comparisons);

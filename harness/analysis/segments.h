@@ -1,0 +1,15 @@
+/* Change points: splits a series of times into runs, each with a level of its own. */
+#pragma once
+
+#include <stddef.h>
+
+struct segment {
+    size_t start, count;
+    double level; /* the median */
+};
+
+/* `times` are positive, the oldest first, and `segments` has room for one each. Returns how many it
+ * made. Neighbours differ by more than the noise explains, and by at least the share `least_step`.
+ * A level must last three values to count, or two at either end. */
+size_t segments_find(const double *times, size_t count, double least_step,
+                     struct segment *segments);
