@@ -19,8 +19,8 @@ static void look(struct duel *duel, double threshold, size_t duels) {
         differences[i] = log(duel->new_s[i] / duel->old_s[i]);
     double centre = statistics_median(differences, duel->pairs);
     struct shift usual = shift_of_pairs(differences, duel->pairs, USUAL_TAIL);
-    struct shift sure = shift_of_pairs(differences, duel->pairs,
-                                       FALSE_ALARMS_A_NIGHT / DUEL_LOOKS / (double)duels);
+    struct shift sure =
+        shift_of_pairs(differences, duel->pairs, FALSE_ALARMS_A_NIGHT / DUEL_LOOKS / (double)duels);
     duel->ratio = exp(centre);
     duel->low = exp(fmin(usual.low, centre));
     duel->high = exp(fmax(usual.high, centre));

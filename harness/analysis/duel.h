@@ -6,7 +6,11 @@
 #include <stddef.h>
 
 /* It is judged after the least number of pairs, and each time that they have doubled. */
-enum { DUEL_LEAST_PAIRS = 6, DUEL_LOOKS = 5, DUEL_MOST_PAIRS = DUEL_LEAST_PAIRS << (DUEL_LOOKS - 1) };
+enum {
+    DUEL_LEAST_PAIRS = 6,
+    DUEL_LOOKS = 5,
+    DUEL_MOST_PAIRS = DUEL_LEAST_PAIRS << (DUEL_LOOKS - 1)
+};
 
 enum duel_verdict { DUEL_UNDECIDED, DUEL_CLEARED, DUEL_SLOWER };
 

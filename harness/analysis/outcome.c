@@ -54,6 +54,12 @@ void outcome_note_movement(struct outcome *movement, const struct outcome *a,
         movement->measures[i] = fmax(movement->measures[i], fabs(a->measures[i] - b->measures[i]));
 }
 
+double outcome_accuracy_tolerance(bool at_batch_one, double images) {
+    return fmax(LEAST_IMAGES / images,
+                at_batch_one ? CHAOTIC_ACCURACY_TOLERANCE : ACCURACY_TOLERANCE) +
+           1e-12;
+}
+
 static double tolerance(size_t index, double expected, const struct outcome_setting *setting) {
     bool chaotic = setting->batch == 1;
     if (kind_of(index) == OUTCOME_TRAVEL)
@@ -61,9 +67,7 @@ static double tolerance(size_t index, double expected, const struct outcome_sett
     if (kind_of(index) == OUTCOME_LOSS)
         return fmax(LEAST_LOSS, (chaotic ? CHAOTIC_LOSS_TOLERANCE : LOSS_TOLERANCE) * expected);
     size_t images = index < OUTCOME_FIRST_EPOCH ? setting->test_samples : setting->train_samples;
-    return fmax(LEAST_IMAGES / (double)images,
-                chaotic ? CHAOTIC_ACCURACY_TOLERANCE : ACCURACY_TOLERANCE) +
-           1e-12;
+    return outcome_accuracy_tolerance(chaotic, (double)images);
 }
 
 static char *explain(size_t index, double got, double expected, double allowed) {

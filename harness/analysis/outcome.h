@@ -25,6 +25,9 @@ struct outcome_setting {
     size_t batch, train_samples, test_samples, classes;
 };
 
+/* How far an accuracy over that many images, or NAN if unknown, may be from the right one. */
+double outcome_accuracy_tolerance(bool at_batch_one, double images);
+
 /* Whether a measure is not finite, or a loss is far above that of guessing. */
 bool outcome_has_diverged(const struct outcome *outcome, const struct outcome_setting *setting);
 

@@ -4,12 +4,14 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <iconv.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool file_exists(const char *path) {
     struct stat status;
@@ -73,6 +75,35 @@ bool file_close_written(FILE *file, const char *path, struct error *error) {
     if (fclose(file) != 0 || failed)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool file_copy(const char *from, const char *to, struct error *error) {
+    FILE *source = fopen(from, "rbe");
+    if (!source)
+        return error_set(error, "%s: %s", from, strerror(errno));
+    char *temporary = text_format("%s.tmp", to), block[1 << 16];
+    FILE *copy = file_create(temporary, error);
+    for (size_t size; copy && (size = fread(block, 1, sizeof block, source)) > 0;)
+        fwrite(block, 1, size, copy);
+    bool is_whole = copy && !ferror(source) && fflush(copy) == 0 && fsync(fileno(copy)) == 0;
+    bool ok = copy && file_close_written(copy, temporary, error) &&
+              ((is_whole && rename(temporary, to) == 0) ||
+               error_set(error, "cannot copy %s to %s: %s", from, to, strerror(errno)));
+    if (!ok)
+        unlink(temporary);
+    fclose(source);
+    free(temporary);
+    return ok;
 }
 
 /* Reads to the end, since a pipe has no size, and adds a terminator. */

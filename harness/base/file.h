@@ -24,6 +24,12 @@ char *file_resolve(const char *folder, const char *path);
 /* Like mkdir -p. */
 bool file_make_folders(const char *path, struct error *error);
 
+/* Like rm -r, but that it says nothing of what it could not remove. It follows no link. */
+void file_remove_tree(const char *path);
+
+/* Puts a whole copy in the place of `to`, or leaves that untouched. */
+bool file_copy(const char *from, const char *to, struct error *error);
+
 /* Opens it for writing, or is NULL. Release with file_close_written(). */
 FILE *file_create(const char *path, struct error *error);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/prefix.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -34,6 +35,23 @@ bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size
         if (!spec_add_argument(spec, arguments->words[i], error))
             return false;
     return true;
+}
+
+bool measure_read_spec(struct spec *spec, const struct arguments *arguments, struct error *error) {
+    char *path = NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && i < arguments->word_count; i++) {
+        if (!path && !measure_is_key(arguments->words[i]))
+            path = text_copy(arguments->words[i]);
+        else
+            ok = spec_add_argument(spec, arguments->words[i], error);
+    }
+    if (!path)
+        path = file_exists(MEASURE_USUAL_FILE) ? text_copy(MEASURE_USUAL_FILE)
+                                               : prefix_path(PREFIX_SWEEP);
+    ok = ok && spec_read_file(spec, path, error);
+    free(path);
+    return ok;
 }
 
 enum exit_status measure_list_cells(const struct plan *plan) {
@@ -79,12 +97,10 @@ enum exit_status measure_status(const json_t *result) {
         fputs("mlpbench: no cell could run\n", stderr);
         return EXIT_FINDING;
     }
-    size_t findings = count_with_status(result, STATUS_FAILED) +
-                      count_with_status(result, STATUS_TIMEOUT) +
-                      count_with_status(result, STATUS_WRONG);
-    for (size_t i = 0; i < json_array_size(result_cells(result)); i++)
-        findings +=
-            !!json_get_text(cell_profile(json_array_get(result_cells(result), i)), "error", NULL);
+    size_t i, findings = 0;
+    json_t *cell;
+    json_array_foreach (result_cells(result), i, cell)
+        findings += cell_is_faulty(cell) || json_get_text(cell_profile(cell), "error", NULL);
     return findings > 0 ? EXIT_FINDING : EXIT_WELL;
 }
 

@@ -6,6 +6,8 @@
 #include "results/store.h"
 #include "sweep/plan.h"
 
+#define MEASURE_USUAL_FILE "sweep.conf"
+
 extern const struct flag measure_flags[];
 
 /* Whether a word of the command line is a KEY=LIST, and not a file or a list of variants. */
@@ -14,6 +16,9 @@ bool measure_is_key(const char *word);
 /* Adds the words from `first` on to the spec's overrides. */
 bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
                       struct error *error);
+
+/* For a command whose words are [FILE] [KEY=LIST]... */
+bool measure_read_spec(struct spec *spec, const struct arguments *arguments, struct error *error);
 
 /* Prints one line for each cell of the plan. */
 enum exit_status measure_list_cells(const struct plan *plan);

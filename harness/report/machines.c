@@ -87,7 +87,7 @@ static json_t *places_by_params(const struct view *view) {
     for (size_t i = 0; i < view->count; i++) {
         const struct view_entry *entry = &view->entries[i];
         char *key = json_to_key(cell_params(entry->cell));
-        char *machine = view_machine_name(entry->result, entry->cell);
+        char *machine = result_machine_name(entry->result, entry->cell);
         if (cell_is(entry->cell, STATUS_OK))
             json_object_set_new(json_ensure_object(places, key), machine,
                                 json_integer((json_int_t)i));

@@ -55,14 +55,13 @@ void notes_add_spread(struct table *table, const struct view_entry *entry) {
 
 static void add_origin(struct table *table, const struct view *view, const json_t *result) {
     const json_t *machine = json_object_get(result, "machine");
-    char *name = view_machine_name(result, NULL);
+    char *name = result_machine_name(result, NULL);
     if (json_object_size(view->machines) > 1)
         text_join(&name, " ", "(machine %zu)", 1 + view_machine_number(view, result, NULL));
     if (json_get_text(machine, "gpu", NULL) && json_get_text(machine, "driver", NULL))
         text_join(&name, ", ", "driver %s", json_get_text(machine, "driver", ""));
     table_add_note(table, "Measured on %s, %.10s, commit %.18s%s.", name,
-                   json_get_text(result, "started", "undated"),
-                   json_get_text(json_object_get(result, "build"), "commit", "unknown"),
+                   json_get_text(result, "started", "undated"), result_commit(result),
                    result_is_complete(result) ? "" : "; the sweep is unfinished");
     free(name);
 }
@@ -145,7 +144,7 @@ void notes_write_caption(const struct view_entry *entry, FILE *file) {
 
 void notes_write_caption_with(const struct view_entry *entry, const char *workload, FILE *file) {
     char *series = entry ? view_series_name(entry) : NULL;
-    char *machine = entry ? view_machine_name(entry->result, entry->cell) : NULL;
+    char *machine = entry ? result_machine_name(entry->result, entry->cell) : NULL;
     const char *parts[] = {series, workload, machine};
     fputs("# series\tworkload\tmachine\n", file);
     for (size_t i = 0; i < 3; i++) {

@@ -11,16 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *view_machine_name(const json_t *result, const json_t *cell) {
-    const json_t *own = json_object_get(cell, "machine");
-    const json_t *machine = own ? own : json_object_get(result, "machine");
-    char *name = text_copy(json_get_text(machine, "gpu", ""));
-    text_join(&name, " and ", "%s", json_get_text(machine, "cpu", "an unknown CPU"));
-    return text_make_printable(name);
-}
-
 size_t view_machine_number(const struct view *view, const json_t *result, const json_t *cell) {
-    char *name = view_machine_name(result, cell);
+    char *name = result_machine_name(result, cell);
     size_t number = json_number_key(view->machines, name);
     free(name);
     return number;
@@ -49,7 +41,7 @@ static char *key_of(const struct view_entry *entry, enum view_scope scope, json_
         if (scope < least)
             json_object_del(kept, name);
     }
-    char *key = view_machine_name(entry->result, entry->cell), *params = json_to_key(kept);
+    char *key = result_machine_name(entry->result, entry->cell), *params = json_to_key(kept);
     text_join(&key, " ", "%s", params);
     free(params);
     json_decref(kept);

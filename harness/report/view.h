@@ -67,8 +67,5 @@ void view_add_named_row(struct table *table, const struct view_entry *entry, boo
 void view_add_labelled_row(struct table *table, const struct view_entry *entry, const char *label,
                            bool starts_group);
 
-/* Release with free(). */
-char *view_machine_name(const json_t *result, const json_t *cell);
-
-/* From 0, in the order of the results. `cell` may be NULL, as above. */
+/* From 0, in the order of the results. `cell` may be NULL. */
 size_t view_machine_number(const struct view *view, const json_t *result, const json_t *cell);

@@ -1,5 +1,6 @@
 #include "results/cell.h"
 
+#include "analysis/outcome.h"
 #include "analysis/stopping.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -42,6 +43,24 @@ json_t *cell_profile(const json_t *cell) {
     return json_object_get(cell, "profile");
 }
 
+char *cell_key(const json_t *cell) {
+    json_t *params = json_copy(cell_params(cell)), *value;
+    const char *name;
+    json_object_foreach (params, name, value) {
+        double real = json_real_value(value);
+        if (json_is_real(value) && fabs(real) < 0x1p53 && real == floor(real))
+            json_object_set_new(params, name, json_integer((json_int_t)real));
+    }
+    char *key = json_to_key(params);
+    json_decref(params);
+    return key;
+}
+
+bool cell_is_faulty(const json_t *cell) {
+    return cell_is(cell, STATUS_FAILED) || cell_is(cell, STATUS_TIMEOUT) ||
+           cell_is(cell, STATUS_WRONG);
+}
+
 const char *cell_variant(const json_t *cell) {
     return json_get_text(cell_params(cell), "variant", "");
 }
@@ -50,8 +69,8 @@ const char *cell_precision(const json_t *cell) {
     return json_get_text(cell_params(cell), "precision", "");
 }
 
-/* Of sample.field, or of sample.epochs[epoch].field if `epoch` is not negative. Release with
- * free(). */
+/* Of sample.field or sample.metrics.field, or of sample.epochs[epoch].field if `epoch` is not
+ * negative. Release with free(). */
 static double *values_of(const json_t *cell, long epoch, const char *field, size_t *count) {
     double *values = memory_zeroed(json_array_size(cell_samples(cell)), sizeof *values);
     size_t i;
@@ -59,8 +78,11 @@ static double *values_of(const json_t *cell, long epoch, const char *field, size
     *count = 0;
     json_array_foreach (cell_samples(cell), i, sample) {
         const json_t *epochs = json_object_get(sample, "epochs");
-        values[*count] =
-            json_get_number(epoch < 0 ? sample : json_array_get(epochs, (size_t)epoch), field);
+        const json_t *holder = epoch >= 0 ? json_array_get(epochs, (size_t)epoch)
+                               : json_object_get(sample, field)
+                                   ? sample
+                                   : json_object_get(sample, "metrics");
+        values[*count] = json_get_number(holder, field);
         *count += isnan(values[*count]) ? 0 : 1;
     }
     return values;
@@ -78,8 +100,8 @@ struct summary cell_summary(const json_t *cell, const char *field) {
     return summarise(cell, -1, field);
 }
 
-/* Keeps the positive ones, and no more than a sweep takes, since a ratio costs their square. */
-static double *times_of(const json_t *cell, const char *field, size_t *count) {
+/* No more than a sweep takes, since a ratio costs their square. */
+double *cell_positive_values(const json_t *cell, const char *field, size_t *count) {
     size_t all;
     double *values = values_of(cell, -1, field, &all);
     *count = 0;
@@ -91,11 +113,24 @@ static double *times_of(const json_t *cell, const char *field, size_t *count) {
 
 struct summary cell_ratio(const json_t *cell, const json_t *base, const char *field) {
     size_t count, base_count;
-    double *times = times_of(cell, field, &count), *base_times = times_of(base, field, &base_count);
+    double *times = cell_positive_values(cell, field, &count);
+    double *base_times = cell_positive_values(base, field, &base_count);
     struct summary ratio = statistics_ratio(times, count, base_times, base_count);
     free(times);
     free(base_times);
     return ratio;
+}
+
+bool cell_lost_accuracy(const json_t *cell, const json_t *base, const json_t *datasets) {
+    const json_t *params = cell_params(cell);
+    const json_t *dataset = json_object_get(datasets, json_get_text(params, "dataset", ""));
+    double accuracy = json_get_number(cell, "test_accuracy");
+    double tolerance = outcome_accuracy_tolerance(json_get_number(params, "batch") == 1,
+                                                  json_get_number(dataset, "test_count"));
+    /* Rounding can decide which epoch reaches a target, and so by how much it is passed. */
+    bool reached_target = cell_target(cell) > 0 && accuracy >= cell_target(cell);
+    double least = json_get_number(base, "test_accuracy") - tolerance;
+    return !reached_target && !isnan(least) && !(accuracy >= least);
 }
 
 static json_t *median_of(const json_t *cell, long epoch, const char *field) {

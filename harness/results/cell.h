@@ -28,6 +28,13 @@ json_t *cell_params(const json_t *cell);
 json_t *cell_samples(const json_t *cell);
 json_t *cell_profile(const json_t *cell); /* NULL if it has none */
 
+/* The same text for cells of the same identity, however their numbers were written. Release with
+ * free(). */
+char *cell_key(const json_t *cell);
+
+/* Whether it failed, timed out or was wrong. */
+bool cell_is_faulty(const json_t *cell);
+
 const char *cell_variant(const json_t *cell);
 const char *cell_precision(const json_t *cell);
 
@@ -44,6 +51,13 @@ bool cell_reloads(const json_t *cell);
 
 /* Over the samples that have a number for `field`. */
 struct summary cell_summary(const json_t *cell, const char *field);
+
+/* The positive values of `field`, or of the metric of that name. Release with free(). */
+double *cell_positive_values(const json_t *cell, const char *field, size_t *count);
+
+/* Whether its test accuracy is further below `base`'s than the checks allow rounding to take it.
+ * `datasets` is the result's table of them. */
+bool cell_lost_accuracy(const json_t *cell, const json_t *base, const json_t *datasets);
 
 /* How many times as long `cell` takes as `base`, by statistics_ratio(). */
 struct summary cell_ratio(const json_t *cell, const json_t *base, const char *field);

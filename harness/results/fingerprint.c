@@ -76,3 +76,19 @@ bool fingerprint_same_machine(const json_t *then, const json_t *now, struct erro
     }
     return same;
 }
+
+void fingerprint_add_changes(char **changes, const json_t *then, const json_t *now) {
+    json_t *both = json_object(), *unused;
+    const char *name;
+    json_object_update(both, (json_t *)then);
+    json_object_update(both, (json_t *)now);
+    json_object_foreach (both, name, unused) {
+        char *was = json_to_text(json_object_get(then, name));
+        char *is = json_to_text(json_object_get(now, name));
+        if (strcmp(was, is) != 0)
+            text_join(changes, "; ", "%s was %s, and is %s", name, was, is);
+        free(was);
+        free(is);
+    }
+    json_decref(both);
+}

@@ -12,3 +12,6 @@ double fingerprint_memory_bytes(void);
 
 /* Whether samples from the two can go into one cell. If not, the error says what differs. */
 bool fingerprint_same_machine(const json_t *then, const json_t *now, struct error *error);
+
+/* Appends to *changes, which may be NULL, each field that differs between two objects. */
+void fingerprint_add_changes(char **changes, const json_t *then, const json_t *now);

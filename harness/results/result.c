@@ -46,6 +46,40 @@ bool result_is_complete(const json_t *result) {
     return json_is_true(json_object_get(result, "complete"));
 }
 
+json_t *result_machine(const json_t *result, const json_t *cell) {
+    json_t *own = json_object_get(cell, "machine");
+    return own ? own : json_object_get(result, "machine");
+}
+
+char *result_machine_name(const json_t *result, const json_t *cell) {
+    const json_t *machine = result_machine(result, cell);
+    char *name = text_copy(json_get_text(machine, "gpu", ""));
+    text_join(&name, " and ", "%s", json_get_text(machine, "cpu", "an unknown CPU"));
+    return text_make_printable(name);
+}
+
+const char *result_commit(const json_t *result) {
+    return json_get_text(json_object_get(result, "build"), "commit", "unknown");
+}
+
+json_t *result_index(const json_t *result, struct error *error) {
+    json_t *index = json_object(), *cell;
+    size_t i;
+    json_array_foreach (result_cells(result), i, cell) {
+        char *key = cell_key(cell);
+        json_object_set_nocheck(index, key, cell);
+        free(key);
+        if (json_object_size(index) == i) {
+            char *label = cell_label(cell, result_datasets(result));
+            error_format(error, "it has the cell '%s' twice", label);
+            free(label);
+            json_decref(index);
+            return NULL;
+        }
+    }
+    return index;
+}
+
 static bool check_sample(const json_t *sample, struct error *error) {
     static const char *const times[] = {"load_s", "setup_s", "train_s", "evaluate_s", "total_s"};
     if (!json_is_object(sample))

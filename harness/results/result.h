@@ -24,3 +24,12 @@ json_t *result_cells(const json_t *result);
 json_t *result_datasets(const json_t *result);
 
 bool result_is_complete(const json_t *result);
+const char *result_commit(const json_t *result);
+
+/* The machine that `cell` ran on, borrowed; and its GPU and CPU models, to be released with free().
+ * `cell` may be NULL. */
+json_t *result_machine(const json_t *result, const json_t *cell);
+char *result_machine_name(const json_t *result, const json_t *cell);
+
+/* A new object, cell_key() -> the cell; or NULL if two cells have one key. */
+json_t *result_index(const json_t *result, struct error *error);
