@@ -153,3 +153,10 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
+
+
+def compile_wrapper(inner, output, **differences):
+    """A build of the built-in variant `inner` that differs as plugins/wrapper.c describes."""
+    flags = [f"-D{name.upper()}={value}" for name, value in differences.items()]
+    flags += ["-D_GNU_SOURCE", f'-DINNER="{BUILD / "lib/mlpbench" / inner}.so"', "-ldl"]
+    compile_plugin((ROOT / "tests/plugins/wrapper.c").read_text(), output, *flags)

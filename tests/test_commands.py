@@ -7,6 +7,7 @@ import pytest
 from driver import ROOT, small
 
 COMMANDS = ["sweep", "run", "list", "verify", "report"]
+COMMANDS += ["profile", "compare", "nightly", "accept", "history", "export"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

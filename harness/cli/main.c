@@ -11,9 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&command_sweep,   &command_run,
-                                                 &command_list,    &command_verify,
-                                                 &command_profile, &command_report};
+static const struct command *const commands[] = {
+    &command_sweep,   &command_run,     &command_list,    &command_verify,
+    &command_profile, &command_report,  &command_compare, &command_nightly,
+    &command_accept,  &command_history, &command_export};
 
 static void print_usage(FILE *file) {
     fputs(
@@ -23,11 +24,12 @@ static void print_usage(FILE *file) {
         file);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
-          "Exit status: 0 all is well; 1 a cell or its profile failed, timed out or was wrong,\n"
-          "or no cell could run; "
-          "2 bad usage or input, or a file that could not be written.\n",
-          file);
+    fputs(
+        "\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
+        "Exit status: 0 all is well; 1 a regression, a cell or profile that failed, timed out or\n"
+        "was wrong, or no cell could run; 2 bad usage or input, or a file that could not be "
+        "written.\n",
+        file);
 }
 
 static enum exit_status dispatch(int count, char **words) {

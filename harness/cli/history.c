@@ -1,0 +1,75 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/judging.h"
+#include "cli/output.h"
+#include "report/trend_page.h"
+
+#include <stdlib.h>
+
+#define USUAL_PAGE "history.html"
+#define USUAL_LEAST_STEP 0.02
+
+static void print_json(const struct trends *trends, const struct nights *nights) {
+    json_t *all = json_pack("{sI sO so}", "nights", (json_int_t)json_array_size(nights->read),
+                            "left_out", nights->damaged, "cells", trends_describe(trends));
+    json_dumpf(all, stdout, JSON_FLAGS | JSON_INDENT(2));
+    putchar('\n');
+    json_decref(all);
+}
+
+static bool write_page(const struct trends *trends, const struct nights *nights,
+                       const struct arguments *arguments, struct error *error) {
+    const char *output = command_flag(arguments, "--output");
+    char *path = output ? text_copy(output) : text_format("%s/" USUAL_PAGE, arguments->words[0]);
+    FILE *file = file_create(path, error);
+    if (file)
+        trend_page_write(trends, nights, file);
+    bool ok = (file && file_close_written(file, path, error)) ||
+              error_set(error, "%s; name another place with -o", error->text);
+    if (ok)
+        fprintf(stderr, "The trends are in %s\n", path);
+    free(path);
+    return ok;
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    struct error error;
+    double least_step = USUAL_LEAST_STEP;
+    if (arguments->word_count != 1)
+        return command_misused(arguments, "name the history's folder");
+    if (!judging_read_threshold(arguments, &least_step, &error))
+        return command_misused(arguments, error.text);
+    const char *folder = arguments->words[0];
+    bool wants_json = command_flag(arguments, "--json") != NULL;
+    struct nights nights;
+    bool ok = nights_read(&nights, folder, &error) &&
+              (json_array_size(nights.read) > 0 ||
+               error_set(&error, "%s has no night that can be read", folder));
+    for (size_t i = 0; (!ok || wants_json) && i < json_array_size(nights.damaged); i++)
+        fprintf(stderr, "Left out: %s\n", json_string_value(json_array_get(nights.damaged, i)));
+    if (ok) {
+        struct trends trends = trends_find(nights.read, least_step);
+        if (wants_json)
+            print_json(&trends, &nights);
+        else
+            output_table(trend_page_table(&trends, &nights));
+        ok = write_page(&trends, &nights, arguments, &error);
+        trends_free(&trends);
+    }
+    nights_free(&nights);
+    return ok ? EXIT_WELL : command_fail(&error);
+}
+
+const struct command command_history = {
+    .name = "history",
+    .usage = "FOLDER [--json] [-o PAGE] [--threshold PERCENT]",
+    .summary = "Find when each cell's time changed, and draw the trends",
+    .details = "FOLDER is a history of `nightly`, or any folder of results.",
+    .flags =
+        (const struct flag[]){
+            {"--output", "-o", "PAGE", "the HTML page; left out, " USUAL_PAGE " in FOLDER"},
+            {"--threshold", NULL, "PERCENT", "the least change to show; 2 if left out"},
+            {"--json", NULL, NULL, "print JSON in place of the table"},
+            {0}},
+    .run = run,
+};

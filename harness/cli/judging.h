@@ -1,0 +1,25 @@
+/* What `compare`, `nightly` and `history` share: a threshold, and the formats of findings. */
+#pragma once
+
+#include "cli/command.h"
+#include "report/verdicts.h"
+
+#define JUDGING_FLAGS                                                                              \
+    {"--threshold", NULL, "PERCENT", "the change that counts; 5 if left out"},                     \
+        {"--strict", NULL, NULL, "fail on what is inconclusive too"},                              \
+        {"--format", NULL, "FORMAT", "text, json, markdown or junit"}, {                           \
+        "--json", NULL, NULL, "the same as --format json"                                          \
+    }
+
+struct judging {
+    double threshold;
+    bool strict;
+    void (*write)(const json_t *findings, const char *title, bool brief, FILE *file);
+};
+
+/* Leaves *threshold, a share, as it is if --threshold was not given. */
+bool judging_read_threshold(const struct arguments *arguments, double *threshold,
+                            struct error *error);
+
+/* From JUDGING_FLAGS. */
+bool judging_read(const struct arguments *arguments, struct judging *judging, struct error *error);

@@ -1,0 +1,110 @@
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/judging.h"
+#include "cli/measure.h"
+#include "regression/keeping.h"
+#include "regression/night.h"
+#include "sweep/layout.h"
+
+#include <stdlib.h>
+
+/* Below this, a duel of equal builds could seldom be cleared. */
+#define LEAST_THRESHOLD 0.01
+
+static void announce(const char *label, const struct opponent *opponent) {
+    fprintf(stderr, "Checking %s against %s\n", label, opponent->role);
+}
+
+static bool keep_plugins(const struct archive *archive, const struct plan *plan,
+                         struct error *error) {
+    bool ok = true;
+    for (const struct plugin *plugin = plan->catalog.plugins; ok && plugin; plugin = plugin->next)
+        ok = plugin->status || keeping_add(archive, plugin, error);
+    return ok;
+}
+
+static bool sweep_into_scratch(const struct archive *archive, const struct plan *plan,
+                               struct store *store, struct error *error) {
+    char *path = text_format("%s/result.json", archive->scratch);
+    bool ok = archive_clear_scratch(archive, error) && store_open(store, path, STORE_NEW, error);
+    free(path);
+    if (!ok)
+        return false;
+    store->result = layout_new(plan);
+    struct error end_error;
+    ok = store_begin(store, error) && measure_cells(plan, store, false, error) &&
+         (!interrupt_signal() || error_set(error, "interrupted"));
+    return store_end(store, ok, ok ? error : &end_error) && ok;
+}
+
+static enum exit_status present(const struct night *night, const json_t *findings,
+                                const struct judging *judging) {
+    judging->write(findings, "mlpbench nightly", true, stdout);
+    if (night->is_damaged) {
+        struct error error;
+        error_format(&error,
+                     "the history has lost a plugin of its baseline; put it back, or run "
+                     "`mlpbench accept %s`",
+                     night->archive->folder);
+        return command_fail(&error);
+    }
+    return json_is_true(json_object_get(findings, "passed")) ? EXIT_WELL : EXIT_FINDING;
+}
+
+static enum exit_status run_night(const struct plan *plan, const char *folder,
+                                  const struct judging *judging) {
+    struct error error;
+    struct archive archive = {0};
+    struct store store = {0};
+    struct night night = {&archive, plan, .threshold = judging->threshold,
+                          .strict = judging->strict, .announce = announce};
+    interrupt_watch();
+    bool ok = archive_open(&archive, folder, &error) &&
+              archive_read_baseline(&archive, &night.baseline, &error) &&
+              keep_plugins(&archive, plan, &error) &&
+              sweep_into_scratch(&archive, plan, &store, &error);
+    night.result = store.result;
+    json_t *findings = ok ? night_judge_and_file(&night, &error) : NULL;
+    enum exit_status status = findings ? present(&night, findings, judging) : command_fail(&error);
+    if (!findings && store.result)
+        fprintf(stderr, "The night does not count. Until the next one, its samples are in %s\n",
+                store.path);
+    json_decref(findings);
+    json_decref(night.baseline);
+    store_close(&store);
+    archive_close(&archive);
+    return status;
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    const char *folder = command_flag(arguments, "--history");
+    struct error error;
+    struct judging judging;
+    if (!folder)
+        return command_misused(arguments, "name the history's folder after --history");
+    if (!judging_read(arguments, &judging, &error))
+        return command_misused(arguments, error.text);
+    if (judging.threshold < LEAST_THRESHOLD)
+        return command_misused(arguments, "--threshold must be at least 1%");
+    struct spec spec = {0};
+    struct plan plan = {0};
+    bool ok = measure_read_spec(&spec, arguments, &error) && plan_build(&plan, &spec, &error);
+    enum exit_status status = ok ? run_night(&plan, folder, &judging) : command_fail(&error);
+    plan_free(&plan);
+    spec_free(&spec);
+    return status;
+}
+
+const struct command command_nightly = {
+    .name = "nightly",
+    .usage = "[FILE] [KEY=LIST]... --history FOLDER [--threshold PERCENT] [--format FORMAT]",
+    .summary = "Sweep, and fail only on a regression that the old build confirms",
+    .details = "It judges each cell against the baseline and recent nights, and runs the old and\n"
+               "new plugins of each suspect in turn. The first night makes the baseline, and\n"
+               "`mlpbench accept` moves it. FILE and the keys are those of `sweep`.",
+    .flags =
+        (const struct flag[]){
+            {"--history", NULL, "FOLDER", "where nights and plugins are kept"}, JUDGING_FLAGS, {0}},
+    .takes_keys = true,
+    .run = run,
+};

@@ -1,0 +1,39 @@
+#include "report/markdown.h"
+
+#include <string.h>
+
+void markdown_write_text(const char *text, FILE *file) {
+    for (; *text; text++) {
+        if (strchr("\\`*_[]<>|&~$", *text))
+            fputc('\\', file);
+        fputc(*text, file);
+    }
+}
+
+static void write_row(const struct table *table, long row, FILE *file) {
+    fputc('|', file);
+    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+        fputc(' ', file);
+        markdown_write_text(table_text_at(table, row, column), file);
+        fputs(" |", file);
+    }
+    fputc('\n', file);
+}
+
+void markdown_write_table(const struct table *table, FILE *file) {
+    size_t i, rows = table_row_count(table);
+    if (rows > 0) {
+        write_row(table, -1, file);
+        for (size_t column = 0; column < json_array_size(table->columns); column++)
+            fputs(table_is_right(table, column) ? "|--:" : "|:--", file);
+        fputs("|\n", file);
+    }
+    for (size_t row = 0; row < rows; row++)
+        write_row(table, (long)row, file);
+    json_t *note;
+    json_array_foreach (table->notes, i, note) {
+        fputs(i == 0 && rows > 0 ? "\n- " : "- ", file);
+        markdown_write_text(json_string_value(note), file);
+        fputc('\n', file);
+    }
+}

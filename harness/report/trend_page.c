@@ -1,0 +1,169 @@
+#include "report/trend_page.h"
+
+#include "base/text.h"
+#include "report/html.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A chart's box, and the margins of its plot. */
+enum { WIDTH = 360, HEIGHT = 130, LEFT = 56, RIGHT = 6, TOP = 8, BOTTOM = 20 };
+
+/* A quiet cell is drawn at least this tall, so that its noise does not look like a change. */
+#define LEAST_RANGE 1.1
+
+static bool has_several_machines(const struct trends *trends) {
+    for (size_t i = 1; i < trends->count; i++)
+        if (strcmp(trends->items[i].machine, trends->items[0].machine) != 0)
+            return true;
+    return false;
+}
+
+static void add_side(struct table *table, const json_t *side) {
+    table_add_text(table, "%s (%.10s)", json_get_text(side, "commit", ""),
+                   json_get_text(side, "started", ""));
+}
+
+static void add_changes(struct table *table, const struct trend *trend, bool names_machine) {
+    for (size_t k = 1; k < trend->segment_count; k++) {
+        json_t *change = trends_describe_change(trend, k);
+        table_add_row(table, false);
+        table_add_text(table, "%s", trend->label);
+        table_add_text(table, "%s", names_machine ? trend->machine : "");
+        add_side(table, json_object_get(change, "before"));
+        add_side(table, json_object_get(change, "after"));
+        table_add_digits(table, trend->segments[k - 1].level, 3, "");
+        table_add_digits(table, trend->segments[k].level, 3, "");
+        table_add_text(table, "%+.1f%%", 100 * (json_get_number(change, "ratio") - 1));
+        json_decref(change);
+    }
+}
+
+struct table trend_page_table(const struct trends *trends, const struct nights *nights) {
+    struct table table = table_create("Change points");
+    table_add_columns(&table,
+                      "Cell|Machine|Last before|First after|>Before (s)|>After (s)|>Change");
+    bool names_machine = has_several_machines(trends);
+    for (size_t i = 0; i < trends->count; i++)
+        add_changes(&table, &trends->items[i], names_machine);
+    table_drop_empty_columns(&table);
+    size_t i, changes = table_row_count(&table), count = json_array_size(nights->read);
+    if (changes == 0)
+        json_array_clear(table.columns);
+    table_add_note(&table,
+                   "%zu change point%s, in %zu cell%s over %zu night%s. A time is the median "
+                   "train time of the nights on that side.",
+                   changes, text_plural(changes), trends->count, text_plural(trends->count), count,
+                   text_plural(count));
+    json_t *damage;
+    json_array_foreach (nights->damaged, i, damage)
+        table_add_note(&table, "Left out: %s.", json_string_value(damage));
+    return table;
+}
+
+struct scale {
+    double least, most, nights;
+};
+
+static struct scale scale_of(const struct trend *trend) {
+    struct scale scale = {INFINITY, 0, (double)trend->count};
+    for (size_t i = 0; i < trend->count; i++) {
+        scale.least = fmin(scale.least, trend->times[i]);
+        scale.most = fmax(scale.most, trend->times[i]);
+    }
+    double widening = sqrt(fmax(1, LEAST_RANGE * scale.least / scale.most));
+    return (struct scale){scale.least / widening, scale.most * widening, scale.nights};
+}
+
+static double x_of(struct scale scale, double night) {
+    return LEFT + (WIDTH - LEFT - RIGHT) * night / scale.nights;
+}
+
+static double y_of(struct scale scale, double time) {
+    return TOP + (HEIGHT - TOP - BOTTOM) * (log(scale.most) - log(time)) /
+                     (log(scale.most) - log(scale.least));
+}
+
+static void write_label(int x, int y, const char *anchor, const char *text, FILE *file) {
+    fprintf(file, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\" fill=\"#555\">", x, y, anchor);
+    html_write_text(text, file);
+    fputs("</text>", file);
+}
+
+static void write_axes(const struct trend *trend, struct scale scale, FILE *file) {
+    char text[64];
+    fprintf(file, "<path d=\"M%d %dV%dH%d\" fill=\"none\" stroke=\"#a6a6a6\"/>", LEFT, TOP,
+            HEIGHT - BOTTOM, WIDTH - RIGHT);
+    for (int end = 0; end < 2; end++) {
+        snprintf(text, sizeof text, "%.3g s", end ? scale.most : scale.least);
+        write_label(LEFT - 4, (end ? TOP : HEIGHT - BOTTOM) + 4, "end", text, file);
+        const char *started =
+            json_get_text(trend->nights[end ? trend->count - 1 : 0], "started", "");
+        snprintf(text, sizeof text, "%.10s", started);
+        write_label(end ? WIDTH - RIGHT : LEFT, HEIGHT - 4, end ? "end" : "start",
+                    text_make_printable(text), file);
+    }
+}
+
+static void write_chart(const struct trend *trend, FILE *file) {
+    struct scale scale = scale_of(trend);
+    fprintf(file, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Train time by night\">",
+            WIDTH, HEIGHT);
+    write_axes(trend, scale, file);
+    /* A line of no length with round caps is a dot. */
+    fprintf(file, "<path stroke=\"#0072b2\" stroke-linecap=\"round\" stroke-width=\"%d\" d=\"",
+            trend->count > 60 ? 2 : 4);
+    for (size_t i = 0; i < trend->count; i++)
+        fprintf(file, "M%.1f %.1fh0", x_of(scale, (double)i + 0.5), y_of(scale, trend->times[i]));
+    fputs("\"/><path fill=\"none\" stroke=\"#d55e00\" stroke-width=\"1.5\" d=\"", file);
+    for (const struct segment *each = trend->segments;
+         each < trend->segments + trend->segment_count; each++)
+        fprintf(file, "%c%.1f %.1fH%.1f", each->start ? 'L' : 'M', x_of(scale, (double)each->start),
+                y_of(scale, each->level), x_of(scale, (double)(each->start + each->count)));
+    fputs("\"/></svg>", file);
+}
+
+static void write_figures(const struct trends *trends, bool changed, FILE *file) {
+    bool names_machine = has_several_machines(trends), is_open = false;
+    for (size_t i = 0; i < trends->count; i++) {
+        const struct trend *trend = &trends->items[i];
+        if (trend->count == 0 || (trend->segment_count > 1) != changed)
+            continue;
+        if (!is_open)
+            fprintf(file, "<h2>Cells that %s</h2>\n<div class=\"trends\">\n",
+                    changed ? "changed" : "held steady");
+        is_open = true;
+        fputs("<figure><figcaption>", file);
+        html_write_element("b", "", trend->label, file);
+        fputs(names_machine ? " on " : "", file);
+        html_write_text(names_machine ? trend->machine : "", file);
+        if (strcmp(trend->status, "ok") != 0) {
+            fputs("; last status: ", file);
+            html_write_text(trend->status, file);
+        }
+        fputs("</figcaption>", file);
+        write_chart(trend, file);
+        fputs("</figure>\n", file);
+    }
+    fputs(is_open ? "</div>\n" : "", file);
+}
+
+void trend_page_write(const struct trends *trends, const struct nights *nights, FILE *file) {
+    struct table table = trend_page_table(trends, nights);
+    size_t i;
+    json_t *note;
+    table_add_note(&table, "In a chart, a dot is a night's median train time, on a logarithmic "
+                           "axis, and the line is the level between change points.");
+    html_begin("mlpbench history", file);
+    html_write_element("h2", "", table.title, file);
+    if (table_row_count(&table) > 0)
+        html_write_table(&table, file);
+    fputs("<ul>\n", file);
+    json_array_foreach (table.notes, i, note)
+        html_write_element("li", "", json_string_value(note), file);
+    fputs("\n</ul>\n", file);
+    write_figures(trends, true, file);
+    write_figures(trends, false, file);
+    html_end(file);
+    table_free(&table);
+}
