@@ -23,7 +23,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk
+include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk make/fuzz.mk
 
 .PHONY: all setup setup-all sweep report clean help
 

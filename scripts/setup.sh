@@ -7,7 +7,8 @@ packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-
     libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest python3-numpy
     libpython3-dev"
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
-    texlive-latex-base poppler-utils python3-torch"
+    texlive-latex-base poppler-utils clang-14 libclang-rt-14-dev libbenchmark-tools python3-scipy
+    python3-torch"
 from_pip="ruff==0.14.0 jax" # Debian has neither
 
 if [ -n "${NVCC:-}" ]; then # without it no GPU code is built

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import pytest
 from driver import BUILD, ROOT, Harness, compile_plugin, example_source
 
 
@@ -109,3 +110,10 @@ def test_the_manual_has_the_tables_of_the_published_results(folder):
     assert {path: path.read_text() for path in pages} == pages
     drawn, kept = ({p.relative_to(f) for p in f.glob("docs/**/*.svg")} for f in (folder, ROOT))
     assert drawn == kept
+
+
+def test_the_fuzzers_build_and_run():
+    if not shutil.which("clang-14") and not shutil.which("clang"):
+        pytest.skip("needs clang")
+    printed = make("-j2", "fuzz", "FUZZ_FLAGS=-seed=1 -runs=500")
+    assert set(re.findall(r"(\w+): Done \d+ runs", printed)) == {"idx", "result", "sweep_file"}

@@ -1,0 +1,111 @@
+/* A result and its journal, and all that is made from a result that was accepted. */
+#include "results/result.h"
+#include "export/export.h"
+#include "fuzzing.h"
+#include "regression/comparison.h"
+#include "regression/findings.h"
+#include "report/latex.h"
+#include "report/notes.h"
+#include "report/parts.h"
+#include "report/trend_page.h"
+#include "report/verdicts.h"
+#include "workload/random.h"
+
+static void report(json_t *result, FILE *sink) {
+    json_t *results = json_pack("[O]", result);
+    struct view view = view_create(results);
+    for (const struct part *part = parts; part < parts + part_count; part++) {
+        if (part->write_data) {
+            part->write_data(&view, sink);
+            continue;
+        }
+        struct table table = part->make_table(&view);
+        if (part->flags & PART_OMISSIONS)
+            notes_add_omissions(&table, &view, true);
+        table_print(&table, sink);
+        latex_write_table(&table, sink);
+        table_free(&table);
+    }
+    view_free(&view);
+    json_decref(results);
+}
+
+static void compare(const json_t *result, FILE *sink) {
+    struct error error;
+    json_t *findings =
+        comparison_make(&(struct comparison){result, result, "a", "b", .threshold = 0.05}, &error);
+    if (findings) {
+        findings_close(findings, false);
+        verdicts_write_markdown(findings, "", false, sink);
+        verdicts_write_junit(findings, "", false, sink);
+    }
+    json_decref(findings);
+}
+
+static void draw_history(FILE *sink) {
+    struct error error;
+    struct nights nights;
+    nights_read(&nights, ".", &error);
+    struct trends trends = trends_find(nights.read, 0);
+    trend_page_write(&trends, &nights, sink);
+    json_decref(trends_describe(&trends));
+    trends_free(&trends);
+    nights_free(&nights);
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* Walks down from `parent` at random, and replaces or removes the value where it stops. */
+static void replace_a_value(json_t *parent, struct random *random) {
+    static const char odd[] = "[null, true, 0, -1, 1, 3, 0.5, 1e308, -1e308, 5e-324, 4294967296, "
+                              "9223372036854775807, \"\", \"ok\", \"%n\", [], [[]], {}]";
+    json_t *values = json_loads(odd, 0, NULL);
+    while (json_array_size(parent) + json_object_size(parent) > 0) {
+        size_t at = random_next(random) % (json_array_size(parent) + json_object_size(parent));
+        void *member = json_object_iter(parent);
+        for (size_t i = 0; member && i < at; i++)
+            member = json_object_iter_next(parent, member);
+        json_t *child = member ? json_object_iter_value(member) : json_array_get(parent, at);
+        if (json_array_size(child) + json_object_size(child) > 0 && random_next(random) % 8) {
+            parent = child;
+            continue;
+        }
+        json_t *value = json_array_get(values, random_next(random) % (json_array_size(values) + 1));
+        if (member)
+            value ? json_object_iter_set(parent, member, value)
+                  : json_object_del(parent, json_object_iter_key(member));
+        else
+            value ? json_array_set(parent, at, value) : json_array_remove(parent, at);
+        break;
+    }
+    json_decref(values);
+}
+
+/* Changing bytes seldom leaves valid JSON, so every other mutation changes a value instead. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+    json_t *document = seed % 2 ? json_loadb((const char *)data, size, 0, NULL) : NULL;
+    replace_a_value(document, &(struct random){seed});
+    size_t length = document ? json_dumpb(document, NULL, 0, JSON_COMPACT) : SIZE_MAX;
+    size = length <= most ? json_dumpb(document, (char *)data, most, JSON_COMPACT)
+                          : LLVMFuzzerMutate(data, size, most);
+    json_decref(document);
+    return size;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    write_files(data, size, (const char *[]){"r.json", "r.json.journal"}, 2);
+    struct error error;
+    json_t *result = result_read("r.json", &error);
+    if (!result)
+        return 0;
+    FILE *sink = memory_checked(fopen("/dev/null", "w"));
+    report(result, sink);
+    compare(result, sink);
+    draw_history(sink);
+    for (size_t i = 0; i < export_format_count; i++)
+        export_formats[i].write(result, sink);
+    fclose(sink);
+    json_decref(result);
+    return 0;
+}

@@ -1,0 +1,47 @@
+"""Writes a target's first inputs. Usage: seeds.py TARGET FOLDER"""
+
+import gzip
+import json
+import re
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from driver import ROOT, dataset_files
+from made_up_results import cell, everything, result
+
+NEXT_FILE = b"\n=NEXT=\n"
+
+
+def sweep_file():
+    whole = re.sub(r"variant = .*", "variant = a, b", (ROOT / "sweep.conf").read_text())
+    yield from (section.encode() for section in whole.split("\n\n"))
+    options = '[s]\r\nvariant = a; b\nmode = on off\na.note = "x,y"\nload = read\nvary = all\n'
+    controls = "timeout = 1min\nmax_memory = 1G\ncheck = full # why\ndataset = ./d\nseed = 1..3\n"
+    yield from ((options + controls).encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
+
+
+def idx():
+    for classes, rows in ((3, 6), (257, 257)):
+        files = dataset_files((1, 2), classes, train=rows, test=3).values()
+        yield NEXT_FILE.join(files)
+        yield NEXT_FILE.join(gzip.compress(each, mtime=0) for each in files)
+
+
+def results():
+    yield from (json.dumps(each).encode() for each in everything("x"))
+    timed = cell("a", "fp32", 64, [1, 2, 3, 4, 5, 6])
+    yield json.dumps(result(timed)).encode()
+    unfinished = result(timed) | {"complete": False, "id": "1", "journal_entries": 0}
+    sample = {"train_s": 1, "epochs": [{"loss": 1}]}
+    entry = {"id": "1", "entry": 1, "cell": 0, "set": {"status": "ok"}, "sample": sample}
+    yield json.dumps(unfinished).encode() + NEXT_FILE + json.dumps(entry).encode() + b"\n"
+
+
+if __name__ == "__main__":
+    target, folder = sys.argv[1], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(
+        {"sweep_file": sweep_file, "idx": idx, "result": results}[target]()
+    ):
+        (folder / f"seed-{number}").write_bytes(seed)
