@@ -42,3 +42,29 @@ def test_the_claims_page_has_the_measured_batch_sizes():
             train_s = median(sample["train_s"] for sample in cell["samples"])
             measured = f"{train_s:.3g}" if measure == "train" else 100 * cell["test_accuracy"]
             assert float(figure) == pytest.approx(float(measured))
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_the_regressions_page_has_the_measured_nights(device):
+    paths = sorted(ROOT.glob(f"results/nightly/{device}/*.json"))[1:]  # the first is the baseline
+    nights = {path.stem: json.loads(path.read_text()) for path in paths}
+    quiet, slowed = (
+        [night["nightly"]["passed"] for name, night in nights.items() if kind in name]
+        for kind in ("unchanged", "slowed")
+    )
+    rows = [cell["nightly"] for night in nights.values() for cell in night["cells"]]
+    slowdowns = [row["ratio"] - 1 for row in rows if row["fails"]]
+    assert (
+        f"| {sum(quiet)} of {len(quiet)} | {slowed.count(False)} of {len(slowed)} "
+        f"| {min(slowdowns):.1%} to {max(slowdowns):.1%} |"
+    ) in (ROOT / "docs/regressions.md").read_text()
+
+
+def test_the_regressions_page_has_the_simulated_nights():
+    quiet, step, creep = json.loads((ROOT / "results/nightly/simulation.txt").read_text()).values()
+    page = (ROOT / "docs/regressions.md").read_text()
+    assert f"{quiet['with_an_alarm']} of {quiet['nights']:,} nights" in page
+    assert f"{step['caught_by_night'][0]:,} of {step['cells']:,} were caught that night" in page
+    assert "{5:,} of 5,000 were caught within 6 nights, and {9:,} within 10".format(
+        *creep["caught_by_night"]
+    ) in " ".join(page.split())
