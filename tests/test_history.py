@@ -3,8 +3,10 @@
 import json
 import os
 import random
+import shutil
 from html.parser import HTMLParser
 
+from driver import ROOT
 from made_up_results import AWKWARD_NAMES, cell, result
 
 
@@ -85,3 +87,11 @@ def test_the_page_has_a_chart_for_each_cell_and_names_as_typed(mlpbench, folder)
 def test_a_folder_with_no_night_is_refused(mlpbench):
     assert "tiny has no night that can be read" in mlpbench.refuses("history", "tiny")
     assert "cannot read the folder absent" in mlpbench.refuses("history", "absent")
+
+
+def test_it_finds_the_slowdown_in_the_published_nights_of_which_a_third_were_busy(mlpbench, folder):
+    shutil.copytree(ROOT / "results/nightly/cpu", folder / "h")
+    cells = json.loads(mlpbench("history", "h", "--json", "--threshold", "5").stdout)["cells"]
+    for each in cells:
+        found = [(change["before"]["file"], change["after"]["file"]) for change in each["changes"]]
+        assert found == [("19-unchanged.json", "21-slowed.json")] * ("cpu-simd" in each["label"])

@@ -5,7 +5,8 @@
 
 struct segment {
     size_t start, count;
-    double level; /* the median */
+    size_t last;  /* known to be at its level: any values after it were disturbed */
+    double level; /* the median of the undisturbed values */
 };
 
 /* `times` are positive, the oldest first, and `segments` has room for one each. Returns how many it

@@ -81,8 +81,8 @@ static json_t *describe_side(const json_t *night, double level) {
 json_t *trends_describe_change(const struct trend *trend, size_t index) {
     const struct segment *after = &trend->segments[index], *before = after - 1;
     return json_pack("{so so so}", "ratio", json_from_number(after->level / before->level),
-                     "before", describe_side(trend->nights[after->start - 1], before->level),
-                     "after", describe_side(trend->nights[after->start], after->level));
+                     "before", describe_side(trend->nights[before->last], before->level), "after",
+                     describe_side(trend->nights[after->start], after->level));
 }
 
 json_t *trends_describe(const struct trends *trends) {

@@ -116,6 +116,23 @@ static void a_step_is_found_where_it_is_and_segments_cover_the_series(void **sta
     assert_in_range(exact, trials * 9 / 10, trials);
 }
 
+static void a_step_is_found_though_a_third_of_the_nights_were_busy(void **state) {
+    (void)state;
+    struct random random = {6};
+    unsigned bracketed = 0, trials = 500;
+    for (unsigned trial = 0; trial < trials; trial++) {
+        double times[40];
+        struct segment segments[40];
+        draw_times(&random, times, 25, 1, 0.01);
+        draw_times(&random, times + 25, 15, 1.15, 0.01);
+        for (size_t i = trial % 3; i < 40; i += 3)
+            times[i] *= 1.3 + random_unit(&random);
+        bracketed += segments_find(times, 40, 0.02, segments) == 2 && segments[0].last < 25 &&
+                     segments[1].start >= 25 && segments[1].start - segments[0].last <= 2;
+    }
+    assert_in_range(bracketed, trials * 95 / 100, trials);
+}
+
 static void a_short_history_shows_a_clear_step(void **state) {
     (void)state;
     struct segment segments[6];
@@ -133,6 +150,7 @@ int main(void) {
         cmocka_unit_test(a_duel_sees_through_a_wildly_drifting_machine),
         cmocka_unit_test(a_steady_series_seldom_has_a_change_point),
         cmocka_unit_test(a_step_is_found_where_it_is_and_segments_cover_the_series),
+        cmocka_unit_test(a_step_is_found_though_a_third_of_the_nights_were_busy),
         cmocka_unit_test(a_short_history_shows_a_clear_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
