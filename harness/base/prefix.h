@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#define PREFIX_PROGRAM "bin/mlpbench"
 #define PREFIX_PLUGINS "lib/mlpbench"
 #define PREFIX_STAND_INS "lib/mlpbench/unavailable"
 #define PREFIX_WORKER "libexec/mlpbench/mlpbench-worker"

@@ -75,6 +75,10 @@ static int take_flag(struct arguments *arguments, int count, char **words, struc
     if (!flag->name && attached && keys_find(name + strspn(name, "-")))
         error_format(error, "unknown flag '%s'; a key takes no dashes: %s", name,
                      words[0] + strspn(name, "-"));
+    else if (!flag->name && arguments->command->passing_flag &&
+             command_flag(arguments, arguments->command->passing_flag))
+        error_format(error, "unknown flag '%s'; what is meant for %s goes after --", name,
+                     arguments->command->passing_flag);
     else if (!flag->name)
         error_format(error, "unknown flag '%s'; did you mean '%s'?", name, nearest.best);
     else if (!flag->value && attached)
@@ -98,6 +102,12 @@ static enum exit_status parse_and_run(struct arguments *arguments, int count, ch
             arguments->words[arguments->word_count++] = words[i];
         } else if (strcmp(words[i], "--") == 0) {
             flags_ended = true;
+            const char *passing = arguments->command->passing_flag;
+            if (passing && command_flag(arguments, passing)) {
+                arguments->passed = (const char *const *)words + i + 1;
+                arguments->passed_count = (size_t)(count - i - 1);
+                break;
+            }
         } else if (strcmp(words[i], "--help") == 0 || strcmp(words[i], "-h") == 0) {
             print_help(arguments->command);
             return EXIT_WELL;

@@ -21,18 +21,21 @@ struct arguments {
     const char *flag_values[COMMAND_MOST_FLAGS];
     const char **words; /* all that is not a flag */
     size_t word_count;
+    const char *const *passed; /* what follows --, once the command's `passing_flag` is given */
+    size_t passed_count;
 };
 
 struct command {
     const char *name, *usage, *summary, *details;
     const struct flag *flags; /* ends with a NULL name */
+    const char *passing_flag;
     bool takes_keys;
     enum exit_status (*run)(const struct arguments *arguments);
 };
 
 extern const struct command command_sweep, command_run, command_list, command_verify,
     command_profile, command_report, command_compare, command_nightly, command_accept,
-    command_history, command_export;
+    command_history, command_export, command_merge;
 
 /* Parses `words` and runs the command, or prints its help. */
 enum exit_status command_execute(const struct command *command, int count, char **words);

@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_sweep,   &command_run,     &command_list,    &command_verify,
-    &command_profile, &command_report,  &command_compare, &command_nightly,
-    &command_accept,  &command_history, &command_export};
+    &command_sweep,   &command_run,     &command_merge,   &command_list,
+    &command_verify,  &command_profile, &command_report,  &command_compare,
+    &command_nightly, &command_accept,  &command_history, &command_export};
 
 static void print_usage(FILE *file) {
     fputs(
@@ -27,8 +27,8 @@ static void print_usage(FILE *file) {
     fputs(
         "\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
         "Exit status: 0 all is well; 1 a regression, a cell or profile that failed, timed out or\n"
-        "was wrong, or no cell could run; 2 bad usage or input, or a file that could not be "
-        "written.\n",
+        "was wrong, an unfinished shard, or no cell could run; 2 bad usage or input, or a file "
+        "that\ncould not be written.\n",
         file);
 }
 

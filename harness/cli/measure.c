@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/spreading.h"
 #include "results/result.h"
 #include "sweep/layout.h"
 
@@ -22,6 +23,11 @@ const struct flag measure_flags[] = {
     {"--force", NULL, NULL, "replace RESULT if it exists"},
     {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
     {"--figures", NULL, NULL, "then do what `report` does, in a folder beside RESULT"},
+    {"--shard", NULL, "I/N", "run only share I of N, from 0; `merge` joins them"},
+    {"--devices", NULL, "LIST", "run a shard on each of these GPUs, as 0,1 or all, and merge"},
+    {"--slurm", NULL, NULL, "run the shards as a job array, and merge; sbatch's options follow --"},
+    {"--shards", NULL, "N", "how many for --slurm (16 at most); 8%2 runs 2 at a time"},
+    {"--split", NULL, NULL, "also spread cells that are compared; only for identical cards"},
     {0},
 };
 
@@ -93,7 +99,8 @@ static size_t count_with_status(const json_t *result, const char *status) {
 }
 
 enum exit_status measure_status(const json_t *result) {
-    if (count_with_status(result, STATUS_SKIPPED) == json_array_size(result_cells(result))) {
+    size_t count = json_array_size(result_cells(result));
+    if (count > 0 && count_with_status(result, STATUS_SKIPPED) == count) {
         fputs("mlpbench: no cell could run\n", stderr);
         return EXIT_FINDING;
     }
@@ -121,20 +128,46 @@ static bool open_new_local(struct store *store, char **path, struct error *error
     }
 }
 
+static enum store_mode mode_of(const struct arguments *arguments) {
+    return command_flag(arguments, "--resume")  ? STORE_RESUME
+           : command_flag(arguments, "--force") ? STORE_REPLACE
+                                                : STORE_NEW;
+}
+
 /* Sets *path, to be released with free(). */
-static bool open_result(struct store *store, char **path, const struct plan *plan,
-                        const struct arguments *arguments, struct error *error) {
+static bool open_store(struct store *store, char **path, const struct arguments *arguments,
+                       struct error *error) {
     const char *output = command_flag(arguments, "--output");
-    enum store_mode mode = command_flag(arguments, "--resume")  ? STORE_RESUME
-                           : command_flag(arguments, "--force") ? STORE_REPLACE
-                                                                : STORE_NEW;
     *path = output ? text_copy(output) : NULL;
-    if (!(output ? store_open(store, output, mode, error) : open_new_local(store, path, error)))
+    return output ? store_open(store, output, mode_of(arguments), error)
+                  : open_new_local(store, path, error);
+}
+
+static bool resume(json_t *result, const char *path, const struct plan *plan, struct error *error) {
+    json_t *before = json_object_get(result, "shards") ? json_deep_copy(result) : NULL;
+    size_t dropped = 0;
+    bool ok = layout_resume(result, plan, &dropped, error) ||
+              error_set(error, "cannot resume %s: %s", path, error->text);
+    if (dropped > 0) {
+        char *aside =
+            text_format("%s.until-%.0f", path, json_get_number(before, "journal_entries"));
+        ok = result_write(before, aside, error);
+        fprintf(stderr,
+                "This is another machine, so the unfinished cells start again, with those "
+                "that they are compared with. Their %zu sample%s stay in %s\n",
+                dropped, text_plural(dropped), aside);
+        free(aside);
+    }
+    json_decref(before);
+    return ok;
+}
+
+static bool begin_result(struct store *store, const char *path, const struct plan *plan,
+                         enum store_mode mode, struct error *error) {
+    if (store->result && !resume(store->result, path, plan, error))
         return false;
-    if (store->result && !layout_resume(store->result, plan, error))
-        return error_set(error, "cannot resume %s: %s", *path, error->text);
     if (!store->result && mode == STORE_RESUME)
-        fprintf(stderr, "%s does not exist yet, so the sweep starts from the beginning.\n", *path);
+        fprintf(stderr, "%s does not exist yet, so the sweep starts from the beginning.\n", path);
     if (!store->result)
         store->result = layout_new(plan);
     return store_begin(store, error);
@@ -199,6 +232,29 @@ static enum exit_status present(json_t *result, const char *path, const struct a
     return status;
 }
 
+static enum exit_status measure_plan(const struct plan *plan, const struct spreading *spreading,
+                                     const struct arguments *arguments,
+                                     void (*print_tables)(const struct view *view)) {
+    struct store store = {0};
+    struct error error;
+    char *path = NULL;
+    enum store_mode mode = mode_of(arguments);
+    enum exit_status status;
+    interrupt_watch();
+    if (!open_store(&store, &path, arguments, &error) ||
+        (!spreading->engine && !begin_result(&store, path, plan, mode, &error)))
+        status = command_fail(&error);
+    else if (spreading->engine)
+        status = spreading_run(spreading, plan, &store, path, mode);
+    else
+        status = fill_result(&store, path, plan) ? EXIT_WELL : EXIT_BAD_INPUT;
+    if (status == EXIT_WELL)
+        status = present(store.result, path, arguments, print_tables);
+    free(path);
+    store_close(&store);
+    return status;
+}
+
 enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
                               void (*print_tables)(const struct view *view)) {
     if (command_flag(arguments, "--resume") && !command_flag(arguments, "--output"))
@@ -208,23 +264,19 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
         return command_misused(arguments,
                                "--resume keeps the result and --force discards it; choose one");
     struct plan plan = {0};
-    struct store store = {0};
+    struct spreading spreading = {0};
     struct error error;
-    char *path = NULL;
-    enum exit_status status = EXIT_BAD_INPUT;
-    if (!plan_build(&plan, spec, &error)) {
-        command_fail(&error);
-    } else if (command_flag(arguments, "--dry-run")) {
-        status = measure_list_cells(&plan);
+    enum exit_status status;
+    if (!spreading_read(&spreading, arguments, &error) || !plan_build(&plan, spec, &error)) {
+        status = command_fail(&error);
     } else {
-        interrupt_watch();
-        if (!open_result(&store, &path, &plan, arguments, &error))
-            command_fail(&error);
-        else if (fill_result(&store, path, &plan))
-            status = present(store.result, path, arguments, print_tables);
+        if (!spreading.engine && spreading.sharding.count > 0)
+            shard_keep(&plan, spreading.sharding, spreading.index);
+        status = command_flag(arguments, "--dry-run")
+                     ? measure_list_cells(&plan)
+                     : measure_plan(&plan, &spreading, arguments, print_tables);
     }
-    free(path);
-    store_close(&store);
+    spreading_free(&spreading);
     plan_free(&plan);
     return status;
 }

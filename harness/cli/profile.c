@@ -24,6 +24,7 @@ const struct command command_profile = {
         "GPU kernels, copies and CUDA API calls. It needs neither Nsight nor root. For example:\n"
         "  mlpbench profile cublas batch=256",
     .flags = measure_flags,
+    .passing_flag = "--slurm",
     .takes_keys = true,
     .run = run,
 };

@@ -22,6 +22,7 @@ const struct command command_run = {
     .details = "VARIANTS are names or paths, with commas between them. For example:\n"
                "  mlpbench run sequential,cublas batch=16,64 precision=all",
     .flags = measure_flags,
+    .passing_flag = "--slurm",
     .takes_keys = true,
     .run = run,
 };

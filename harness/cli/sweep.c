@@ -17,12 +17,15 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_sweep = {
     .name = "sweep",
-    .usage = "[FILE] [KEY=LIST]... [-o RESULT] [--resume] [--force] [--dry-run] [--figures]",
+    .usage = "[FILE] [KEY=LIST]... [-o RESULT] [--resume] [--force] [--dry-run] [--figures]\n"
+             "         [--shard I/N | --devices LIST | --slurm [--shards N] [-- SBATCH_OPTION...]] "
+             "[--split]",
     .summary = "Measure the cells of a sweep file, and print the report's tables",
     .details =
         "Without FILE it reads ./" MEASURE_USUAL_FILE ", or else the one that came with mlpbench.\n"
         "A KEY=LIST overrides that key in every section.",
     .flags = measure_flags,
+    .passing_flag = "--slurm",
     .takes_keys = true,
     .run = run,
 };

@@ -22,7 +22,7 @@
 #define CACHE_FOLDER "cache"
 
 /* Raise it whenever a summary changes its form. */
-enum { SUMMARY_VERSION = 1, MOST_THREADS = 8, MOST_SUMMARY_BYTES = 256 << 20 };
+enum { SUMMARY_VERSION = 2, MOST_THREADS = 8, MOST_SUMMARY_BYTES = 256 << 20 };
 
 struct reader {
     const char *folder;
@@ -60,6 +60,11 @@ static json_t *summarise(const json_t *result, json_t *index) {
                                       json_from_number(train_s > 0 ? train_s : NAN),
                                       json_is_true(fails)));
         free(label);
+        if (json_object_get(cell, "machine")) {
+            char *own = result_machine_name(result, cell);
+            json_array_append_new(json_object_get(cells, key), json_string(own));
+            free(own);
+        }
     }
     char *machine = result_machine_name(result, NULL);
     json_t *night = json_pack("{so so ss sO? so}", "started",

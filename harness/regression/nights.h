@@ -11,8 +11,9 @@
 #define NIGHTS_FOLDER "nights"
 
 /* A night is {file (from the folder), started, commit, machine (its name), plugins, cells}, where
- * `cells` maps cell_key() to an array with these places. The time is null if there is none. */
-enum night_cell { NIGHT_LABEL, NIGHT_STATUS, NIGHT_TRAIN_S, NIGHT_FAILED_THE_CHECK };
+ * `cells` maps cell_key() to an array with these places. The time is null if there is none, and
+ * only a cell of a merged result has a machine. */
+enum night_cell { NIGHT_LABEL, NIGHT_STATUS, NIGHT_TRAIN_S, NIGHT_FAILED_THE_CHECK, NIGHT_MACHINE };
 
 struct nights {
     json_t *read;    /* the oldest first */

@@ -27,10 +27,12 @@ static struct trend *trend_for(struct trends *trends, json_t *places, const char
 }
 
 static void add_night(struct trends *trends, json_t *machines, const json_t *night) {
-    const char *machine = json_get_text(night, "machine", ""), *key;
-    json_t *places = json_ensure_object(machines, machine), *cell;
+    const char *key;
+    json_t *cell;
     json_object_foreach (json_object_get(night, "cells"), key, cell) {
-        struct trend *trend = trend_for(trends, places, key);
+        const char *own = text_at(cell, NIGHT_MACHINE);
+        const char *machine = *own ? own : json_get_text(night, "machine", "");
+        struct trend *trend = trend_for(trends, json_ensure_object(machines, machine), key);
         double train_s = json_number_value(json_array_get(cell, NIGHT_TRAIN_S));
         trend->machine = machine;
         trend->label = text_at(cell, NIGHT_LABEL);

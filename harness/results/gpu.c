@@ -82,15 +82,24 @@ static bool is_available(void) {
     return loaded;
 }
 
+unsigned gpu_count(void) {
+    unsigned count = 0;
+    return is_available() && nvml.count(&count) == NVML_SUCCESS ? count : 0;
+}
+
+static bool find_card(const char *name, void **card) {
+    char *end;
+    unsigned long index = strtoul(name, &end, 10);
+    return *name &&
+           (*end ? nvml.by_uuid(name, card) == NVML_SUCCESS
+                 : index < gpu_count() && nvml.by_index((unsigned)index, card) == NVML_SUCCESS);
+}
+
 static bool find_first_visible(void **card) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     char *first =
         visible ? text_format("%.*s", (int)strcspn(visible, ","), visible) : text_copy("0");
-    char *end;
-    long index = strtol(first, &end, 10);
-    bool found =
-        *first && index >= 0 &&
-        (*end ? nvml.by_uuid(first, card) : nvml.by_index((unsigned)index, card)) == NVML_SUCCESS;
+    bool found = find_card(first, card);
     free(first);
     return found;
 }
@@ -100,21 +109,25 @@ static json_t *card_text(int (*query)(void *, char *, unsigned), void *card) {
     return json_from_text(card && query(card, text, sizeof text) == NVML_SUCCESS ? text : NULL);
 }
 
+json_t *gpu_uuid_of(const char *name) {
+    void *card;
+    json_t *uuid = is_available() && find_card(name, &card) ? card_text(nvml.uuid, card) : NULL;
+    return json_is_string(uuid) ? uuid : NULL;
+}
+
 void gpu_describe(json_t *machine) {
     char driver[TEXT_BYTES] = "";
     int cuda = 0;
-    unsigned count = 0;
     void *card = NULL;
     if (is_available()) {
         nvml.driver_version(driver, sizeof driver);
         nvml.cuda_version(&cuda);
-        nvml.count(&count);
         if (!find_first_visible(&card))
             card = NULL;
     }
     json_object_set_new(machine, "gpu", card_text(nvml.name, card));
     json_object_set_new(machine, "gpu_uuid", card_text(nvml.uuid, card));
-    json_object_set_new(machine, "gpu_count", json_integer(count));
+    json_object_set_new(machine, "gpu_count", json_integer(gpu_count()));
     json_object_set_new(machine, "driver", json_from_text(*driver ? driver : NULL));
     json_object_set_new(machine, "cuda",
                         cuda ? json_sprintf("%d.%d", cuda / 1000, cuda % 1000 / 10) : json_null());

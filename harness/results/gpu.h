@@ -7,6 +7,11 @@
  * card is the first one that CUDA_VISIBLE_DEVICES allows. */
 void gpu_describe(json_t *machine);
 
+unsigned gpu_count(void);
+
+/* For a card's UUID, or its number as nvidia-smi has it. A new reference, or NULL. */
+json_t *gpu_uuid_of(const char *name);
+
 /* A card's clocks, throttle reasons and other processes, read while a worker holds a context on it.
  * A new reference, or NULL if NVML cannot tell. */
 json_t *gpu_read_state(const char *uuid);

@@ -138,7 +138,7 @@ bool store_record(struct store *store, size_t cell, json_t *members, json_t *sam
 
 bool store_end(struct store *store, bool complete, struct error *error) {
     json_object_set_new(store->result, "complete", json_boolean(complete));
-    if (complete)
+    if (complete && !json_object_get(store->result, "finished"))
         json_object_set_new(store->result, "finished", json_string(clock_stamp_now().text));
     if (!store->path)
         return true;

@@ -1,9 +1,11 @@
 #include "sweep/layout.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "results/cell.h"
 #include "results/fingerprint.h"
 #include "results/result.h"
+#include "sweep/shard.h"
 #include "workload/precision.h"
 
 #include <stdlib.h>
@@ -35,8 +37,14 @@ json_t *layout_new(const struct plan *plan) {
                                       json_from_text(file_name_of(plugin->path)), "checksum",
                                       plugin->checksum.hex, "build", plugin->build));
     json_object_set_new(result, "datasets", shelf_describe(&plan->shelf));
-    for (size_t i = 0; i < plan->count; i++)
-        json_array_append_new(result_cells(result), new_cell(&plan->cells[i]));
+    for (size_t i = 0; i < plan->count; i++) {
+        json_t *cell = new_cell(&plan->cells[i]);
+        if (plan->shards)
+            json_object_set_new(cell, "position",
+                                json_integer((json_int_t)plan->cells[i].position_in_sweep));
+        json_array_append_new(result_cells(result), cell);
+    }
+    json_object_set(result, "shards", plan->shards);
     return result;
 }
 
@@ -84,14 +92,74 @@ static bool carry_cells_over(const json_t *result, json_t *fresh, const struct p
     return ok;
 }
 
-bool layout_resume(json_t *result, const struct plan *plan, struct error *error) {
+/* A merged result may go on as a whole sweep. */
+static bool same_shard(const json_t *result, const struct plan *plan, struct error *error) {
+    const json_t *shards = json_object_get(result, "shards"),
+                 *held = json_object_get(shards, "held");
+    if (plan->shards ? json_equal(shards, plan->shards) : json_array_size(held) != 1)
+        return true;
+    if (json_array_size(held) != 1)
+        return error_set(error, "it is not a shard; leave out --shard");
+    return error_set(error,
+                     "it is shard %.0f/%.0f%s of a sweep; give that --shard, and the same "
+                     "sweep file and keys as before",
+                     json_number_value(json_array_get(held, 0)), json_get_number(shards, "count"),
+                     json_is_true(json_object_get(shards, "split")) ? " with --split" : "");
+}
+
+static bool stays_on_its_machine(const json_t *result, const json_t *machine, struct error *error) {
+    bool ok = fingerprint_same_machine(result_machine(result, NULL), machine, error);
+    size_t i;
+    json_t *cell;
+    json_array_foreach (result_cells(result), i, cell)
+        if (ok && cell_is(cell, STATUS_PENDING))
+            ok = fingerprint_same_machine(result_machine(result, cell), machine, error);
+    return ok;
+}
+
+/* A scheduler may give a shard another node each time. What is finished keeps the machine that it
+ * ran on, and a family that was begun elsewhere starts again, so that no ratio spans two cards.
+ * Returns how many samples that drops. */
+static size_t move_here(const json_t *result, json_t *fresh, const struct plan *plan) {
+    bool splits = json_is_true(json_object_get(json_object_get(result, "shards"), "split"));
+    size_t i, count, dropped = 0, *families = shard_number_families(plan, splits, &count);
+    bool *is_unfinished = memory_zeroed(count, sizeof *is_unfinished);
+    json_t *blank = layout_new(plan), *cell;
+    struct error unused;
+    json_array_foreach (result_cells(fresh), i, cell)
+        is_unfinished[families[i]] |= cell_is(cell, STATUS_PENDING);
+    json_array_foreach (result_cells(fresh), i, cell) {
+        json_t *machine = result_machine(result, cell);
+        if (fingerprint_same_machine(machine, result_machine(fresh, NULL), &unused))
+            continue;
+        if (is_unfinished[families[i]]) {
+            dropped += json_array_size(cell_samples(cell));
+            json_array_set(result_cells(fresh), i, json_array_get(result_cells(blank), i));
+        } else {
+            json_object_set(cell, "machine", machine);
+        }
+    }
+    json_decref(blank);
+    free(is_unfinished);
+    free(families);
+    return dropped;
+}
+
+bool layout_resume(json_t *result, const struct plan *plan, size_t *dropped_samples,
+                   struct error *error) {
     json_t *fresh = layout_new(plan);
-    bool ok = fingerprint_same_machine(json_object_get(result, "machine"),
-                                       json_object_get(fresh, "machine"), error) &&
+    bool may_move = json_object_get(result, "shards") != NULL;
+    bool ok = same_shard(result, plan, error) &&
+              (may_move || stays_on_its_machine(result, result_machine(fresh, NULL), error)) &&
               same_files(result, fresh, "plugins", error) &&
               same_files(result, fresh, "datasets", error) &&
               carry_cells_over(result, fresh, plan, error);
+    *dropped_samples = ok && may_move ? move_here(result, fresh, plan) : 0;
     if (ok) {
+        if (may_move)
+            json_object_set(result, "machine", result_machine(fresh, NULL));
+        json_object_del(result, "shards");
+        json_object_del(result, "finished");
         json_object_set(result, "cells", result_cells(fresh));
         json_object_set_new(result, "complete", json_false());
         json_object_update_missing(result, fresh);

@@ -8,5 +8,6 @@ json_t *layout_new(const struct plan *plan);
 
 /* Takes over an earlier result: keeps all its cells, and adds any that only the plan has. Refuses,
  * and leaves it unchanged, if the machine, a plugin or a dataset is not the same, or if the plan
- * lacks one of its cells. */
-bool layout_resume(json_t *result, const struct plan *plan, struct error *error);
+ * lacks one of its cells. Only shards may change their machine, which costs *dropped_samples. */
+bool layout_resume(json_t *result, const struct plan *plan, size_t *dropped_samples,
+                   struct error *error);

@@ -177,6 +177,7 @@ void plan_free(struct plan *plan) {
     }
     free(plan->cells);
     json_decref(plan->positions);
+    json_decref(plan->shards);
     shelf_free(&plan->shelf);
     catalog_free(&plan->catalog);
     *plan = (struct plan){0};

@@ -17,8 +17,9 @@ struct plan_cell {
     uint32_t precision, threads;
     struct loading loading;
     struct controls controls;
-    json_t *params;  /* its identity */
-    json_t *options; /* every effective value */
+    json_t *params;           /* its identity */
+    json_t *options;          /* every effective value */
+    size_t position_in_sweep; /* if the plan is a shard */
 };
 
 /* Starts zeroed. Release with plan_free(). */
@@ -28,6 +29,7 @@ struct plan {
     struct plan_cell *cells;
     size_t count;
     json_t *positions; /* json_to_key(params) -> index */
+    json_t *shards;    /* for its result, if it is a shard; otherwise NULL */
 };
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error);

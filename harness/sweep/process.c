@@ -19,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MS = 50, NO_STATUS = -1 };
+enum { TICK_MS = 50, SCHEDULER_MS = 2000, NO_STATUS = -1 };
 
 const char *process_text(char *field, size_t size) {
     field[size - 1] = '\0';
@@ -151,6 +151,14 @@ static double memory_bytes(pid_t worker) {
     return (pages[1] - pages[2]) * (double)sysconf(_SC_PAGESIZE);
 }
 
+/* Slurm ends a job's processes one after another. A worker that goes just before this process must
+ * not leave its cell failed for good. */
+static void wait_for_the_scheduler(void) {
+    for (int waited = 0; getenv("SLURM_JOB_ID") && waited < SCHEDULER_MS && !interrupt_signal();
+         waited += TICK_MS)
+        usleep(1000 * TICK_MS);
+}
+
 /* Adds what the worker was doing and the last thing that it printed to the reason. */
 static enum process_outcome explain(struct process *process, enum process_outcome outcome) {
     const char *activity = PROCESS_TEXT(reply_of(process)->activity);
@@ -161,6 +169,7 @@ static enum process_outcome explain(struct process *process, enum process_outcom
         text_join(&reason, "; ", "its last output was: %.300s", last_line ? last_line + 1 : tail);
     error_format(&process->reason, "%s", text_make_printable(reason));
     free(reason);
+    wait_for_the_scheduler();
     return interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
 }
 

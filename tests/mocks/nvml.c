@@ -1,5 +1,5 @@
-/* Stands in for libnvidia-ml.so.1: one card, whose state comes from MOCK_* environment variables.
- */
+/* Stands in for libnvidia-ml.so.1: one or two cards, whose state comes from MOCK_* environment
+ * variables. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,8 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 enum { SUCCESS = 0, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, CLOCK_SM = 1 };
-static char card[] = "GPU-00010203-0405-0607-0809-0a0b0c0d0e0f";
+static char cards[][48] = {"GPU-00010203-0405-0607-0809-0a0b0c0d0e0f",
+                           "GPU-10111213-1415-1617-1819-1a1b1c1d1e1f"};
 
 static unsigned setting(const char *name, unsigned usual) {
     const char *text = getenv(name);
@@ -29,18 +30,18 @@ int nvmlSystemGetCudaDriverVersion(int *version) {
 }
 
 int nvmlDeviceGetCount_v2(unsigned *count) {
-    *count = 1;
+    *count = setting("MOCK_CARDS", 1);
     return SUCCESS;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **handle) {
-    *handle = card;
-    return index == 0 ? SUCCESS : NOT_FOUND;
+    *handle = cards[index % 2];
+    return index < setting("MOCK_CARDS", 1) ? SUCCESS : NOT_FOUND;
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **handle) {
-    *handle = card;
-    return strcmp(uuid, card) == 0 ? SUCCESS : NOT_FOUND;
+    *handle = cards[strcmp(uuid, cards[1]) == 0];
+    return strcmp(uuid, *handle) == 0 ? SUCCESS : NOT_FOUND;
 }
 
 int nvmlDeviceGetName(void *handle, char *text, unsigned size) {

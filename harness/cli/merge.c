@@ -1,0 +1,55 @@
+#include "cluster/merge.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "results/cell.h"
+#include "results/result.h"
+#include "results/store.h"
+
+#include <stdlib.h>
+
+static enum exit_status present(const json_t *result, const char *path) {
+    char *missing = merge_missing_shards(result);
+    size_t i, count = json_array_size(result_cells(result)), pending = 0;
+    json_t *cell;
+    json_array_foreach (result_cells(result), i, cell)
+        pending += cell_is(cell, STATUS_PENDING);
+    fprintf(stderr, "Merged %zu cell%s into %s\n", count, text_plural(count), path);
+    if (missing)
+        fprintf(stderr, "Missing shards, of %.0f: %s.\n",
+                json_get_number(json_object_get(result, "shards"), "count"), missing);
+    if (pending > 0)
+        fprintf(stderr, "Unfinished cells: %zu.\n", pending);
+    if (!result_is_complete(result))
+        fputs("The result is incomplete. Run or resume the rest, and merge again.\n", stderr);
+    free(missing);
+    return result_is_complete(result) ? EXIT_WELL : EXIT_FINDING;
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    const char *path = command_flag(arguments, "--output");
+    bool forces = command_flag(arguments, "--force") != NULL;
+    if (arguments->word_count == 0 || !path)
+        return command_misused(arguments, "name the results to join, and the new one after -o");
+    struct error error;
+    struct store store = {0};
+    bool ok = (forces || !file_exists(path) ||
+               error_set(&error, "%s already exists; pass --force to replace it", path)) &&
+              store_open(&store, path, forces ? STORE_REPLACE : STORE_NEW, &error) &&
+              (store.result = merge_files(arguments->words, arguments->word_count, path, &error)) &&
+              store_end(&store, result_is_complete(store.result), &error);
+    enum exit_status status = ok ? present(store.result, path) : command_fail(&error);
+    store_close(&store);
+    return status;
+}
+
+const struct command command_merge = {
+    .name = "merge",
+    .usage = "RESULT... -o RESULT [--force]",
+    .summary = "Join the shards of a sweep, or other results of one build",
+    .details = "Each cell keeps its machine. It exits 1 if a shard is missing or unfinished.",
+    .flags = (const struct flag[]){{"--output", "-o", "RESULT", "the joined result"},
+                                   {"--force", NULL, NULL, "replace it if it exists"},
+                                   {0}},
+    .run = run,
+};
