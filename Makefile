@@ -23,17 +23,21 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include make/tools.mk make/harness.mk make/variants.mk make/tests.mk make/install.mk make/lint.mk make/fuzz.mk
+include make/tools.mk make/harness.mk make/offload.mk make/variants.mk make/tests.mk make/install.mk \
+	make/lint.mk make/fuzz.mk
 
-.PHONY: all setup setup-all sweep report clean help
+.PHONY: all setup setup-all setup-slurm sweep report clean help
 
 all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out the GPU code
 
 setup: ## Install the packages that building, sweeping and testing need
 	@NVCC="$(NVCC)" scripts/setup.sh
 
-setup-all: ## Also the heavy optional ones: linters, JAX, PyTorch, Fashion-MNIST, locales
+setup-all: ## Also the heavy optional ones: MPI, linters, JAX, PyTorch, Fashion-MNIST, locales
 	@NVCC="$(NVCC)" scripts/setup.sh --all
+
+setup-slurm: ## Slurm's daemons, which only the tests of --slurm need
+	@scripts/setup.sh --slurm
 
 sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on
 	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)

@@ -4,7 +4,7 @@ CLANG_FORMAT ?= clang-format$(LLVM_SUFFIX)
 CLANG_TIDY ?= clang-tidy$(LLVM_SUFFIX)
 RUFF ?= build/tools/bin/ruff
 
-files_like = $(sort $(shell find harness variants tests docs scripts -name '$(1)'))
+files_like = $(sort $(shell find harness offload variants tests docs scripts -name '$(1)'))
 C_FILES = $(call files_like,*.c)
 CUDA_FILES = $(call files_like,*.cu)
 FORMATTED = $(C_FILES) $(CUDA_FILES) $(call files_like,*.h) $(call files_like,*.cuh)
@@ -34,7 +34,7 @@ lint-scripts:
 $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "TIDY  $<"
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(NVTX_FLAGS) \
-		$(CUPTI_FLAGS) -DUNAVAILABLE_REASON='""' $(if $(filter $(OFFLOAD_VARIANTS:%=variants/%),$(*D)),$(GCC_HEADERS)) \
+		$(CUPTI_FLAGS) $(MPI_FLAGS) -DUNAVAILABLE_REASON='""' $(if $(filter $(OFFLOAD_VARIANTS:%=variants/%),$(*D)),$(GCC_HEADERS)) \
 		-fno-caret-diagnostics && touch $@
 
 # clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.

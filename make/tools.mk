@@ -40,6 +40,13 @@ OFFLOAD_FLAGS := $(if $(wildcard $(shell $(CC) -print-file-name=accel/nvptx-none
 	-fcf-protection=none -fno-stack-protector)
 endif
 
+# Open MPI's wrapper has --showme, and MPICH's -show.
+MPICC ?= $(shell command -v mpicc)
+MPI_WORDS := $(if $(MPICC),$(shell $(MPICC) --showme 2>/dev/null || $(MPICC) -show 2>/dev/null))
+MPI_FOLDERS := $(patsubst -I%,%,$(filter -I%,$(MPI_WORDS)))
+MPI_FLAGS := $(addprefix -isystem ,$(MPI_FOLDERS))
+MPI_LIBS := $(if $(wildcard $(MPI_FOLDERS:%=%/mpi.h)),$(filter -L% -l% -Wl%,$(MPI_WORDS)))
+
 TOOLS_HEADER := $(BUILD)/generated/build_tools.h
 COMMIT_HEADER := $(BUILD)/generated/build_commit.h
 
@@ -57,6 +64,7 @@ $(TOOLS_HEADER): always
 		BUILD_NVCC '$(call c_string,$(if $(NVCC),nvcc $(shell $(NVCC) --version | sed -n 's/.*, V//p')))' \
 		BUILD_NVCC_FLAGS '$(call c_string,$(NVCC_FLAGS))' \
 		BUILD_OFFLOAD_FLAGS '$(call c_string,$(OFFLOAD_FLAGS))' \
+		BUILD_MPI_LIBS '$(call c_string,$(MPI_LIBS))' \
 		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) >$@.new
 	@$(replace_if_changed)
 

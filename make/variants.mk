@@ -1,27 +1,37 @@
 # Every folder in variants/ that has an about.c is a plugin. One with .cu files needs nvcc, and one
-# with a .py file gets the Python adapter. Its variant.mk, if it has one, may set NAME_LIBS, and
-# NAME_OFFLOAD to the flag of the directives that GCC is to offload.
+# with a .py file gets the Python adapter. Any .cu files in its gpu/ are added if there is nvcc. Its
+# variant.mk, if it has one, may set:
+#
+#   NAME_LIBS      what to link
+#   NAME_COMMON    folders in variants/common/ whose sources it shares
+#   NAME_OFFLOAD   the flag of the directives that GCC is to offload
+#   NAME_MPI       yes, if it needs MPI
 
 -include $(wildcard variants/*/variant.mk)
 VARIANTS := $(patsubst variants/%/about.c,%,$(wildcard variants/*/about.c))
 CUDA_VARIANTS := $(sort $(patsubst variants/%/,%,$(dir $(wildcard variants/*/*.cu))))
 OFFLOAD_VARIANTS := $(foreach variant,$(VARIANTS),$(if $($(variant)_OFFLOAD),$(variant)))
 GPU_VARIANTS := $(CUDA_VARIANTS) $(OFFLOAD_VARIANTS)
+MPI_VARIANTS := $(foreach variant,$(VARIANTS),$(if $($(variant)_MPI),$(variant)))
 GPU_PLUGINS ?= $(if $(NVCC),yes,no)
-LEFT_OUT := $(if $(filter no,$(GPU_PLUGINS)),$(GPU_VARIANTS),$(if $(OFFLOAD_FLAGS),,$(OFFLOAD_VARIANTS)))
+LEFT_OUT := $(if $(filter no,$(GPU_PLUGINS)),$(GPU_VARIANTS),$(if $(OFFLOAD_FLAGS),,$(OFFLOAD_VARIANTS))) \
+	$(if $(MPI_LIBS),,$(MPI_VARIANTS))
 PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(LEFT_OUT),$(VARIANTS)))
-STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(GPU_VARIANTS))
+STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(GPU_VARIANTS) $(MPI_VARIANTS))
 EXPORTS := variants/common/exports.map
 
 offload_flags = $(if $(filter-out $(LEFT_OUT),$(filter $(1),$(OFFLOAD_VARIANTS))),$($(1)_OFFLOAD) $(OFFLOAD_FLAGS))
-unavailable_reason = $(if $(and $(filter yes,$(GPU_PLUGINS)),$($(1)_OFFLOAD)), \
+unavailable_reason = $(if $($(1)_MPI),this build was made without MPI, \
+	$(if $(and $(filter yes,$(GPU_PLUGINS)),$($(1)_OFFLOAD)), \
 	this build cannot offload: it was made without gcc-offload-nvptx, \
-	this build has no GPU code$(COMMA) since it was made without nvcc)
+	this build has no GPU code$(COMMA) since it was made without nvcc))
+sources_of = $(wildcard variants/$(1)/*.c variants/$(1)/*.cu $($(1)_COMMON:%=variants/common/%/*.c) \
+	$(if $(filter yes,$(GPU_PLUGINS)),variants/$(1)/gpu/*.cu))
 COMMA := ,
 
 $(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Ivariants $(call offload_flags,$(*D)) -fPIC -c $< -o $@
+	$(QUIET)$(COMPILE) -Ivariants $(call offload_flags,$(*D)) $(if $($(*D)_MPI),$(MPI_FLAGS)) -fPIC -c $< -o $@
 
 $(BUILD)/objects/variants/%/unavailable.o: variants/common/unavailable.c $(TOOLS_HEADER)
 	@mkdir -p $(@D)
@@ -34,12 +44,16 @@ $(BUILD)/objects/variants/%.cu.o: variants/%.cu $(TOOLS_HEADER)
 
 link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(filter %.o,$^) -lm -o $@
 # The CUDA runtime is linked statically, so a GPU node needs only the driver and any NAME_LIBS.
+link_c_and_cuda = $(link_c) -L$(CUDA_LIBRARIES) -lcudart_static -lstdc++ -lrt -pthread \
+	-Wl,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64
 link_cuda = $(NVCC) $(NVCC_FLAGS) -shared -Xlinker --version-script=$(EXPORTS) $(filter %.o,$^) -o $@ \
 	$(if $(CUDA_LIBRARIES),-Xlinker --enable-new-dtags,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64)
 # GCC's table of offloaded functions needs text relocations. An RPATH, unlike a RUNPATH, also holds
 # for the plugin that libgomp loads.
 link_offload = $(link_c) $(call offload_flags,$(basename $(@F))) -ldl \
 	-Wl,-z,notext,--disable-new-dtags,-rpath,'$$ORIGIN/bundled'
+linking_of = $(strip $(if $(filter $(1),$(CUDA_VARIANTS)),cuda,$(if $($(1)_OFFLOAD),offload, \
+	$(if $(filter %.cu,$(call sources_of,$(1))),c_and_cuda,c))))
 
 # Python source is copied into the objects, which the compiler's dependency files do not show.
 ADAPTER := variants/common/python
@@ -57,9 +71,9 @@ $(1)_LIBS += -ldl
 $(call objects_of,variants/$(1)/about.c): $(wildcard variants/$(1)/*.py)
 $(BUILD)/lib/mlpbench/$(1).so: $(ADAPTER_OBJECTS) $(call objects_of,$(ADAPTER)/builtin.c)
 endif
-$(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(wildcard variants/$(1)/*.c variants/$(1)/*.cu)) $(EXPORTS)
+$(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(call sources_of,$(1))) $(EXPORTS)
 	@mkdir -p $$(@D); echo "LINK  $$@"
-	$(QUIET)$$(link_$(if $(filter $(1),$(CUDA_VARIANTS)),cuda,$(if $($(1)_OFFLOAD),offload,c))) $$($(1)_LIBS)
+	$(QUIET)$$(link_$(call linking_of,$(1))) $$($(1)_LIBS) $(if $($(1)_MPI),$(MPI_LIBS))
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call plugin_rule,$(variant))))
 

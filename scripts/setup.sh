@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs whichever of the packages below are missing. It never installs a driver, the CUDA toolkit
-# or a daemon, which is why it leaves out recommended packages too.
+# Installs whichever of the packages below are missing. It never installs a driver or the CUDA
+# toolkit, and a daemon only for --slurm, which is why it leaves out recommended packages too.
 set -eu
 
 packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
@@ -8,7 +8,7 @@ packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-
     libpython3-dev"
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
     texlive-latex-base poppler-utils clang-14 libclang-rt-14-dev libbenchmark-tools python3-scipy
-    python3-torch"
+    openmpi-bin libopenmpi-dev libzstd-dev iproute2 python3-torch"
 from_pip="ruff==0.14.0 jax" # Debian has neither
 
 if [ -n "${NVCC:-}" ]; then # without it no GPU code is built
@@ -19,6 +19,8 @@ all=false
 if [ "${1:-}" = --all ]; then
     all=true
     packages="$packages $optional"
+elif [ "${1:-}" = --slurm ]; then
+    packages="slurmctld slurmd slurm-client munge"
 fi
 
 if ! command -v apt-get >/dev/null; then

@@ -1,5 +1,6 @@
 import pytest
 from driver import BUILD, SANITIZED, Harness, dataset_files, write_files
+from network import Namespace, mpi_harness
 
 pytest.register_assert_rewrite("known_answers", "made_up_results", "on_gpu")
 
@@ -27,3 +28,20 @@ def with_mock_gpu(mlpbench):
 def optimized(folder):
     """The build without sanitizers, for full-size training and for the GPU."""
     return Harness(BUILD, folder)
+
+
+@pytest.fixture
+def namespace():
+    """mpirun listens on every address that it finds."""
+    with Namespace() as made:
+        yield made
+
+
+@pytest.fixture
+def with_mpi(namespace, folder):
+    return mpi_harness(namespace, SANITIZED, folder)
+
+
+@pytest.fixture
+def optimized_with_mpi(namespace, folder):
+    return mpi_harness(namespace, BUILD, folder)

@@ -141,6 +141,7 @@ def compile_variant(name, output, *flags, without=None):
     folders = (ROOT / "harness/include", ROOT / "variants", BUILD / "generated")
     command = ["gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", *(f"-I{f}" for f in folders)]
     sources = (path for path in ROOT.glob(f"variants/{name}/*.c") if path.name != without)
+    sources = (*sources, *ROOT.glob(f"variants/common/{name}/*.c"))
     subprocess.run([*command, *flags, *sources, "-o", output, "-lm", "-pthread"], check=True)
 
 

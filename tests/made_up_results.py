@@ -71,7 +71,11 @@ def everything(name):
         cell(name, "fp32", 256, 0.6, 0.89, rate_scaling="linear"),
         cell(name, "fp32", 5, [], status="failed") | {"reason": name},
         cell("jax", "fp32", 64, 9),
+        cell(name, "fp32", 256, 0.3, 0.8, ranks=4),
+        cell(name, "fp32", 64, 2.2, offload="remote"),
     ]
+    calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}
+    cells[-1]["samples"][0]["offload"] = {"setup": {"to_device": calls}}
     return result(*cells, gpu=name), result(cell(name, "fp32", 64, 4), gpu="Another GPU")
 
 

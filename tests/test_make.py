@@ -87,14 +87,15 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
     assert "libjansson" in linked and from_system <= {"libc", "libm", "libdl"}
 
 
-def test_it_works_without_nvcc(folder):
-    make("NVCC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
+def test_it_works_without_nvcc_and_mpi(folder):
+    make("NVCC=", "MPICC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
     built = {path.stem for path in folder.glob("plain/lib/mlpbench/*.so")}
     assert built == {"sequential", "cpu-simd", "openblas", "jax", "pytorch"}
     harness = Harness(folder / "plain", folder)
     done = harness("sweep", "dataset=tiny", "hidden=4", "repeats=1", "-o", "r.json")
     assert (done.stdout + done.stderr).count("made without nvcc") == 1
     assert harness.result()["build"]["nvcc"] is None
+    assert harness.listed("data-parallel")["reason"] == "this build was made without MPI"
 
 
 def test_the_manual_has_the_tables_of_the_published_results(folder):

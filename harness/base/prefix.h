@@ -10,6 +10,8 @@
 #define PREFIX_PLOTS "share/mlpbench/plots"
 #define PREFIX_SWEEP "share/mlpbench/sweep.conf"
 /* For the worker, which lies one folder deeper than mlpbench does. */
+#define PREFIX_FORWARDER "../lib/mlpbench/remote/libgomp-plugin-nvptx.so.1"
+#define PREFIX_OFFLOAD_SERVER "../libexec/mlpbench/mlpbench-offload-server"
 #define PREFIX_PYTHON_ADAPTER "../libexec/mlpbench/python-adapter.so"
 
 /* The absolute path of one of the above. Release with free(). */

@@ -52,7 +52,7 @@ static void print_help(const struct command *command) {
         return;
     puts("\nKeys, with their defaults (`mlpbench list` has each variant's own options):");
     for (const struct key *key = keys; key < keys + key_count; key++)
-        printf("  %-15s %-6s %s\n", key->name, key->default_text ? key->default_text : "",
+        printf("  %-19s %-6s %s\n", key->name, key->default_text ? key->default_text : "",
                key->help);
     puts("A list is 4,8,16, or a range such as 1..20. From repeats on, a key takes one value.");
 }

@@ -1,10 +1,10 @@
 #include "cli/measure.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/prefix.h"
 #include "base/text.h"
+#include "cli/destination.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/spreading.h"
@@ -14,11 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOCAL_RESULTS "results/local"
-enum { MOST_NAMES_A_SECOND = 1000 };
-
 const struct flag measure_flags[] = {
-    {"--output", "-o", "RESULT", "the result file; left out, a new one under " LOCAL_RESULTS "/"},
+    {"--output", "-o", "RESULT",
+     "the result file; left out, a new one under " DESTINATION_FOLDER "/"},
     {"--resume", NULL, NULL, "finish RESULT, given the same file and keys as before"},
     {"--force", NULL, NULL, "replace RESULT if it exists"},
     {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
@@ -111,68 +109,6 @@ enum exit_status measure_status(const json_t *result) {
     return findings > 0 ? EXIT_FINDING : EXIT_WELL;
 }
 
-/* Two sweeps that start in the same second race for a name, and the loser takes the next. */
-static bool open_new_local(struct store *store, char **path, struct error *error) {
-    struct clock_stamp stamp = clock_stamp_now();
-    for (char *colon; (colon = strchr(stamp.text, ':'));)
-        *colon = '-';
-    for (int attempt = 1;; attempt++) {
-        *path = attempt == 1 ? text_format(LOCAL_RESULTS "/%s.json", stamp.text)
-                             : text_format(LOCAL_RESULTS "/%s-%d.json", stamp.text, attempt);
-        if (store_open(store, *path, STORE_NEW, error))
-            return true;
-        if (!store->is_taken || attempt == MOST_NAMES_A_SECOND)
-            return false;
-        store_close(store);
-        free(*path);
-    }
-}
-
-static enum store_mode mode_of(const struct arguments *arguments) {
-    return command_flag(arguments, "--resume")  ? STORE_RESUME
-           : command_flag(arguments, "--force") ? STORE_REPLACE
-                                                : STORE_NEW;
-}
-
-/* Sets *path, to be released with free(). */
-static bool open_store(struct store *store, char **path, const struct arguments *arguments,
-                       struct error *error) {
-    const char *output = command_flag(arguments, "--output");
-    *path = output ? text_copy(output) : NULL;
-    return output ? store_open(store, output, mode_of(arguments), error)
-                  : open_new_local(store, path, error);
-}
-
-static bool resume(json_t *result, const char *path, const struct plan *plan, struct error *error) {
-    json_t *before = json_object_get(result, "shards") ? json_deep_copy(result) : NULL;
-    size_t dropped = 0;
-    bool ok = layout_resume(result, plan, &dropped, error) ||
-              error_set(error, "cannot resume %s: %s", path, error->text);
-    if (dropped > 0) {
-        char *aside =
-            text_format("%s.until-%.0f", path, json_get_number(before, "journal_entries"));
-        ok = result_write(before, aside, error);
-        fprintf(stderr,
-                "This is another machine, so the unfinished cells start again, with those "
-                "that they are compared with. Their %zu sample%s stay in %s\n",
-                dropped, text_plural(dropped), aside);
-        free(aside);
-    }
-    json_decref(before);
-    return ok;
-}
-
-static bool begin_result(struct store *store, const char *path, const struct plan *plan,
-                         enum store_mode mode, struct error *error) {
-    if (store->result && !resume(store->result, path, plan, error))
-        return false;
-    if (!store->result && mode == STORE_RESUME)
-        fprintf(stderr, "%s does not exist yet, so the sweep starts from the beginning.\n", path);
-    if (!store->result)
-        store->result = layout_new(plan);
-    return store_begin(store, error);
-}
-
 /* True if the result is complete. */
 static bool fill_result(struct store *store, const char *path, const struct plan *plan) {
     struct error error, end_error;
@@ -238,11 +174,11 @@ static enum exit_status measure_plan(const struct plan *plan, const struct sprea
     struct store store = {0};
     struct error error;
     char *path = NULL;
-    enum store_mode mode = mode_of(arguments);
+    enum store_mode mode = destination_mode(arguments);
     enum exit_status status;
     interrupt_watch();
-    if (!open_store(&store, &path, arguments, &error) ||
-        (!spreading->engine && !begin_result(&store, path, plan, mode, &error)))
+    if (!destination_open(&store, &path, arguments, &error) ||
+        (!spreading->engine && !destination_begin(&store, path, plan, mode, &error)))
         status = command_fail(&error);
     else if (spreading->engine)
         status = spreading_run(spreading, plan, &store, path, mode);

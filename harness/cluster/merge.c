@@ -131,10 +131,9 @@ static bool take_cells(const struct merger *merger, const json_t *input, struct 
     return ok;
 }
 
-/* `sign` is -1 to keep the earlier time, and 1 for the later. */
-static void take_time(json_t *result, const json_t *input, const char *name, int sign) {
+static void take_time(json_t *result, const json_t *input, const char *name, bool keeps_later) {
     const char *own = json_get_text(input, name, NULL), *other = json_get_text(result, name, NULL);
-    if (own && (!other || sign * strcmp(own, other) > 0))
+    if (own && (!other || (strcmp(own, other) > 0) == keeps_later))
         json_object_set(result, name, json_object_get(input, name));
 }
 
@@ -154,8 +153,8 @@ static bool take_file(struct merger *merger, struct error *error) {
                take_shards(merger, input, error) && take_plugins(merger, input, error) &&
                take_cells(merger, input, error)) ||
               error_set(error, "cannot merge %s: %s", merger->path, error->text);
-    take_time(merger->result, input, "started", -1);
-    take_time(merger->result, input, "finished", 1);
+    take_time(merger->result, input, "started", false);
+    take_time(merger->result, input, "finished", true);
     json_decref(input);
     return ok;
 }

@@ -7,9 +7,11 @@
 #include "report/curves.h"
 #include "report/frontier.h"
 #include "report/machines.h"
+#include "report/offload.h"
 #include "report/peers.h"
 #include "report/precisions.h"
 #include "report/profiles.h"
+#include "report/ranks.h"
 #include "report/scaling.h"
 #include "report/speedup.h"
 #include "report/targets.h"
@@ -41,6 +43,13 @@ const struct part parts[] = {
     TABLE("range_table", "Profiles", PART_IN_RUN, profiles_range_table),
     TABLE("ablation_table", "Ablations", PRINTED, ablations_table),
     TABLE("loading_table", "Ablations", PRINTED, ablations_loading_table),
+    FIGURE("strong_figure", "Ranks", 0, ranks_write_strong_data,
+           "Speed-up and efficiency by the number of ranks, for a fixed batch"),
+    TABLE("strong_table", "Ranks", PRINTED, ranks_strong_table),
+    FIGURE("weak_figure", "Ranks", 0, ranks_write_weak_data,
+           "Speed-up and efficiency by the number of ranks, for a fixed batch on each"),
+    TABLE("weak_table", "Ranks", PRINTED, ranks_weak_table),
+    TABLE("offload_table", "Remote offloading", PRINTED, offload_table),
     FIGURE("curve_figure", "Learning curves", 0, curves_write_figure_data,
            "Training loss and accuracy by epoch, for each batch size and rate"),
     FIGURE("frontier_figure", "Time to accuracy", 0, frontier_write_figure_data,

@@ -89,7 +89,8 @@ static bool is_experiment(const struct view_entry *entry) {
     json_object_foreach (cell_params(entry->cell), name, value)
         if (published_claim(cell_variant(entry->cell), name))
             return true;
-    return cell_target(entry->cell) > 0 || cell_scaling(entry->cell) || cell_reloads(entry->cell);
+    return cell_target(entry->cell) > 0 || cell_scaling(entry->cell) || cell_reloads(entry->cell) ||
+           cell_ranks(entry->cell) > 1 || cell_is_remote(entry->cell);
 }
 
 static bool was_run(const json_t *cell) {

@@ -15,7 +15,7 @@ struct view_entry {
     struct summary train_s;
     bool is_further_seed; /* the same cell also ran with seed 1 */
     /* That, or it is there to test something other than a variant's speed: a target, a scaled rate,
-     * a way of loading, or one of the report's claims. */
+     * a way of loading, several processes, or one of the report's claims. */
     bool is_experiment;
 };
 

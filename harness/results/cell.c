@@ -169,6 +169,14 @@ const char *cell_scaling(const json_t *cell) {
     return json_get_text(cell_params(cell), "rate_scaling", NULL);
 }
 
+double cell_ranks(const json_t *cell) {
+    return fmax(1, json_get_number(cell_params(cell), "ranks"));
+}
+
+bool cell_is_remote(const json_t *cell) {
+    return json_object_get(json_array_get(cell_samples(cell), 0), "offload") != NULL;
+}
+
 bool cell_reloads(const json_t *cell) {
     const char *way = json_get_text(cell_params(cell), "load", "");
     return strcmp(way, "read") == 0 || strcmp(way, "mmap") == 0 ||

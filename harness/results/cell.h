@@ -46,6 +46,12 @@ double cell_rate(const json_t *cell);
 /* "linear" or "sqrt", or NULL if its rate is not scaled. */
 const char *cell_scaling(const json_t *cell);
 
+/* Its MPI processes, which is 1 for most. */
+double cell_ranks(const json_t *cell);
+
+/* Whether its regions ran in an offload server. */
+bool cell_is_remote(const json_t *cell);
+
 /* Whether each sample timed a loading of its own. */
 bool cell_reloads(const json_t *cell);
 

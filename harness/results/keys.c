@@ -28,6 +28,14 @@ const struct key keys[] = {
      "linear or sqrt multiplies the rate by batch / 64, or by its root", false},
     {"threads", KEY_METHOD, KEY_INTEGER, 1, 4096, NULL, "1", "the most that a variant may use",
      true},
+    {"ranks", KEY_METHOD, KEY_INTEGER, 1, 4096, NULL, "1",
+     "MPI processes, for a variant such as data-parallel", false},
+    {"offload", KEY_METHOD, KEY_CHOICE, 0, 0, "local,remote", "local",
+     "remote runs OpenMP target regions in a server, over MPI", false},
+    {"offload_servers", KEY_METHOD, KEY_INTEGER, 1, 256, NULL, "1", "how many; each is a device",
+     false},
+    {"offload_compression", KEY_METHOD, KEY_CHOICE, 0, 0, "none,zstd", "none",
+     "zstd compresses large copies to and from them", false},
     {"load", KEY_METHOD, KEY_CHOICE, 0, 0, "once,read,mmap", "once",
      "read or mmap times the loading of an unpacked copy, for each sample", false},
     {"load_threads", KEY_METHOD, KEY_INTEGER, 1, 256, NULL, "1", "threads for that loading", false},
@@ -46,6 +54,8 @@ const struct key keys[] = {
      "yes adds a profiled run of each cell, which is in no timing", false},
     {"max_memory", KEY_CONTROL, KEY_BYTES, 0x1p20, 0x1p50, NULL, NULL,
      "for one sample, as 512M or 8G; left out, 90% of the machine's", false},
+    {"launcher", KEY_CONTROL, KEY_COMMAND, 0, 0, NULL, NULL,
+     "starts ranks and servers, given -n N PROGRAM; left out, mpirun", false},
 };
 const size_t key_count = COUNT_OF(keys);
 

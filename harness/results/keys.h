@@ -13,6 +13,7 @@ enum key_role {
 
 enum key_type {
     KEY_TEXT,
+    KEY_COMMAND, /* a whole line, which is never a list */
     KEY_CHOICE,
     KEY_INTEGER,
     KEY_REAL,

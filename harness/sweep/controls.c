@@ -27,6 +27,7 @@ struct controls controls_from_lists(const json_t *lists) {
                                                                   : process_usual_memory_bytes(),
         .full_check = is_chosen(lists, "check", "full"),
         .profile = is_chosen(lists, "profile", "yes"),
+        .launcher = json_string_value(json_array_get(json_object_get(lists, "launcher"), 0)),
     };
     /* An exact count is not cut short by a budget that nobody asked for. */
     if (controls.stopping.repeats < STATISTICS_LEAST_FOR_INTERVAL &&
@@ -51,13 +52,16 @@ void controls_merge(struct controls *controls, const struct controls *other) {
     controls->most_memory_bytes = fmax(controls->most_memory_bytes, other->most_memory_bytes);
     controls->full_check |= other->full_check;
     controls->profile |= other->profile;
+    if (!controls->launcher)
+        controls->launcher = other->launcher;
 }
 
 json_t *controls_describe(const struct controls *controls) {
-    return json_pack("{sI sf so sf sI ss ss}", "repeats", (json_int_t)controls->stopping.repeats,
-                     "max_noise", controls->stopping.max_noise, "budget",
-                     json_from_number(controls->stopping.budget_s), "timeout", controls->timeout_s,
-                     "max_memory", (json_int_t)controls->most_memory_bytes, "check",
-                     controls->full_check ? "full" : "auto", "profile",
-                     controls->profile ? "yes" : "no");
+    return json_pack(
+        "{sI sf so sf sI ss ss so*}", "repeats", (json_int_t)controls->stopping.repeats,
+        "max_noise", controls->stopping.max_noise, "budget",
+        json_from_number(controls->stopping.budget_s), "timeout", controls->timeout_s, "max_memory",
+        (json_int_t)controls->most_memory_bytes, "check", controls->full_check ? "full" : "auto",
+        "profile", controls->profile ? "yes" : "no", "launcher",
+        controls->launcher ? json_from_text(controls->launcher) : NULL);
 }

@@ -8,6 +8,7 @@ struct controls {
     struct stopping_rule stopping;
     double timeout_s, most_memory_bytes;
     bool full_check, profile;
+    const char *launcher; /* borrowed from the lists; NULL for the usual one */
 };
 
 /* From a grid's lists, with defaults for the keys that they lack. */

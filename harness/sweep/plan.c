@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "results/keys.h"
 #include "sweep/axes.h"
+#include "sweep/values.h"
 #include "workload/precision.h"
 
 #include <math.h>
@@ -37,6 +38,25 @@ static double rate_factor(const struct plan_cell *cell, uint32_t batch) {
     if (has_choice(cell, "rate_scaling", "linear"))
         return (double)batch / KEYS_UNSCALED_BATCH;
     return has_choice(cell, "rate_scaling", "sqrt") ? sqrt((double)batch / KEYS_UNSCALED_BATCH) : 1;
+}
+
+static uint32_t count_of(const struct plan_cell *cell, const char *key) {
+    return unless_shadowed(cell, key) ? integer(cell->options, key) : 1;
+}
+
+/* A local cell takes the defaults of the keys that mean nothing to it, and so is measured once. */
+static void find_processes(struct plan_cell *cell) {
+    static const char *const remote_keys[] = {"offload_servers", "offload_compression"};
+    bool is_remote = has_choice(cell, "offload", "remote");
+    for (size_t i = 0; !is_remote && i < COUNT_OF(remote_keys); i++) {
+        json_t *usual = values_or_default(NULL, keys_find(remote_keys[i]));
+        if (unless_shadowed(cell, remote_keys[i]))
+            json_object_set(cell->options, remote_keys[i], json_array_get(usual, 0));
+        json_decref(usual);
+    }
+    cell->ranks = count_of(cell, "ranks");
+    cell->servers = is_remote ? count_of(cell, "offload_servers") : 0;
+    cell->compresses = has_choice(cell, "offload_compression", "zstd");
 }
 
 static struct loading loading_of(const struct plan_cell *cell) {
@@ -111,6 +131,7 @@ static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, js
     size_t count = (size_t)axes_count_cells(axes);
     struct plan_cell cell = {.plugin = grid->plugins[plugin],
                              .controls = controls_from_lists(grid->lists)};
+    json_array_append(plan->launchers, json_object_get(grid->lists, "launcher"));
     for (size_t i = 0; i < count; i++) {
         cell.options = axes_pick(axes, count, i);
         if (!find_workload(&cell, &plan->shelf, grid, error)) {
@@ -120,6 +141,7 @@ static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, js
         cell.precision = precision_named(json_get_text(cell.options, "precision", ""));
         cell.threads = integer(cell.options, "threads");
         cell.loading = loading_of(&cell);
+        find_processes(&cell);
         cell.params = identity_of(cell.options, cell.plugin);
         add_cell(plan, &cell);
     }
@@ -145,6 +167,7 @@ static bool make_room(struct plan *plan, const struct grid *grids, size_t count,
     }
     plan->cells = memory_zeroed((size_t)cells, sizeof *plan->cells);
     plan->positions = json_object();
+    plan->launchers = json_array();
     return true;
 }
 
@@ -177,6 +200,7 @@ void plan_free(struct plan *plan) {
     }
     free(plan->cells);
     json_decref(plan->positions);
+    json_decref(plan->launchers);
     json_decref(plan->shards);
     shelf_free(&plan->shelf);
     catalog_free(&plan->catalog);

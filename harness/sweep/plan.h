@@ -14,7 +14,9 @@ enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28 };
 struct plan_cell {
     struct plugin *plugin;
     struct workload workload;
-    uint32_t precision, threads;
+    uint32_t precision, threads, ranks;
+    uint32_t servers; /* 0 unless it is offloaded to them */
+    bool compresses;
     struct loading loading;
     struct controls controls;
     json_t *params;           /* its identity */
@@ -29,6 +31,7 @@ struct plan {
     struct plan_cell *cells;
     size_t count;
     json_t *positions; /* json_to_key(params) -> index */
+    json_t *launchers; /* keeps alive what the cells' controls borrow */
     json_t *shards;    /* for its result, if it is a shard; otherwise NULL */
 };
 

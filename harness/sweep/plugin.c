@@ -62,6 +62,8 @@ static bool take_description(struct plugin *plugin, struct description *descript
     plugin->summary = text_copy(PROCESS_TEXT(description->summary));
     plugin->build = text_copy(PROCESS_TEXT(description->build));
     plugin->precisions = description->precisions;
+    plugin->has_ranks = description->has_ranks;
+    plugin->links_openmp = description->links_openmp;
     plugin->default_precision = description->default_precision;
     for (size_t i = 0; i < description->option_count && i < MOST_OPTIONS; i++)
         if (!add_option(plugin, &description->options[i], error))
@@ -101,7 +103,7 @@ struct plugin *plugin_open(const char *path, double timeout_s, struct error *err
                                          .timeout_s = timeout_s,
                                          .most_memory_bytes = process_usual_memory_bytes()}};
     bool ok = examine_file(plugin, &plugin->checksum, error) &&
-              process_start(&process, path, NULL, error) &&
+              process_start(&process, path, NULL, NULL, error) &&
               (ask_worker(plugin, &process, error) || error_locate(error, path));
     process_free(&process);
     if (ok)

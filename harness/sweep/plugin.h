@@ -13,7 +13,8 @@ struct plugin {
     char *summary, *build;
     uint32_t precisions, default_precision;
     json_t *options; /* [{name, values (an array, or null for any text), default, help}] */
-    bool described;  /* false if it could not be loaded, so that all the above is a guess */
+    bool has_ranks, links_openmp;
+    bool described; /* false if it could not be loaded, so that all the above is a guess */
 
     const char *status; /* NULL if it can run; otherwise the status that its cells get */
     char *reason;

@@ -2,16 +2,13 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/prefix.h"
 #include "base/text.h"
 #include "results/cell.h"
 #include "results/fingerprint.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +17,11 @@
 #include <unistd.h>
 
 enum { TICK_MS = 50, SCHEDULER_MS = 2000, NO_STATUS = -1 };
+
+/* How long a launcher may take to notice that rank 0 is gone. */
+#define LAUNCHER_PATIENCE_S 5
+
+enum event { EVENT_ARRIVAL, EVENT_REPLY, EVENT_EXIT };
 
 const char *process_text(char *field, size_t size) {
     field[size - 1] = '\0';
@@ -40,70 +42,10 @@ static struct reply *reply_of(struct process *process) {
     return &((struct exchange *)process->exchange.bytes)->reply;
 }
 
-/* sources[i] becomes descriptor i of the worker; -1 leaves it closed. Returns 0 or an errno. */
-static int spawn(pid_t *child, char *const arguments[], const int sources[FD_END]) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    /* Through higher numbers, since a source may have the number that another one is to get. */
-    int moved[FD_END];
-    for (int i = 0; i < FD_END; i++) {
-        moved[i] = sources[i] < 0 ? -1 : fcntl(sources[i], F_DUPFD_CLOEXEC, FD_END);
-        if (moved[i] >= 0)
-            posix_spawn_file_actions_adddup2(&actions, moved[i], i);
-    }
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-    int cause = posix_spawn(child, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    for (int i = 0; i < FD_END; i++)
-        if (moved[i] >= 0)
-            close(moved[i]);
-    return cause;
-}
-
-static bool receive_int(int socket, int *value) {
-    return recv(socket, value, sizeof *value, MSG_WAITALL) == sizeof *value;
-}
-
-bool process_start(struct process *process, const char *plugin_path, const struct dataset *dataset,
-                   struct error *error) {
-    if (!shared_memory_create(&process->exchange, sizeof(struct exchange), error))
-        return false;
-    int commands[2] = {-1, -1}, lifeline[2] = {-1, -1}, output[2] = {-1, -1};
-    char *arguments[] = {prefix_path(PREFIX_WORKER), (char *)plugin_path, NULL};
-    bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, commands) == 0 &&
-                     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) == 0 &&
-                     pipe2(output, O_CLOEXEC) == 0 && fcntl(output[0], F_SETFL, O_NONBLOCK) == 0;
-    const int sources[FD_END] = {-1,
-                                 output[1],
-                                 output[1],
-                                 commands[1],
-                                 lifeline[1],
-                                 process->exchange.descriptor,
-                                 dataset ? dataset->memory.descriptor : -1};
-    int cause = connected ? spawn(&process->keeper, arguments, sources) : errno;
-    int *ends[] = {commands, lifeline, output};
-    for (size_t i = 0; i < 3; i++)
-        for (size_t end = cause ? 0 : 1; end < 2; end++)
-            if (ends[i][end] >= 0)
-                close(ends[i][end]);
-    if (cause) {
-        process->keeper = 0;
-        error_format(error, "cannot start %s: %s", arguments[0], strerror(cause));
-    } else {
-        process->commands = commands[0];
-        process->lifeline = lifeline[0];
-        process->output = output[0];
-        receive_int(process->lifeline, &process->worker);
-    }
-    free(arguments[0]);
-    return !cause;
+static void close_door(struct process *process) {
+    if (process->door >= 0)
+        close(process->door);
+    process->door = -1;
 }
 
 /* Keeps the end of what the worker prints, which often says why it died. False at the end of it. */
@@ -126,12 +68,13 @@ static bool read_output(struct process *process) {
 static int stop(struct process *process) {
     int status = NO_STATUS;
     shutdown(process->lifeline, SHUT_WR);
-    receive_int(process->lifeline, &status);
+    recv(process->lifeline, &status, sizeof status, MSG_WAITALL);
     waitpid(process->keeper, NULL, 0);
     read_output(process);
     close(process->commands);
     close(process->lifeline);
     close(process->output);
+    close_door(process);
     process->keeper = process->worker = 0;
     return status;
 }
@@ -165,8 +108,11 @@ static enum process_outcome explain(struct process *process, enum process_outcom
     char *tail = text_trim(process->output_tail), *last_line = strrchr(tail, '\n');
     char *reason =
         text_format("%s while %s", process->reason.text, *activity ? activity : "starting");
-    if (*tail && process->output_bytes <= PROCESS_MOST_OUTPUT_BYTES)
-        text_join(&reason, "; ", "its last output was: %.300s", last_line ? last_line + 1 : tail);
+    char *last =
+        process->role ? launch_last_words(tail) : text_copy(last_line ? last_line + 1 : tail);
+    if (*last && process->output_bytes <= PROCESS_MOST_OUTPUT_BYTES)
+        text_join(&reason, "; ", "its last output was: %.*s", process->role ? 600 : 300, last);
+    free(last);
     error_format(&process->reason, "%s", text_make_printable(reason));
     free(reason);
     wait_for_the_scheduler();
@@ -175,8 +121,18 @@ static enum process_outcome explain(struct process *process, enum process_outcom
 
 static enum process_outcome explain_death(struct process *process, int status) {
     struct error *reason = &process->reason;
+    if (process->role && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_LAUNCHER) {
+        char *words = launch_last_words(process->output_tail);
+        error_format(reason, "%s", text_make_printable(words));
+        free(words);
+        return PROCESS_DECLINED;
+    }
     if (status == NO_STATUS)
         error_format(reason, "its processes were killed");
+    else if (process->role && strcmp(process->role, ROLE_SERVER) == 0)
+        error_format(reason, "an offload server, or its client on rank 0, was lost");
+    else if (process->role)
+        error_format(reason, "a rank was lost");
     else if (WIFEXITED(status))
         error_format(reason, "it exited with status %d", WEXITSTATUS(status));
     else if (WTERMSIG(status) == SIGKILL)
@@ -211,29 +167,46 @@ static enum process_outcome check_limits(struct process *process, bool waiting) 
     return PROCESS_DONE;
 }
 
-/* Waits for a reply or, if `for_exit`, for a clean exit. */
-static enum process_outcome await(struct process *process, bool for_exit) {
-    struct pollfd watched[] = {{for_exit ? -1 : process->commands, POLLIN, 0},
-                               {process->lifeline, POLLIN, 0},
-                               {process->output, POLLIN, 0}};
-    for (;;) {
+static bool admit(struct process *process) {
+    int guest = launch_admit(process->door, process->exchange.descriptor, process->dataset,
+                             &process->worker);
+    if (guest < 0)
+        return false;
+    close(process->commands);
+    process->commands = guest;
+    close_door(process);
+    return true;
+}
+
+static enum process_outcome await(struct process *process, enum event event) {
+    const int sources[] = {
+        [EVENT_ARRIVAL] = process->door, [EVENT_REPLY] = process->commands, [EVENT_EXIT] = -1};
+    struct pollfd watched[] = {
+        {sources[event], POLLIN, 0}, {process->lifeline, POLLIN, 0}, {process->output, POLLIN, 0}};
+    for (double give_up_s = INFINITY;;) {
         char echo;
-        bool ready = poll(watched, 3, TICK_MS) > 0, replied = false;
+        bool ready = poll(watched, 3, TICK_MS) > 0, happened = false;
         if (ready && watched[2].revents && !read_output(process))
             watched[2].fd = -1;
-        if (ready && watched[0].revents && !(replied = recv(process->commands, &echo, 1, 0) == 1))
+        if (ready && watched[0].revents && event == EVENT_ARRIVAL) {
+            happened = admit(process);
+        } else if (ready && watched[0].revents &&
+                   !(happened = recv(process->commands, &echo, 1, 0) == 1)) {
             watched[0].fd = -1;
-        bool ended = ready && watched[1].revents;
-        enum process_outcome outcome = check_limits(process, !replied && !ended);
+            give_up_s = process->role ? clock_now_s() + LAUNCHER_PATIENCE_S : INFINITY;
+        }
+        bool ended = (ready && watched[1].revents) || clock_now_s() > give_up_s;
+        enum process_outcome outcome = check_limits(process, !happened && !ended);
         if (outcome != PROCESS_DONE) {
             stop(process);
             return explain(process, outcome);
         }
-        if (replied)
+        if (happened)
             return PROCESS_DONE;
         if (ended) {
             int status = stop(process);
-            return for_exit && status == 0 ? PROCESS_DONE : explain_death(process, status);
+            return event == EVENT_EXIT && status == 0 ? PROCESS_DONE
+                                                      : explain_death(process, status);
         }
         if (process->limits.tick)
             process->limits.tick(process->limits.user);
@@ -242,13 +215,17 @@ static enum process_outcome await(struct process *process, bool for_exit) {
 
 enum process_outcome process_end(struct process *process) {
     shutdown(process->commands, SHUT_WR);
-    return await(process, true);
+    return await(process, EVENT_EXIT);
 }
 
 enum process_outcome process_command(struct process *process, enum command command) {
+    enum process_outcome outcome =
+        process->door >= 0 ? await(process, EVENT_ARRIVAL) : PROCESS_DONE;
+    if (outcome != PROCESS_DONE)
+        return outcome;
     char byte = (char)command;
     send(process->commands, &byte, 1, MSG_NOSIGNAL);
-    enum process_outcome outcome = await(process, false);
+    outcome = await(process, EVENT_REPLY);
     struct reply *reply = reply_of(process);
     if (outcome != PROCESS_DONE || reply->status == REPLY_OK)
         return outcome;
@@ -264,7 +241,10 @@ enum process_outcome process_command(struct process *process, enum command comma
         outcome = PROCESS_FAILED;
         error_format(&reason, "it failed while %s: %s", PROCESS_TEXT(reply->activity), reason.text);
     }
-    process_end(process);
+    if (process->role)
+        stop(process); /* the other ranks may be waiting for this one */
+    else
+        process_end(process);
     process->reason = reason;
     return interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
 }

@@ -1,6 +1,7 @@
 /* The parent's end of a worker process. Whatever the plugin does, these calls return. */
 #pragma once
 
+#include "sweep/launch.h"
 #include "worker/protocol.h"
 
 #include <sys/types.h>
@@ -31,14 +32,17 @@ struct process {
 
     pid_t keeper, worker; /* 0 when it is not running */
     int commands, lifeline, output;
+    const char *role; /* of the other ranks, if it was launched; otherwise NULL */
+    int door;         /* until rank 0 has come through it; otherwise -1 */
+    int dataset;      /* borrowed */
     size_t output_bytes;
     char output_tail[PROCESS_TAIL_BYTES + 1];
 };
 
-/* `dataset` may be NULL for a worker that only describes. Release with process_free(), whatever it
- * returns. */
+/* `dataset` may be NULL for a worker that only describes, and `launch` for one that needs no
+ * launcher. Release with process_free(), whatever it returns. */
 bool process_start(struct process *process, const char *plugin_path, const struct dataset *dataset,
-                   struct error *error);
+                   const struct launch *launch, struct error *error);
 
 /* Sends a command and waits for the reply. Any outcome but PROCESS_DONE ends the worker. */
 enum process_outcome process_command(struct process *process, enum command command);

@@ -13,7 +13,6 @@
 #include <string.h>
 
 static const char *const kind_names[PROFILE_KINDS] = {"ranges", "kernels", "api_calls", "copies"};
-static const char *const phase_names[PROFILE_PHASES] = {"setup", "train", "evaluate", "untimed"};
 
 /* A plugin can scribble on the log, so nothing in it is trusted to be in range. */
 static void make_sound(struct profile_section *section) {
@@ -32,8 +31,8 @@ static void make_sound(struct profile_section *section) {
 
 static json_t *describe_tally(const struct profile_tally *tally, enum profile_kind kind) {
     json_t *described =
-        json_pack("{ss ss sI sf}", "phase", phase_names[tally->phase], "name", tally->name, "calls",
-                  (json_int_t)tally->calls, "time_s", (double)tally->time_ns / 1e9);
+        json_pack("{ss ss sI sf}", "phase", profile_phase_name(tally->phase), "name", tally->name,
+                  "calls", (json_int_t)tally->calls, "time_s", (double)tally->time_ns / 1e9);
     if (kind == PROFILE_COPY)
         json_object_set_new(described, "bytes", json_integer(tally->bytes));
     return described;

@@ -28,7 +28,11 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
                          struct error *error) {
     struct process *process = &sampler->process;
     bool fits = sampler->plugin == planned->plugin && sampler->dataset == planned->workload.dataset;
-    if (!process->keeper || !fits)
+    bool is_launched = planned->plugin->has_ranks || planned->servers > 0;
+    struct launch launch = {
+        planned->controls.launcher ? planned->controls.launcher : LAUNCH_USUAL_LAUNCHER,
+        planned->ranks + planned->servers, planned->servers > 0 ? ROLE_SERVER : ROLE_RANK};
+    if (!process->keeper || !fits || is_launched)
         sampler_free(sampler);
     process->output_bytes = 0;
     process->limits =
@@ -36,8 +40,8 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
                                 planned->controls.most_memory_bytes, sampler->tick, sampler->user};
     sampler->plugin = planned->plugin;
     sampler->dataset = planned->workload.dataset;
-    return process->keeper ||
-           process_start(process, planned->plugin->path, sampler->dataset, error);
+    return process->keeper || process_start(process, planned->plugin->path, sampler->dataset,
+                                            is_launched ? &launch : NULL, error);
 }
 
 static bool write_request(struct attempt *attempt, struct error *error) {
@@ -49,12 +53,15 @@ static bool write_request(struct attempt *attempt, struct error *error) {
         .hidden = (uint32_t)workload->shape.hidden,
         .batch = workload->batch,
         .threads = planned->threads,
+        .ranks = planned->ranks,
         .train_samples = workload->train_samples,
         .epochs = workload->epochs,
         .epochs_at_once = workload->target_accuracy > 0 ? 1 : workload->epochs,
         .check_calls = check->calls,
         .check_count = check->count,
         .profiles = attempt->sampler->profiles,
+        .is_remote = planned->servers > 0,
+        .compresses = planned->compresses,
         .rate = workload->rate,
         .check_rate = check->rate,
     };
@@ -140,7 +147,7 @@ static enum process_outcome run_phases(struct attempt *attempt) {
     outcome = train(attempt);
     if (outcome == PROCESS_DONE)
         outcome = process_command(process, COMMAND_FINISH);
-    if (outcome == PROCESS_DONE && !attempt->sampler->reuses_workers)
+    if (outcome == PROCESS_DONE && (!attempt->sampler->reuses_workers || process->role))
         outcome = process_end(process);
     return outcome;
 }

@@ -65,10 +65,29 @@ static void fill_score(json_t *record, const struct exchange_arrays *arrays,
     weights_free(&start);
 }
 
+static void fill_traffic(json_t *record, const struct reply *reply) {
+    static const char *const kinds[TRAFFIC_KINDS] = {
+        "start", "image", "allocate", "free", "to_device", "from_device", "on_device", "launch"};
+    for (enum profile_phase phase = 0; phase < PROFILE_PHASES; phase++) {
+        for (enum traffic_kind kind = 0; kind < TRAFFIC_KINDS; kind++) {
+            const struct traffic *traffic = &reply->traffic[phase][kind];
+            if (traffic->calls > 0)
+                json_object_set_new(json_ensure_object(json_ensure_object(record, "offload"),
+                                                       profile_phase_name(phase)),
+                                    kinds[kind],
+                                    json_pack("{sI sI sI sf}", "calls", (json_int_t)traffic->calls,
+                                              "bytes", (json_int_t)traffic->bytes, "wire_bytes",
+                                              (json_int_t)traffic->wire_bytes, "wait_s",
+                                              (double)traffic->wait_ns / 1e9));
+        }
+    }
+}
+
 void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
                         const json_t *scores, const struct workload *workload, struct memo *memo) {
     fill_times(record, reply, arrays, scores, workload);
     fill_score(record, arrays, workload, memo);
+    fill_traffic(record, reply);
     json_object_set_new(record, "peak_host_bytes", json_integer(reply->peak_host_bytes));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
         set_number(json_ensure_object(record, "metrics"), PROCESS_TEXT(reply->metrics[i].name),

@@ -1,6 +1,7 @@
 #include "sweep/values.h"
 
 #include "base/memory.h"
+#include "base/program.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -251,10 +252,24 @@ static bool add_items(struct parse *parse, char *list) {
            error_set(parse->error, "%s takes one value, not a list", key->name);
 }
 
+/* Quotes around all of it are the file's, unless they hold the path of a program. */
+static bool add_command(struct parse *parse, char *line) {
+    line = text_trim(line);
+    if (*line && !strchr("/.", line[1]))
+        line = unwrap(unwrap(line, '"', '"'), '\'', '\'');
+    json_t *words = program_split(line);
+    bool ok =
+        words || error_set(parse->error, "%s has a quote that is not closed", parse->key->name);
+    ok = ok && (json_array_size(words) > 0 ||
+                error_set(parse->error, "%s has no value", parse->key->name));
+    json_decref(words);
+    return ok && add(parse, json_string_nocheck(line));
+}
+
 json_t *values_parse(const struct key *key, const char *list, struct error *error) {
     struct parse parse = {key, json_array(), json_object(), error};
     char *copy = text_copy(list);
-    bool ok = add_items(&parse, copy);
+    bool ok = key->type == KEY_COMMAND ? add_command(&parse, copy) : add_items(&parse, copy);
     free(copy);
     json_decref(parse.seen);
     if (ok)

@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { LAUNCHER_PATIENCE_MS = 5000 };
+
 static pid_t parent_of(pid_t process) {
     char path[64], line[256] = "";
     snprintf(path, sizeof path, "/proc/%d/stat", process);
@@ -65,10 +67,15 @@ static void wait_for_an_end(pid_t worker, const sigset_t *signals) {
             break;
 }
 
-_Noreturn static void keep(pid_t worker, const sigset_t *signals) {
+_Noreturn static void keep(pid_t worker, const sigset_t *signals, bool is_launcher) {
     close(FD_COMMANDS);
     send(FD_LIFELINE, &worker, sizeof worker, MSG_NOSIGNAL);
     wait_for_an_end(worker, signals);
+    if (is_launcher)
+        kill(worker, SIGTERM);
+    for (int waited = 0; is_launcher && waited < LAUNCHER_PATIENCE_MS && !has_ended(worker);
+         waited++)
+        usleep(1000);
     kill(-worker, SIGKILL);
     kill(worker, SIGKILL);
     int status = 0;
@@ -87,7 +94,7 @@ static void volunteer_for_oom_killer(void) {
     }
 }
 
-void keeper_start(void) {
+void keeper_start(bool is_launcher) {
     sigset_t signals, before;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
@@ -102,7 +109,7 @@ void keeper_start(void) {
         _exit(EXIT_FAILURE);
     }
     if (worker > 0)
-        keep(worker, &signals);
+        keep(worker, &signals, is_launcher);
 
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -6,5 +6,8 @@
  * id, and at the end the worker's wait status. */
 #pragma once
 
-/* Forks, and returns in the worker only. */
-void keeper_start(void);
+#include <stdbool.h>
+
+/* Forks, and returns in the worker only. A worker that is a launcher is first asked to end, since
+ * only it can clear up after its ranks on other machines. */
+void keeper_start(bool is_launcher);

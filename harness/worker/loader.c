@@ -54,9 +54,11 @@ static const struct mlpbench_variant *find_variant(void *library) {
     return NULL;
 }
 
-static const struct mlpbench_variant *load_library(const char *path) {
+static const struct mlpbench_variant *load_library(const char *path,
+                                                   struct description *description) {
     void *library = open_library(path);
     services_leave(MLPBENCH_OK);
+    description->links_openmp = library && dlsym(library, "GOMP_target_ext");
     return library ? find_variant(library) : NULL;
 }
 
@@ -131,6 +133,8 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
     (void)COPY(description->build, variant->build);
     description->precisions = variant->precisions;
     description->default_precision = variant->default_precision;
+    description->has_ranks =
+        variant->size >= END_OF(struct mlpbench_variant, serve) && variant->serve;
     description->complete = describe_options(variant, description);
     return description->complete;
 }
@@ -138,7 +142,7 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
 const struct mlpbench_variant *loader_open(const char *path, struct description *description) {
     services_enter("loading");
     const struct mlpbench_variant *variant =
-        file_is_python(path) ? load_script(path) : load_library(path);
+        file_is_python(path) ? load_script(path) : load_library(path, description);
     if (!variant || !describe(variant, description))
         return NULL;
     services_enter("in probe");

@@ -2,6 +2,7 @@
  * that none of the parent's libraries can lend symbols to a plugin: GSL has a slow cblas_sgemm of
  * its own, for one. */
 #include "worker/keeper.h"
+#include "worker/launching.h"
 #include "worker/loader.h"
 #include "worker/phases.h"
 #include "worker/services.h"
@@ -14,8 +15,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static struct descriptors descriptors = {FD_COMMANDS, FD_EXCHANGE, FD_DATASET};
+
 static bool attach_dataset(struct dataset *dataset) {
-    if (!shared_memory_attach(&dataset->memory, FD_DATASET, false))
+    if (!shared_memory_attach(&dataset->memory, descriptors.dataset, false))
         return services_refuse(REPLY_FAILED, "cannot map the dataset: %s", strerror(errno));
     dataset_point(dataset);
     return true;
@@ -47,32 +50,43 @@ static void obey(struct phases *phases, char command) {
 static bool receive(char *command) {
     ssize_t size;
     do
-        size = recv(FD_COMMANDS, command, 1, 0);
+        size = recv(descriptors.commands, command, 1, 0);
     while (size < 0 && errno == EINTR);
     return size == 1;
 }
 
-int main(int count, char **arguments) {
-    if (count != 2 || fcntl(FD_LIFELINE, F_GETFD) < 0) {
+/* Returns in the worker only. */
+static void start(int count, char **arguments) {
+    if (count == 5 && strcmp(arguments[1], WORKER_JOIN) == 0) {
+        descriptors = launching_join(arguments[2], arguments[3], arguments[4]);
+        return;
+    }
+    bool launches = count > 2 && strcmp(arguments[1], WORKER_LAUNCH) == 0;
+    if ((count != 2 && !launches) || fcntl(FD_LIFELINE, F_GETFD) < 0) {
         fputs("This program is started by mlpbench, and has no use on its own.\n", stderr);
-        return 2;
+        exit(2);
     }
     for (int descriptor = FD_COMMANDS; descriptor < FD_END; descriptor++)
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    keeper_start();
+    keeper_start(launches);
+    if (launches)
+        launching_exec(arguments + 2);
+}
 
+int main(int count, char **arguments) {
+    start(count, arguments);
     static struct phases phases;
     struct shared_memory exchange = {0};
-    phases.plugin_path = arguments[1];
+    phases.plugin_path = arguments[count - 1];
     for (char command; receive(&command);) {
-        if (!shared_memory_attach(&exchange, FD_EXCHANGE, true)) {
+        if (!shared_memory_attach(&exchange, descriptors.exchange, true)) {
             perror("cannot map the exchange");
             return EXIT_FAILURE;
         }
         phases.exchange = exchange.bytes;
         services_reply_into(&phases.exchange->reply);
         obey(&phases, command);
-        send(FD_COMMANDS, &command, 1, MSG_NOSIGNAL);
+        send(descriptors.commands, &command, 1, MSG_NOSIGNAL);
     }
     phases_release(&phases);
     if (phases.exchange)

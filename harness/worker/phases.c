@@ -6,6 +6,7 @@
 #include "worker/cuda_context.h"
 #include "worker/loader.h"
 #include "worker/profiler.h"
+#include "worker/remote.h"
 #include "worker/services.h"
 
 #include <locale.h>
@@ -26,6 +27,11 @@ static double stop_clock(double start_s) {
     double elapsed_s = clock_now_s() - start_s;
     range_pop();
     return elapsed_s;
+}
+
+static void enter(struct phases *phases, enum profile_phase phase) {
+    profiler_enter(phase);
+    remote_enter(&phases->exchange->reply, phase);
 }
 
 static void describe_job(struct phases *phases) {
@@ -52,6 +58,7 @@ static void describe_job(struct phases *phases) {
         .counts = phases->counts,
         .count_count = request->check_count == request->train_samples ? 1 : 2,
         .option_values = phases->option_values,
+        .ranks = request->ranks,
     };
 }
 
@@ -68,6 +75,9 @@ static void announce_threads(uint32_t threads) {
 static bool set_up(struct phases *phases) {
     if (!phases->variant) {
         announce_threads(phases->job.threads);
+        services_enter("meeting the offload servers");
+        if (phases->request.is_remote && !remote_connect(phases->request.compresses))
+            return false;
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
     }
     if (!phases->variant)
@@ -119,7 +129,7 @@ bool phases_prepare(struct phases *phases) {
     double start_s = start_clock("setup");
     bool ok = set_up(phases);
     reply->setup_s = stop_clock(start_s);
-    profiler_enter(PROFILE_UNTIMED);
+    enter(phases, PROFILE_UNTIMED);
     if (!ok)
         return false;
     cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
@@ -131,7 +141,7 @@ bool phases_prepare(struct phases *phases) {
         cuda_context_find();
         cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
     }
-    return ok;
+    return ok && remote_confirm(reply);
 }
 
 /* The shuffle is the harness's work, so each epoch has its own clock. */
@@ -166,12 +176,12 @@ bool phases_show(struct phases *phases) {
 
 bool phases_go_on(struct phases *phases) {
     bool ok = true;
-    profiler_enter(PROFILE_TRAIN);
+    enter(phases, PROFILE_TRAIN);
     range_push("train");
     for (uint32_t i = 0; ok && i < phases->request.epochs_at_once; i++)
         ok = train_epoch(phases);
     range_pop();
-    profiler_enter(PROFILE_UNTIMED);
+    enter(phases, PROFILE_UNTIMED);
     return ok;
 }
 
@@ -180,13 +190,14 @@ bool phases_finish(struct phases *phases) {
     if (!move_weights(phases, false))
         return false;
     memset(phases->arrays.predictions, 0xff, phases->job.test_count * sizeof(uint32_t));
-    profiler_enter(PROFILE_EVALUATE);
+    enter(phases, PROFILE_EVALUATE);
     services_enter("in evaluate");
     double start_s = start_clock("evaluate");
     bool ok =
         services_leave(phases->variant->evaluate(phases->context, phases->arrays.predictions));
     reply->evaluate_s = stop_clock(start_s);
     profiler_stop();
+    remote_enter(reply, PROFILE_UNTIMED);
     if (!ok)
         return false;
 

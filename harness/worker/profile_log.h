@@ -14,6 +14,10 @@ enum profile_phase {
     PROFILE_PHASES
 };
 
+static inline const char *profile_phase_name(unsigned phase) {
+    return (const char *[]){"setup", "train", "evaluate", "untimed"}[phase % PROFILE_PHASES];
+}
+
 /* The first two limits are for each kind. Names past the limit share one tally in each phase. */
 enum { PROFILE_MOST_NAMES = 500, PROFILE_MOST_EVENTS = 100000, PROFILE_NAME_BYTES = 256 };
 

@@ -5,11 +5,38 @@
 #pragma once
 
 #include "worker/profile_log.h"
+#include "worker/traffic.h"
 #include "workload/dataset.h"
 #include "workload/weights.h"
 
+#include <sys/socket.h>
+
 /* Descriptors that the worker inherits. */
 enum { FD_COMMANDS = 3, FD_LIFELINE, FD_EXCHANGE, FD_DATASET, FD_END };
+
+struct descriptors {
+    int commands, exchange, dataset;
+};
+
+/* The program's arguments are one of:
+ *
+ *   PLUGIN                     a keeper and its worker
+ *   --launch COMMAND...        a keeper and an MPI launcher
+ *   --join DOOR ROLE PLUGIN    a rank, started by that launcher */
+#define WORKER_LAUNCH "--launch"
+#define WORKER_JOIN "--join"
+#define ROLE_RANK "rank"
+#define ROLE_SERVER "server"
+
+/* What a line starts with, when a rank has only the launcher's output to give its reason in. */
+#define RANK_MESSAGE "mlpbench: "
+enum { EXIT_NO_LAUNCHER = 121 };
+
+/* Brings rank 0 the exchange and the dataset. */
+union door_message {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(2 * sizeof(int))];
+};
 
 /* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
  * first, and SHOW and GO_ON follow in turn. Closing the socket makes the worker exit. */
@@ -34,9 +61,9 @@ enum {
 };
 
 struct request {
-    uint32_t precision, hidden, batch, threads, train_samples, epochs, epochs_at_once;
+    uint32_t precision, hidden, batch, threads, ranks, train_samples, epochs, epochs_at_once;
     uint32_t check_calls, check_count;
-    bool profiles;
+    bool profiles, is_remote, compresses;
     double rate, check_rate;
     struct random orders; /* the workload's generator, after the weights were drawn */
     char option_values[MOST_OPTIONS][VALUE_BYTES];
@@ -57,6 +84,7 @@ struct reply {
         char name[NAME_BYTES];
         double value;
     } metrics[MOST_NOTES];
+    struct traffic traffic[PROFILE_PHASES][TRAFFIC_KINDS];
 };
 
 struct described_option {
@@ -64,7 +92,7 @@ struct described_option {
 };
 
 struct description {
-    uint32_t complete, precisions, default_precision, option_count;
+    uint32_t complete, precisions, default_precision, option_count, has_ranks, links_openmp;
     char name[NAME_BYTES], summary[VALUE_BYTES], build[REASON_BYTES];
     struct described_option options[MOST_OPTIONS];
 };

@@ -22,6 +22,7 @@ static void what_a_plugin_declares_keeps_its_layout(void **state) {
     assert_at(variant, get_weights, 88);
     assert_at(variant, evaluate, 96);
     assert_at(variant, destroy, 104);
+    assert_at(variant, serve, 112);
     assert_at(option, name, 8);
     assert_at(option, values, 16);
     assert_at(option, default_value, 24);
@@ -52,6 +53,7 @@ static void what_a_plugin_is_given_keeps_its_layout(void **state) {
     assert_at(job, counts, 72);
     assert_at(job, count_count, 80);
     assert_at(job, option_values, 88);
+    assert_at(job, ranks, 96);
     assert_at(weights, w1, 8);
     assert_at(weights, b1, 16);
     assert_at(weights, w2, 24);

@@ -61,11 +61,11 @@ static inline void device_report_version(const device *gpu, const char *name, in
     gpu->services->report_fact(name, text);
 }
 
-static inline int device_open(device *gpu, const mlpbench_services *services) {
+static inline int device_open(device *gpu, const mlpbench_services *services, int card = 0) {
     cudaDeviceProp properties;
     gpu->services = services;
-    CUDA_TRY(gpu, cudaSetDevice(0));
-    CUDA_TRY(gpu, cudaGetDeviceProperties(&properties, 0));
+    CUDA_TRY(gpu, cudaSetDevice(card));
+    CUDA_TRY(gpu, cudaGetDeviceProperties(&properties, card));
     gpu->compute_major = properties.major;
     services->report_fact("device", properties.name);
     device_report_version(gpu, "cuda_runtime", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);

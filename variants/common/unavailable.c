@@ -34,3 +34,7 @@ int variant_evaluate(void *context, uint32_t *predictions) {
 void variant_destroy(void *context) {
     (void)context;
 }
+
+int variant_serve(const struct mlpbench_services *services) {
+    return variant_probe(services);
+}

@@ -1,21 +1,14 @@
 /* What a careful user of OpenBLAS would write. Each update is part of its product, so no gradient
  * is stored, and the pixels stay bytes until their batch is gathered. */
-#include "blas.h"
 #include "common/hooks.h"
+#include "common/openblas/blas.h"
+#include "common/openblas/loops.h"
 #include "common/softmax.h"
-#include "matrix.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The loops between the products get the same instructions as the library's own. */
-#ifdef __x86_64__
-#define WIDE __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define WIDE
-#endif
-
-enum { LINE_BYTES = 64, ROWS_AHEAD = 2, EVALUATED_ROWS = 256 };
+enum { LINE_BYTES = 64, EVALUATED_ROWS = 256 };
 
 struct layer {
     struct matrix weights, bias; /* inputs x outputs, and 1 x outputs */
@@ -100,31 +93,10 @@ static struct batch batch_of(const struct trainer *self, size_t most, size_t lef
     return batch;
 }
 
-WIDE static void convert(float *restrict inputs, const uint8_t *restrict pixels, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        inputs[i] = (float)pixels[i] * (1.0F / 255);
-}
-
-static void gather(struct matrix input, const uint8_t *pixels, const uint32_t *order, size_t left) {
-    for (size_t row = 0; row < input.rows; row++) {
-        for (size_t i = 0; row + ROWS_AHEAD < left && i < input.columns; i += LINE_BYTES)
-            __builtin_prefetch(pixels + order[row + ROWS_AHEAD] * input.columns + i);
-        convert(matrix_at(input, row, 0), pixels + order[row] * input.columns, input.columns);
-    }
-}
-
-/* Zeroes each value whose gate is zero or less. */
-WIDE static void gate(struct matrix matrix, const float *gates) {
-    for (size_t i = 0; i < matrix.rows * matrix.columns; i++) {
-        float value = matrix.values[i];
-        matrix.values[i] = gates[i] <= 0 ? 0 : value;
-    }
-}
-
 static void forward(const struct trainer *self, const struct batch *batch) {
     matrix_multiply(batch->hidden, batch->input, self->first.weights, 0);
     matrix_multiply(batch->hidden, batch->ones, self->first.bias, 1);
-    gate(batch->hidden, batch->hidden.values);
+    loops_gate(batch->hidden, batch->hidden.values);
     matrix_multiply(batch->logits, batch->hidden, self->second.weights, 0);
     matrix_multiply(batch->logits, batch->ones, self->second.bias, 1);
 }
@@ -133,7 +105,7 @@ static void forward(const struct trainer *self, const struct batch *batch) {
 static void backward(const struct trainer *self, const struct batch *batch) {
     struct matrix error = batch->logits, ones = matrix_transposed(batch->ones);
     matrix_multiply(batch->hidden_error, error, matrix_transposed(self->second.weights), 0);
-    gate(batch->hidden_error, batch->hidden.values);
+    loops_gate(batch->hidden_error, batch->hidden.values);
     matrix_multiply(self->second.weights, matrix_transposed(batch->hidden), error, 1);
     matrix_multiply(self->second.bias, ones, error, 1);
     matrix_multiply(self->first.weights, matrix_transposed(batch->input), batch->hidden_error, 1);
@@ -148,7 +120,7 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
     for (size_t first = 0; first < count; first += job->batch) {
         struct batch batch = batch_of(self, job->batch, count - first);
         size_t rows = batch.input.rows;
-        gather(batch.input, job->train_pixels, order + first, count - first);
+        loops_gather(batch.input, job->train_pixels, order + first, count - first);
         forward(self, &batch);
         for (size_t row = 0; row < rows; row++)
             softmax_error(matrix_at(batch.logits, row, 0), job->classes,
@@ -166,8 +138,7 @@ int variant_evaluate(void *context, uint32_t *predictions) {
     const struct mlpbench_job *job = self->job;
     for (size_t first = 0; first < job->test_count; first += EVALUATED_ROWS) {
         struct batch batch = batch_of(self, EVALUATED_ROWS, job->test_count - first);
-        convert(batch.input.values, job->test_pixels + first * job->inputs,
-                batch.input.rows * job->inputs);
+        loops_gather(batch.input, job->test_pixels + first * job->inputs, NULL, 0);
         forward(self, &batch);
         for (size_t row = 0; row < batch.logits.rows; row++)
             predictions[first + row] =

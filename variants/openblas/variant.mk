@@ -1,1 +1,2 @@
 openblas_LIBS = -ldl -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/bundled'
+openblas_COMMON := openblas

@@ -65,6 +65,7 @@ struct mlpbench_job {
     const uint32_t *counts;
     size_t count_count;
     const char *const *option_values; /* one for each of the variant's options, in its order */
+    uint32_t ranks;                   /* MPI processes, this one included; see `serve` */
 };
 
 /* The arrays are the harness's, and valid only during the call. They lie one after another in this
@@ -94,7 +95,7 @@ struct mlpbench_option {
 };
 
 /* Hooks return an enum mlpbench_status. They never print or exit, and they return with the device
- * idle. Only `probe` may be NULL. */
+ * idle. Only `probe` and `serve` may be NULL. */
 struct mlpbench_variant {
     size_t size;
     const char *name;
@@ -122,6 +123,11 @@ struct mlpbench_variant {
     /* Writes the predicted class of each of the test_count test images. */
     int (*evaluate)(void *context, uint32_t *predictions);
     void (*destroy)(void *context);
+    /* For a variant that uses MPI. The harness then launches `ranks` processes for each sample, and
+     * calls the hooks above in rank 0, for one job. Each other rank calls `probe` and then this,
+     * which returns once rank 0 has told it to. The variant initialises and finalises MPI. If this
+     * fails, the cell does; all else that it reports is dropped. */
+    int (*serve)(const struct mlpbench_services *services);
 };
 
 /* The one symbol that a plugin defines. */

@@ -17,7 +17,8 @@ static inline float *matrix_at(struct matrix matrix, size_t row, size_t column) 
 }
 
 static inline struct matrix matrix_transposed(struct matrix matrix) {
-    return (struct matrix){matrix.values, matrix.columns, matrix.rows, !matrix.by_column};
+    struct matrix transposed = {matrix.values, matrix.columns, matrix.rows, !matrix.by_column};
+    return transposed;
 }
 
 /* c = a b + keep c. Where a side is 1 it takes the matrix-vector routines, which pack nothing. */

@@ -1,0 +1,18 @@
+/* The result file of a measuring command, as -o, --resume and --force choose it. */
+#pragma once
+
+#include "cli/command.h"
+#include "results/store.h"
+#include "sweep/plan.h"
+
+#define DESTINATION_FOLDER "results/local"
+
+enum store_mode destination_mode(const struct arguments *arguments);
+
+/* Sets *path, to be released with free(). */
+bool destination_open(struct store *store, char **path, const struct arguments *arguments,
+                      struct error *error);
+
+/* Lays the plan out in the open store, around any result that is being resumed. */
+bool destination_begin(struct store *store, const char *path, const struct plan *plan,
+                       enum store_mode mode, struct error *error);

@@ -1,0 +1,3 @@
+#pragma once
+
+enum { OPTION_DEVICE, OPTION_OVERLAP };

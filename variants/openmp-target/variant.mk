@@ -1,0 +1,1 @@
+openmp-target_OFFLOAD := -fopenmp
