@@ -9,7 +9,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/u
 SIMULATION := $(BUILD)/tests/benchmarks/simulation
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
-	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1)
+	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
+	idle/libcuda.so.1)
 
 $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
@@ -29,6 +30,7 @@ $(BUILD)/tests/mocks/libcupti.so.$(CUDA_MAJOR): $(call objects_of,tests/mocks/cu
 $(BUILD)/tests/mocks/nvtx_tool.so: $(call objects_of,tests/mocks/nvtx_tool.c)
 $(BUILD)/tests/mocks/openblas/libopenblas.so.0: $(call objects_of,tests/mocks/openblas.c)
 $(BUILD)/tests/mocks/device/libgomp-plugin-nvptx.so.1: $(call objects_of,tests/mocks/gomp_device.c)
+$(BUILD)/tests/mocks/idle/libcuda.so.1: $(call objects_of,tests/mocks/idle_cuda.c)
 $(MOCKS):
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) $^ -o $@

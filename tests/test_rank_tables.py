@@ -41,7 +41,7 @@ def test_remote_calls_have_the_first_transfer_apart(mlpbench):
         sample["offload"] = {"setup": {"to_device": copies}, "train": {"launch": launches}}
     report(mlpbench, result(cell("omp", "fp32", 64, 1.6), remote))
     assert lines(mlpbench, "offload_table") == [
-        "omp offload=remote|fp32|64|setup|first transfer|3|55.0|11.0|0.200|80.0%",
-        "omp offload=remote|fp32|64|train|launch|354|||1.50|75.0%",
+        "omp offload=remote|fp32|64|setup|first transfer|3|55000000|11000000|200|80.0%",
+        "omp offload=remote|fp32|64|train|launch|354|||1500|75.0%",
     ]
     assert "|offload=remote|2.00|1.25×|" in lines(mlpbench, "ablation_table")[0]

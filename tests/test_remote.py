@@ -23,6 +23,7 @@ def give_a_test_device(harness):
     shutil.copy(PLUGIN, harness.folder / "device-code.so")
     harness.env["LD_LIBRARY_PATH"] = str(DEVICE)
     harness.env["MOCK_DEVICE_CODE"] = str(harness.folder / "device-code.so")
+    harness.env["OMP_NUM_THREADS"] = "1"  # a server's, which would fight its client for the cores
     harness.env.pop("CUDA_VISIBLE_DEVICES", None)
     return harness
 
@@ -87,6 +88,17 @@ def test_the_server_can_be_on_another_host_and_be_the_only_one_with_a_card(
         local, far = remote.run(PLUGIN, "offload=local,remote", f"launcher={launcher}")
     assert local["status"] == "skipped" and far["status"] == "ok"
     assert far["facts"]["offload_servers"] == "Test device 0 on far"
+
+
+def test_libgomps_real_plugin_gives_the_driver_the_same_work_through_a_server(remote, folder):
+    remote.env["LD_LIBRARY_PATH"] = str(BUILD / "tests/mocks/idle")
+    for offload in ("local", "remote"):
+        remote.env["MOCK_LOG"] = str(folder / offload)
+        (cell,) = remote.run(PLUGIN, f"offload={offload}", "batch=20", status=1)
+        assert "never updated" in cell["reason"] and cell["facts"]["device"] == "Idle card"
+    work = (folder / "local").read_bytes()
+    assert work == (folder / "remote").read_bytes() and b".entry regions_update" in work
+    assert b"launch regions_find_errors$_omp_fn$0: 3 teams of 8 warps of 32" in work
 
 
 def test_a_killed_server_fails_the_cell_and_leaves_no_process(remote):

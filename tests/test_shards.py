@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 import signal
 
 import pytest
 from driver import compile_wrapper, dataset_files, small, wait_until, write_files
+from made_up_results import lines
 
 KEYS = small("seed=1..3", "batch=5,7", "epochs=1")
 VARIANTS = "sequential,cpu-simd"
@@ -115,13 +117,15 @@ def test_a_shard_that_moves_starts_only_its_unfinished_family_again(mlpbench, fo
     assert json.loads(aside.read_text())["cells"] == before
 
 
-def test_history_follows_each_merged_cell_on_its_own_machine(mlpbench):
+def test_history_and_reports_have_each_merged_cell_on_its_own_machine(mlpbench):
     for index in range(3):
         shard(mlpbench, index)
     edit(mlpbench, "1.json", lambda result: result["machine"].update(cpu="Other"))
     mlpbench("merge", "0.json", "1.json", "2.json", "-o", "h/r.json")
     cells = json.loads(mlpbench("history", "h", "--json").stdout)["cells"]
     assert [cell["machine"] for cell in cells].count("Other") == 4
+    mlpbench("report", "h/r.json", "-o", "out")
+    assert any(re.fullmatch(r"CPU\|.+\|Other", line) for line in lines(mlpbench, "machine_table"))
 
 
 @pytest.mark.parametrize(

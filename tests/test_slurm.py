@@ -2,10 +2,11 @@
 
 import json
 import signal
+import time
 
 import pytest
 from driver import SANITIZED, compile_wrapper, dataset_files, small, wait_until, write_files
-from network import HarnessIn
+from network import HarnessIn, mpi_harness
 from slurm import running_slurm
 
 KEYS = small("seed=1..3", "batch=5,7", "epochs=1")
@@ -65,6 +66,21 @@ def test_resuming_submits_only_a_lost_task_and_matches_a_local_sweep(cluster, sl
     assert "Started" not in cluster(*sweep("--resume")).stderr
 
 
+def test_a_task_that_is_requeued_as_by_preemption_goes_on_by_itself(cluster, slurm):
+    running = cluster.start(*sweep("--shards=1"))
+    wait_until(lambda: has_a_sample(cluster, 0))
+    (task,) = slurm.queue()
+    slurm("scontrol", "requeue", task)
+    wait_until(lambda: slurm.queue("%T") == ["PENDING"])
+    saved = cluster.result("r-shards/0.json")["cells"]
+    time.sleep(1)  # slurmd refuses a second start in the second of the first one's end
+    slurm("scontrol", "update", f"JobId={task}", "StartTime=now")
+    printed = running.communicate()[1]
+    assert running.returncode == 0, printed
+    for old, new in zip(saved, cluster.result()["cells"], strict=True):
+        assert new["status"] == "ok" and old.get("samples", []) in ([], new["samples"])
+
+
 def test_options_reach_sbatch_and_ctrl_c_cancels_the_job(cluster, slurm):
     options = ("--shards", "2%1", "--", "-p", "closed", "--comment=a b; $c")
     running = cluster.start(*sweep(*options))
@@ -95,6 +111,13 @@ def test_what_sbatch_refuses_is_explained_and_can_be_tried_again(cluster):
         assert "invalid partition" in cluster.refuses(*sweep("--", "--partition=none")).lower()
     assert "--shards 8%2" in cluster.refuses(*sweep("--", "--array=0-3"))
     assert "goes after --" in cluster.refuses(*sweep("--partition=main"))
+
+
+def test_srun_can_be_the_launcher_of_ranks(cluster, slurm):
+    harness = mpi_harness(slurm.namespace, SANITIZED, cluster.folder)
+    harness.env |= slurm.env
+    (cell,) = harness.run("data-parallel", "ranks=2", "launcher=srun --mpi=pmix")
+    assert cell["status"] == "ok" and not slurm.queue()
 
 
 def test_without_slurm_it_says_so(mlpbench, folder):

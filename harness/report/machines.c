@@ -25,15 +25,28 @@ static const struct {
     {"Started", NULL, "started"},
 };
 
-/* By the machine's number; NULL for one that only a cell names. Release with free(). */
-static const json_t **newest_results(const struct view *view) {
-    const json_t **newest = memory_zeroed(json_object_size(view->machines), sizeof(json_t *));
-    size_t i;
-    json_t *result;
+static void keep_newest(json_t *newest, const struct view *view, const json_t *result,
+                        const json_t *cell) {
+    size_t number = view_machine_number(view, result, cell);
+    if (strcmp(json_get_text(result, "started", ""),
+               json_get_text(json_array_get(newest, number), "started", "")) >= 0)
+        json_array_set_new(newest, number,
+                           json_pack("{sO* sO* sO*}", "machine", result_machine(result, cell),
+                                     "build", json_object_get(result, "build"), "started",
+                                     json_object_get(result, "started")));
+}
+
+/* A new array, by the machine's number, of the part of its newest result that `facts` reads. */
+static json_t *newest_results(const struct view *view) {
+    json_t *newest = json_array(), *result, *cell;
+    size_t i, j;
+    for (i = 0; i < json_object_size(view->machines); i++)
+        json_array_append_new(newest, json_null());
     json_array_foreach (view->results, i, result) {
-        const json_t **kept = &newest[view_machine_number(view, result, NULL)];
-        if (strcmp(json_get_text(result, "started", ""), json_get_text(*kept, "started", "")) >= 0)
-            *kept = result;
+        json_array_foreach (result_cells(result), j, cell)
+            if (json_object_get(cell, "machine"))
+                keep_newest(newest, view, result, cell);
+        keep_newest(newest, view, result, NULL);
     }
     return newest;
 }
@@ -56,7 +69,7 @@ static void add_fact(struct table *table, const json_t *result, size_t fact) {
 }
 
 struct table machines_table(const struct view *view) {
-    const json_t **results = newest_results(view);
+    json_t *results = newest_results(view);
     size_t count = json_object_size(view->machines);
     struct table table = table_create(count > 1 ? "The machines" : "The machine");
     table_add_column(&table, "Part", TABLE_LEFT);
@@ -68,15 +81,15 @@ struct table machines_table(const struct view *view) {
     for (size_t fact = 0; fact < COUNT_OF(facts); fact++) {
         bool known = false;
         for (size_t i = 0; i < count; i++)
-            known |= fact_of(results[i], fact) != NULL;
+            known |= fact_of(json_array_get(results, i), fact) != NULL;
         if (!known)
             continue;
         table_add_row(&table, false);
         table_add_text(&table, "%s", facts[fact].heading);
         for (size_t i = 0; i < count; i++)
-            add_fact(&table, results[i], fact);
+            add_fact(&table, json_array_get(results, i), fact);
     }
-    free(results);
+    json_decref(results);
     notes_add_origins(&table, view);
     return table;
 }

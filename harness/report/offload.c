@@ -25,9 +25,9 @@ static double median_of(const json_t *cell, const char *phase, const char *kind,
     return median;
 }
 
-static void add_megabytes(struct table *table, double bytes) {
+static void add_bytes(struct table *table, double bytes) {
     if (bytes > 0)
-        table_add_digits(table, bytes / 1e6, 3, "");
+        table_add_fixed(table, bytes, 0, "");
     else
         table_add_text(table, "%s", "");
 }
@@ -42,9 +42,9 @@ static void add_row(struct table *table, const struct view_entry *entry, const c
     table_add_text(table, "%s", phase);
     table_add_text(table, "%s", is_first_transfer ? "first transfer" : kind);
     table_add_fixed(table, median_of(cell, phase, kind, "calls"), 0, "");
-    add_megabytes(table, median_of(cell, phase, kind, "bytes"));
-    add_megabytes(table, median_of(cell, phase, kind, "wire_bytes"));
-    table_add_digits(table, wait_s, 3, "");
+    add_bytes(table, median_of(cell, phase, kind, "bytes"));
+    add_bytes(table, median_of(cell, phase, kind, "wire_bytes"));
+    table_add_digits(table, 1e3 * wait_s, 3, "");
     table_add_fixed(table, 100 * wait_s / cell_summary(cell, field).median, 1, "%");
     free(field);
 }
@@ -53,7 +53,7 @@ struct table offload_table(const struct view *view) {
     static const char *const phases[] = {"setup", "train", "evaluate"};
     struct table table = table_create("Calls to offload servers");
     view_add_name_columns(&table);
-    table_add_columns(&table, "Phase|Call|>Calls|>Size (MB)|>Sent (MB)|>Waiting (s)|>Of the phase");
+    table_add_columns(&table, "Phase|Call|>Calls|>Bytes|>Sent|>Waiting (ms)|>Of the phase");
     for (const struct view_entry *entry = view->entries; entry < view->entries + view->count;
          entry++) {
         size_t first_row = table_row_count(&table);

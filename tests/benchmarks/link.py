@@ -27,7 +27,7 @@ def main(result, rate="1gbit"):
         harness.env["MOCK_DEVICE_CODE"] = str(folder / "device-code.so")
         harness.env["LD_LIBRARY_PATH"] = str(folder / "device")
         with second_host(namespace, folder, rate) as launcher:
-            launcher += " -x LD_LIBRARY_PATH -x MOCK_DEVICE_CODE"
+            launcher += " -x LD_LIBRARY_PATH -x MOCK_DEVICE_CODE -x OMP_NUM_THREADS=1"
             keys = (*KEYS, *SIX_SAMPLES, f"launcher={launcher}")
             print(harness("run", "openmp-target", *keys, "-o", Path(result).resolve()).stdout)
 

@@ -1,5 +1,6 @@
 /* A result and its journal, and all that is made from a result that was accepted. */
 #include "results/result.h"
+#include "cluster/merge.h"
 #include "export/export.h"
 #include "fuzzing.h"
 #include "regression/comparison.h"
@@ -103,6 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     report(result, sink);
     compare(result, sink);
     draw_history(sink);
+    json_decref(merge_files((const char *[]){"r.json", "r.json"}, 2, "merged.json", &error));
     for (size_t i = 0; i < export_format_count; i++)
         export_formats[i].write(result, sink);
     fclose(sink);

@@ -18,6 +18,7 @@ def sweep_file():
     yield from (section.encode() for section in whole.split("\n\n"))
     options = '[s]\r\nvariant = a; b\nmode = on off\na.note = "x,y"\nload = read\nvary = all\n'
     controls = "timeout = 1min\nmax_memory = 1G\ncheck = full # why\ndataset = ./d\nseed = 1..3\n"
+    controls += "ranks = 1..4\noffload = local, remote\nlauncher = srun 'a b' c,d\n"
     yield from ((options + controls).encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
 
 
@@ -32,6 +33,8 @@ def results():
     yield from (json.dumps(each).encode() for each in everything("x"))
     timed = cell("a", "fp32", 64, [1, 2, 3, 4, 5, 6])
     yield json.dumps(result(timed)).encode()
+    shards = {"held": [1], "count": 3, "split": False, "sweep": "0"}
+    yield json.dumps(result(timed | {"position": 2}) | {"shards": shards}).encode()
     unfinished = result(timed) | {"complete": False, "id": "1", "journal_entries": 0}
     sample = {"train_s": 1, "epochs": [{"loss": 1}]}
     entry = {"id": "1", "entry": 1, "cell": 0, "set": {"status": "ok"}, "sample": sample}

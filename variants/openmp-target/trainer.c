@@ -69,7 +69,8 @@ static int allocate_all(struct trainer *self) {
     return MLPBENCH_OK;
 }
 
-/* OpenMP has no call for a device's name. OpenACC has, where it can see the device. */
+/* OpenMP has no call for a device's name. OpenACC has, where it can see the device, but libgomp
+ * dies if OpenMP has started that device first. */
 static const char *device_name(void) {
     int device = omp_get_default_device();
     const char *name = device < acc_get_num_devices(acc_device_nvidia)
@@ -79,6 +80,7 @@ static const char *device_name(void) {
 }
 
 int variant_create(const struct mlpbench_job *job, void **context) {
+    job->services->report_fact("device", device_name());
     if (!regions_are_offloaded())
         return job->services->decline("its regions ran on the CPU, and not on a GPU");
     struct trainer *self = *context = calloc(1, sizeof *self);
@@ -93,7 +95,6 @@ int variant_create(const struct mlpbench_job *job, void **context) {
     self->host_tallies = calloc(job->batch, sizeof(double[2]));
     if (!self->host_weights || !self->host_tallies)
         return job->services->fail("out of host memory");
-    job->services->report_fact("device", device_name());
     return allocate_all(self);
 }
 
