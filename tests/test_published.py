@@ -14,6 +14,7 @@ STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "datas
 def is_standard(cell):
     params = cell["params"]
     is_other_work = "rate_scaling" in params or cell["status"] == "departs"
+    is_other_work |= cell["reason"] == "it does not use several ranks"
     return STANDARD.items() <= params.items() and not is_other_work
 
 
@@ -21,7 +22,7 @@ def is_standard(cell):
 def test_it_is_complete_and_has_the_known_answers(path):
     result = json.loads(path.read_text())
     cells = [cell for cell in result["cells"] if is_standard(cell)]
-    assert result["complete"] and len(cells) >= 30
+    assert result["complete"] and len(cells) >= {"two-ranks": 13, "link": 0}.get(path.stem, 30)
     for cell in cells:
         assert_is_known_answer(cell)
 
@@ -68,3 +69,16 @@ def test_the_regressions_page_has_the_simulated_nights():
     assert "{5:,} of 5,000 were caught within 6 nights, and {9:,} within 10".format(
         *creep["caught_by_night"]
     ) in " ".join(page.split())
+
+
+def test_the_remote_page_has_the_measured_first_transfers():
+    cells = json.loads((ROOT / "results/link.json").read_text())["cells"]
+    assert [cell["status"] for cell in cells] == ["ok", "ok"]
+    for cell in cells:
+        copies = [sample["offload"]["setup"]["to_device"] for sample in cell["samples"]]
+        size, sent, wait_s = (
+            median(each[field] for each in copies) for field in ("bytes", "wire_bytes", "wait_s")
+        )
+        row = f"| {size / 1e6:.1f} | {sent / 1e6:.1f} | {1e3 * wait_s:.0f} |"
+        codec = cell["options"]["offload_compression"]
+        assert f"| `{codec}` {row}" in (ROOT / "docs/remote.md").read_text()

@@ -82,11 +82,16 @@ static struct points find_points(const struct view *view, bool is_weak) {
 }
 
 static void add_share(struct table *table, const json_t *cell, const char *metric) {
-    size_t count;
-    double *values = cell_positive_values(cell, metric, &count);
-    double share = statistics_median(values, count) / cell_summary(cell, "train_s").median;
-    table_add_fixed(table, 100 * share, 1, "%");
-    free(values);
+    double *shares = memory_zeroed(json_array_size(cell_samples(cell)), sizeof *shares);
+    size_t i, count = 0;
+    json_t *sample;
+    json_array_foreach (cell_samples(cell), i, sample) {
+        shares[count] = json_get_number(json_object_get(sample, "metrics"), metric) /
+                        json_get_number(sample, "train_s");
+        count += isfinite(shares[count]) != 0;
+    }
+    table_add_fixed(table, 100 * statistics_median(shares, count), 1, "%");
+    free(shares);
 }
 
 static bool lacks_cores(const struct point *point) {
