@@ -2,7 +2,7 @@
 
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
-HARNESS_LIBS := -ljansson -linih -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
+HARNESS_LIBS := -ljansson -linih -lcsv -lminizip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so

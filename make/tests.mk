@@ -46,3 +46,4 @@ test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='
 overhead: all $(BUILD)/tests/benchmarks/scoring ## Measure what the harness itself costs
 	@$(BUILD)/tests/benchmarks/scoring datasets/mnist
 	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) tests/benchmarks/overhead.py
+	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) tests/benchmarks/forms.py

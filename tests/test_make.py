@@ -117,4 +117,4 @@ def test_the_fuzzers_build_and_run():
     if not shutil.which("clang-14") and not shutil.which("clang"):
         pytest.skip("needs clang")
     printed = make("-j2", "fuzz", "FUZZ_FLAGS=-seed=1 -runs=500")
-    assert set(re.findall(r"(\w+): Done \d+ runs", printed)) == {"idx", "result", "sweep_file"}
+    assert set(re.findall(r"(\w+): Done \d+ runs", printed)) == {"dataset", "result", "sweep_file"}

@@ -19,7 +19,7 @@ const struct key keys[] = {
     {"seed", KEY_WORKLOAD, KEY_INTEGER, 0, 0x1p53 - 1, NULL, "1",
      "decides the initial weights and the order", true},
     {"dataset", KEY_WORKLOAD, KEY_TEXT, 0, 0, NULL, "mnist",
-     "mnist, or a folder of IDX files, which may end in a file prefix", true},
+     "mnist, or a folder, prefix or file of IDX, CSV or .npz data", true},
     {"train_samples", KEY_WORKLOAD, KEY_INTEGER, 1, 1e8, "all", "all",
      "train on this many of the first images", true},
     {"target_accuracy", KEY_WORKLOAD, KEY_ACCURACY, 0.0001, 1, "none", "none",

@@ -5,7 +5,7 @@
 #include "base/prefix.h"
 #include "base/range.h"
 #include "base/text.h"
-#include "workload/idx_set.h"
+#include "workload/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +41,7 @@ const struct dataset *shelf_find(struct shelf *shelf, const char *name, const ch
     if (!item) {
         item = add(shelf, name, location);
         range_push("load");
-        ok = idx_set_load(&item->dataset, location, error);
+        ok = source_load(&item->dataset, location, error);
         range_pop();
     }
     free(location);

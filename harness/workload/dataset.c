@@ -5,6 +5,19 @@
 static const char mnist_checksum[] =
     "75b6d7397fb553949571b0d10e062cfa43b705f19050ec332fa7daa203d596cd";
 
+bool dataset_check_limits(double count, double values, const char *shape, struct error *error) {
+    if (count < 1 || count > DATASET_MOST_ITEMS)
+        return error_set(error, "absurd header: it declares %.0f items; the limits are 1 and %d",
+                         count, DATASET_MOST_ITEMS);
+    if (values < 1 || values > DATASET_MOST_PIXELS)
+        return error_set(error,
+                         "absurd header: it declares images of %s; the limits are 1 and %d pixels",
+                         shape, DATASET_MOST_PIXELS);
+    return count * values <= DATASET_MOST_GIB * 0x1p30 ||
+           error_set(error, "absurd header: %.0f images of %s are over the limit of %d GiB", count,
+                     shape, DATASET_MOST_GIB);
+}
+
 bool dataset_create(struct dataset *dataset, uint32_t inputs, uint32_t train_count,
                     uint32_t test_count, struct error *error) {
     *dataset = (struct dataset){0};

@@ -6,7 +6,14 @@
 
 #include <stdint.h>
 
-enum { DATASET_MOST_CLASSES = 4096 };
+enum {
+    DATASET_MOST_CLASSES = 4096,
+    DATASET_MOST_ITEMS = 100000000,
+    DATASET_MOST_PIXELS = 1 << 20,
+    DATASET_MOST_GIB = 16
+};
+
+#define DATASET_UNSCALED_HINT "; if the pixels were scaled, save them as they were before"
 
 /* The block starts with this. Training labels, test labels, training pixels and test pixels follow
  * without gaps, and the checksum is that of the whole block. */
@@ -40,6 +47,9 @@ static inline void dataset_point(struct dataset *dataset) {
     dataset->train.pixels = (uint8_t *)(dataset->test.labels + header->test_count);
     dataset->test.pixels = dataset->train.pixels + (size_t)header->train_count * header->inputs;
 }
+
+/* For a header that declares `count` items, each of `values` in the shape "28x28". */
+bool dataset_check_limits(double count, double values, const char *shape, struct error *error);
 
 /* A source calls dataset_create(), fills in the labels and pixels, and calls dataset_finish(),
  * which counts the classes, refuses labels that make no sense and makes the block read-only.

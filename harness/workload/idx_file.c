@@ -1,15 +1,19 @@
 #include "workload/idx_file.h"
 
 #include "base/memory.h"
+#include "workload/dataset.h"
+#include "workload/stream.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum { TYPE_U8 = 0x08, TYPE_I16 = 0x0b, TYPE_I32 = 0x0c, TYPE_LAST = 0x0e, MOST_DIMENSIONS = 4 };
-enum { DEFLATE_BEST_RATIO = 1032 };
+
+/* QMNIST has a row of integers for each image. The first is the class; the rest say who wrote it.
+ */
+enum { QMNIST_COLUMNS = 8 };
 
 static uint32_t big_endian(const uint8_t *bytes, size_t size) {
     uint32_t value = 0;
@@ -22,44 +26,21 @@ static size_t data_bytes(const struct idx_file *file) {
     return (size_t)file->count * file->item_values * file->value_bytes;
 }
 
-/* Reports a failure of zlib's or the system's, as opposed to data that simply ends. */
-static bool stream_is_sound(struct idx_file *file, struct error *error) {
-    int code;
-    gzerror(file->stream, &code);
-    if (code == Z_OK)
-        return true;
-    if (code == Z_ERRNO)
-        return error_set(error, "%s: %s", file->path, strerror(errno));
-    return error_set(error, "%s: %s; download it again", file->path,
-                     code == Z_BUF_ERROR ? "the file is truncated: its gzip data stops short"
-                                         : "its gzip data is damaged");
-}
-
 static bool read_header_bytes(struct idx_file *file, uint8_t *bytes, size_t size,
                               struct error *error) {
     if (gzfread(bytes, 1, size, file->stream) == size)
         return true;
-    return stream_is_sound(file, error) &&
+    return stream_is_sound(file->stream, file->path, error) &&
            error_set(error, "%s: the file is %s", file->path,
                      gztell(file->stream) == 0 ? "empty" : "truncated inside its header");
 }
 
-/* Names what people end up with in place of an IDX file. */
 static bool refuse_magic(struct idx_file *file, const uint8_t magic[4], struct error *error) {
-    static const struct {
-        const char *start, *what;
-    } known[] = {
-        {"version https://git-lfs", "it is a Git LFS pointer, not the data; run `git lfs pull`"},
-        {"\x1f\x8b", "it was gzipped twice; run gunzip on it"},
-        {"PK\x03\x04", "it is a zip archive; unpack it"},
-        {"<", "it is a web page, so the download failed"},
-    };
     char start[32] = "";
     memcpy(start, magic, 4);
     gzfread(start + 4, 1, sizeof start - 5, file->stream);
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strncmp(start, known[i].start, strlen(known[i].start)) == 0)
-            return error_set(error, "%s: not an IDX file: %s", file->path, known[i].what);
+    if (stream_mistaken_for(start))
+        return error_set(error, "%s: not an IDX file: %s", file->path, stream_mistaken_for(start));
     bool reversed = magic[1] == TYPE_U8 && magic[2] == 0 && magic[3] == 0;
     return error_set(error, "%s: wrong magic number 0x%08x: %s", file->path, big_endian(magic, 4),
                      reversed ? "the header is little-endian, and IDX is big-endian"
@@ -76,7 +57,7 @@ static bool check_magic(struct idx_file *file, const uint8_t magic[4], enum idx_
     const char *fault = NULL;
     if (content == IDX_IMAGES && dimensions == 1)
         fault = "it holds labels, where images belong";
-    else if (content == IDX_LABELS && dimensions > 1)
+    else if (content == IDX_LABELS && dimensions > (type == TYPE_I32 ? 2 : 1))
         fault = "it holds images or a table, where labels belong";
     else if (content == IDX_IMAGES && type != TYPE_U8)
         fault = "pixels must be unsigned bytes";
@@ -99,19 +80,16 @@ static bool read_dimensions(struct idx_file *file, size_t dimensions, struct err
                  size);
         values *= size;
     }
-    if (file->count < 1 || file->count > IDX_MOST_ITEMS)
-        return error_set(error, "%s: absurd header: it declares %u items; the limits are 1 and %d",
-                         file->path, file->count, IDX_MOST_ITEMS);
-    if (values < 1 || values > IDX_MOST_PIXELS)
-        return error_set(error,
-                         "%s: absurd header: it declares images of %s; the limits are 1 and %d "
-                         "pixels",
-                         file->path, file->item_shape, IDX_MOST_PIXELS);
+    if (!dataset_check_limits(file->count, values, file->item_shape, error))
+        return error_locate(error, file->path);
     file->item_values = (uint32_t)values;
-    if (data_bytes(file) > (size_t)IDX_MOST_GIB << 30)
-        return error_set(error, "%s: absurd header: %u images of %s are over the limit of %d GiB",
-                         file->path, file->count, file->item_shape, IDX_MOST_GIB);
     return true;
+}
+
+static bool check_columns(const struct idx_file *file, struct error *error) {
+    return file->item_values == 1 || file->item_values == QMNIST_COLUMNS ||
+           error_set(error, "%s: it has %u columns, and labels have 1, or QMNIST's %d", file->path,
+                     file->item_values, QMNIST_COLUMNS);
 }
 
 /* Refuses before anything is allocated for data that cannot be there. */
@@ -121,7 +99,7 @@ static bool check_file_size(struct idx_file *file, struct error *error) {
         return true;
     size_t size = (size_t)status.st_size;
     size_t most =
-        gzdirect(file->stream) ? size - (size_t)gztell(file->stream) : size * DEFLATE_BEST_RATIO;
+        gzdirect(file->stream) ? size - (size_t)gztell(file->stream) : size * STREAM_BEST_RATIO;
     return data_bytes(file) <= most ||
            error_set(error,
                      "%s: the file is truncated: its header declares %u items, which take %zu "
@@ -131,20 +109,19 @@ static bool check_file_size(struct idx_file *file, struct error *error) {
 
 bool idx_file_open(struct idx_file *file, const char *path, enum idx_content content,
                    struct error *error) {
-    *file = (struct idx_file){.path = path, .stream = gzopen(path, "rbe")};
+    *file = (struct idx_file){.path = path, .stream = stream_open(path, error)};
     if (!file->stream)
-        return error_set(error, "%s: %s", path, strerror(errno));
-    gzbuffer(file->stream, 1 << 17);
+        return false;
     uint8_t magic[4];
     return read_header_bytes(file, magic, sizeof magic, error) &&
            check_magic(file, magic, content, error) && read_dimensions(file, magic[3], error) &&
-           check_file_size(file, error);
+           (content == IDX_IMAGES || check_columns(file, error)) && check_file_size(file, error);
 }
 
 static bool read_data(struct idx_file *file, uint8_t *bytes, struct error *error) {
     size_t wanted = data_bytes(file), got = gzfread(bytes, 1, wanted, file->stream);
     bool more = gzgetc(file->stream) >= 0; /* also makes zlib check the CRC */
-    if (!stream_is_sound(file, error))
+    if (!stream_is_sound(file->stream, file->path, error))
         return false;
     if (got < wanted)
         return error_set(error, "%s: the file is truncated: it holds %zu of its header's %u items",
@@ -159,10 +136,11 @@ bool idx_file_read_pixels(struct idx_file *file, uint8_t *pixels, struct error *
 }
 
 bool idx_file_read_labels(struct idx_file *file, uint32_t *labels, struct error *error) {
-    uint8_t *bytes = memory_zeroed(file->count, file->value_bytes);
+    uint8_t *bytes = memory_zeroed(data_bytes(file), 1);
     bool ok = read_data(file, bytes, error);
     for (size_t i = 0; ok && i < file->count; i++) {
-        uint32_t label = big_endian(bytes + i * file->value_bytes, file->value_bytes);
+        uint32_t label =
+            big_endian(bytes + i * file->item_values * file->value_bytes, file->value_bytes);
         labels[i] = file->value_bytes == 2 ? (uint32_t)(int16_t)label : label;
     }
     free(bytes);
@@ -173,4 +151,29 @@ void idx_file_close(struct idx_file *file) {
     if (file->stream)
         gzclose(file->stream);
     file->stream = NULL;
+}
+
+/* NULL unless the file is sound. Release with free(). */
+static uint32_t *labels_in(const char *path, uint32_t *count) {
+    struct idx_file file;
+    struct error unused;
+    uint32_t *labels = NULL;
+    if (idx_file_open(&file, path, IDX_LABELS, &unused)) {
+        labels = memory_zeroed(*count = file.count, sizeof *labels);
+        if (!idx_file_read_labels(&file, labels, &unused)) {
+            free(labels);
+            labels = NULL;
+        }
+    }
+    idx_file_close(&file);
+    return labels;
+}
+
+bool idx_file_same_labels(const char *first, const char *second) {
+    uint32_t counts[2], *labels[2] = {labels_in(first, &counts[0]), labels_in(second, &counts[1])};
+    bool same = labels[0] && labels[1] && counts[0] == counts[1] &&
+                memcmp(labels[0], labels[1], counts[0] * sizeof(uint32_t)) == 0;
+    free(labels[0]);
+    free(labels[1]);
+    return same;
 }

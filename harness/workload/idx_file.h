@@ -6,15 +6,13 @@
 #include <stdint.h>
 #include <zlib.h>
 
-enum { IDX_MOST_ITEMS = 100000000, IDX_MOST_PIXELS = 1 << 20, IDX_MOST_GIB = 16 };
-
 enum idx_content { IDX_IMAGES, IDX_LABELS };
 
 struct idx_file {
     const char *path; /* borrowed */
     gzFile stream;
     uint32_t count;       /* images or labels */
-    uint32_t item_values; /* pixels in an image; 1 for a label */
+    uint32_t item_values; /* pixels in an image; for a label, 1 or the columns of its table */
     uint32_t value_bytes;
     char item_shape[48]; /* as "28x28" */
 };
@@ -28,3 +26,6 @@ bool idx_file_read_pixels(struct idx_file *file, uint8_t *pixels, struct error *
 bool idx_file_read_labels(struct idx_file *file, uint32_t *labels, struct error *error);
 
 void idx_file_close(struct idx_file *file);
+
+/* Whether both are sound, and hold the same labels in whatever type. */
+bool idx_file_same_labels(const char *first, const char *second);

@@ -1,8 +1,8 @@
 /* How long the harness takes to score one set of weights. Usage: scoring IDX_FOLDER */
 #include "analysis/statistics.h"
 #include "base/clock.h"
-#include "workload/idx_set.h"
 #include "workload/score.h"
+#include "workload/source.h"
 
 #include <stdio.h>
 
@@ -11,7 +11,7 @@ enum { HIDDEN = 128, REPEATS = 11 };
 int main(int count, char **words) {
     struct dataset dataset;
     struct error error = {"name a folder of IDX files"};
-    if (count != 2 || !idx_set_load(&dataset, words[1], &error)) {
+    if (count != 2 || !source_load(&dataset, words[1], &error)) {
         fprintf(stderr, "%s\n", error.text);
         return 2;
     }

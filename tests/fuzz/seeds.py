@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+from dataset_forms import arrays, csv, kaggle_header, npz, rows
 from driver import ROOT, dataset_files
 from made_up_results import cell, everything, result
 
@@ -22,11 +23,16 @@ def sweep_file():
     yield from ((options + controls).encode(encoding) for encoding in ("utf-8-sig", "utf-16"))
 
 
-def idx():
-    for classes, rows in ((3, 6), (257, 257)):
-        files = dataset_files((1, 2), classes, train=rows, test=3).values()
-        yield NEXT_FILE.join(files)
-        yield NEXT_FILE.join(gzip.compress(each, mtime=0) for each in files)
+def dataset():
+    for classes, count in ((3, 6), (257, 257)):
+        files = dataset_files((1, 2), classes, train=count, test=3).values()
+        yield b"\0" + NEXT_FILE.join(files)
+        yield b"\0" + NEXT_FILE.join(gzip.compress(each, mtime=0) for each in files)
+    small = arrays(dataset_files((2, 2), train=3, test=3))
+    yield b"\1" + npz(small)
+    yield b"\1" + npz({name: each.astype(">f4", order="F") for name, each in small.items()})
+    train, test = rows(small, "train"), kaggle_header(rows(small, "test"))
+    yield b"\2" + csv(train) + NEXT_FILE + csv(test, ";", "\r\n", "utf-16")
 
 
 def results():
@@ -45,6 +51,6 @@ if __name__ == "__main__":
     target, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(
-        {"sweep_file": sweep_file, "idx": idx, "result": results}[target]()
+        {"sweep_file": sweep_file, "dataset": dataset, "result": results}[target]()
     ):
         (folder / f"seed-{number}").write_bytes(seed)

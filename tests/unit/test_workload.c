@@ -1,9 +1,9 @@
 #include "testing.h"
 
-#include "workload/idx_set.h"
 #include "workload/network.h"
 #include "workload/reference.h"
 #include "workload/score.h"
+#include "workload/source.h"
 #include "workload/synthetic.h"
 
 static struct dataset mnist;
@@ -101,7 +101,7 @@ static int load_mnist(void **state) {
     (void)state;
     struct error error;
     const char *folder = getenv("MNIST_FOLDER");
-    return folder && idx_set_load(&mnist, folder, &error) ? 0 : -1;
+    return folder && source_load(&mnist, folder, &error) ? 0 : -1;
 }
 
 int main(void) {

@@ -1,0 +1,29 @@
+/* A dataset's files, in whatever form and however they lie on the disk. */
+#pragma once
+
+#include "workload/dataset.h"
+
+/* In order of preference, where one folder has several. */
+enum source_form { SOURCE_IDX, SOURCE_NPZ, SOURCE_CSV, SOURCE_FORMS };
+
+/* A CSV file has its own labels, and a .npz file has everything: those roles have no path. */
+enum source_role {
+    SOURCE_TRAIN,
+    SOURCE_TRAIN_LABELS,
+    SOURCE_TEST,
+    SOURCE_TEST_LABELS,
+    SOURCE_ROLES
+};
+
+struct source {
+    enum source_form form;
+    char *paths[SOURCE_ROLES];
+};
+
+/* `location` is a folder, a folder and the prefix of the files' names, or one of the files. Release
+ * with source_free(), whatever it returns. */
+bool source_find(struct source *source, const char *location, struct error *error);
+void source_free(struct source *source);
+
+/* Finds and reads them. Release with dataset_free(), whatever it returns. */
+bool source_load(struct dataset *dataset, const char *location, struct error *error);
