@@ -20,7 +20,6 @@ stats Data every ::1 using (Keys[int($1)] = "batch ".strcol(2).", rate ".strcol(
 # From dark blue to orange as the batch grows, with a marker of its own for each curve.
 set palette defined (0 "#12305e", 1 Blue, 2 Green, 3 "#b8a000", 4 Orange)
 unset colorbox
-array Points[7] = [7, 5, 9, 13, 6, 4, 8]
 do for [k = 1:Curves] {
     set style line k linecolor palette fraction (k - 1.0) / larger(Curves - 1, 1) linewidth 1.5 \
         pointtype Points[(k - 1) % 7 + 1] pointsize 0.7 pointinterval ceil(Epoch_max / 12)

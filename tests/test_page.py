@@ -31,7 +31,7 @@ def need(program):
 def test_the_page_has_every_part_and_needs_no_other_file(mlpbench, folder):
     report(mlpbench, *everything("mine"))
     page = Page(folder / "out/report.html")
-    assert page.all_of("h2") == page.all_of("a") and len(page.all_of("h2")) == 13
+    assert page.all_of("h2") == page.all_of("a") and len(page.all_of("h2")) == 14
     assert page.tables == {
         name: [[re.sub(r"\\(.)", r"\1", text) for text in row] for row in rows(mlpbench, name)]
         for name in TABLES

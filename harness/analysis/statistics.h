@@ -5,6 +5,9 @@
 /* The fewest values whose median has a distribution-free 95% interval. */
 enum { STATISTICS_LEAST_FOR_INTERVAL = 6 };
 
+/* More ranks pay if they can make training this much faster. */
+#define STATISTICS_LEAST_GAIN_FROM_RANKS 1.1
+
 struct summary {
     size_t count;
     double median;    /* NAN with no values */

@@ -15,6 +15,12 @@ const char *stopping_reason(const struct stopping_rule *rule, const struct summa
     return train_s->count >= STOPPING_MOST_SAMPLES ? "limit" : NULL;
 }
 
+double stopping_most_seconds(const struct stopping_rule *rule, double sample_s) {
+    double wanted = rule->repeats < STATISTICS_LEAST_FOR_INTERVAL ? (double)rule->repeats
+                                                                  : STOPPING_MOST_SAMPLES;
+    return fmax(1, fmin(wanted, ceil(rule->budget_s / sample_s))) * sample_s;
+}
+
 double stopping_seconds_left(const struct stopping_rule *rule, size_t samples, double spent_s,
                              double sample_s) {
     /* A cell that is still noisy after its repeats is taken to need as many again as it has had. */

@@ -16,6 +16,9 @@ struct stopping_rule {
 const char *stopping_reason(const struct stopping_rule *rule, const struct summary *train_s,
                             double spent_s);
 
+/* What a cell takes in all if its times never settle. */
+double stopping_most_seconds(const struct stopping_rule *rule, double sample_s);
+
 /* A guess at the seconds that a cell has left, if a sample takes `sample_s`. */
 double stopping_seconds_left(const struct stopping_rule *rule, size_t samples, double spent_s,
                              double sample_s);

@@ -5,6 +5,7 @@
 #include "base/prefix.h"
 #include "base/text.h"
 #include "cli/destination.h"
+#include "cli/duration.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/spreading.h"
@@ -19,7 +20,9 @@ const struct flag measure_flags[] = {
      "the result file; left out, a new one under " DESTINATION_FOLDER "/"},
     {"--resume", NULL, NULL, "finish RESULT, given the same file and keys as before"},
     {"--force", NULL, NULL, "replace RESULT if it exists"},
-    {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
+    {"--dry-run", NULL, NULL, "list the cells, predict the time, and run nothing"},
+    {DURATION_FLAG, NULL, "RESULT",
+     "a result or folder to predict it from; left out, " DESTINATION_FOLDER "/"},
     {"--figures", NULL, NULL, "then do what `report` does, in a folder beside RESULT"},
     {"--shard", NULL, "I/N", "run only share I of N, from 0; `merge` joins them"},
     {"--devices", NULL, "LIST", "run a shard on each of these GPUs, as 0,1 or all, and merge"},
@@ -58,7 +61,7 @@ bool measure_read_spec(struct spec *spec, const struct arguments *arguments, str
     return ok;
 }
 
-enum exit_status measure_list_cells(const struct plan *plan) {
+enum exit_status measure_list_cells(const struct plan *plan, const json_t *earlier) {
     json_t *result = layout_new(plan), *cell;
     size_t i, runnable = 0;
     json_array_foreach (result_cells(result), i, cell) {
@@ -75,13 +78,16 @@ enum exit_status measure_list_cells(const struct plan *plan) {
     progress_end(&progress);
     fprintf(stderr, "%zu cell%s, of which %zu would run.\n", plan->count, text_plural(plan->count),
             runnable);
+    if (earlier)
+        duration_announce(plan, result, earlier);
     json_decref(result);
     return EXIT_WELL;
 }
 
 bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
-                   struct error *error) {
+                   const json_t *earlier, struct error *error) {
     struct progress progress = progress_begin(store->result, !untimed);
+    progress.earlier = earlier;
     struct rounds_options options = {untimed, progress_observe, &progress};
     bool ok = rounds_run(plan, store, &options, error);
     progress_end(&progress);
@@ -110,12 +116,13 @@ enum exit_status measure_status(const json_t *result) {
 }
 
 /* True if the result is complete. */
-static bool fill_result(struct store *store, const char *path, const struct plan *plan) {
+static bool fill_result(struct store *store, const char *path, const struct plan *plan,
+                        const json_t *earlier) {
     struct error error, end_error;
     size_t pending = count_with_status(store->result, STATUS_PENDING);
     fprintf(stderr, "Measuring %zu of %zu cell%s into %s\n", pending, plan->count,
             text_plural(plan->count), path);
-    bool ran = measure_cells(plan, store, false, &error);
+    bool ran = measure_cells(plan, store, false, earlier, &error);
     bool complete = ran && count_with_status(store->result, STATUS_PENDING) == 0 &&
                     rounds_next_to_profile(plan, store->result, 0) == plan->count;
     bool ended = store_end(store, complete, &end_error);
@@ -169,7 +176,7 @@ static enum exit_status present(json_t *result, const char *path, const struct a
 }
 
 static enum exit_status measure_plan(const struct plan *plan, const struct spreading *spreading,
-                                     const struct arguments *arguments,
+                                     const json_t *earlier, const struct arguments *arguments,
                                      void (*print_tables)(const struct view *view)) {
     struct store store = {0};
     struct error error;
@@ -183,7 +190,7 @@ static enum exit_status measure_plan(const struct plan *plan, const struct sprea
     else if (spreading->engine)
         status = spreading_run(spreading, plan, &store, path, mode);
     else
-        status = fill_result(&store, path, plan) ? EXIT_WELL : EXIT_BAD_INPUT;
+        status = fill_result(&store, path, plan, earlier) ? EXIT_WELL : EXIT_BAD_INPUT;
     if (status == EXIT_WELL)
         status = present(store.result, path, arguments, print_tables);
     free(path);
@@ -202,16 +209,19 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
     struct plan plan = {0};
     struct spreading spreading = {0};
     struct error error;
+    json_t *earlier = NULL;
     enum exit_status status;
-    if (!spreading_read(&spreading, arguments, &error) || !plan_build(&plan, spec, &error)) {
+    if (!spreading_read(&spreading, arguments, &error) ||
+        !(earlier = duration_read_earlier(arguments, &error)) || !plan_build(&plan, spec, &error)) {
         status = command_fail(&error);
     } else {
         if (!spreading.engine && spreading.sharding.count > 0)
             shard_keep(&plan, spreading.sharding, spreading.index);
         status = command_flag(arguments, "--dry-run")
-                     ? measure_list_cells(&plan)
-                     : measure_plan(&plan, &spreading, arguments, print_tables);
+                     ? measure_list_cells(&plan, earlier)
+                     : measure_plan(&plan, &spreading, earlier, arguments, print_tables);
     }
+    json_decref(earlier);
     spreading_free(&spreading);
     plan_free(&plan);
     return status;

@@ -20,11 +20,13 @@ bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size
 /* For a command whose words are [FILE] [KEY=LIST]... */
 bool measure_read_spec(struct spec *spec, const struct arguments *arguments, struct error *error);
 
-/* Prints one line for each cell of the plan. */
-enum exit_status measure_list_cells(const struct plan *plan);
+/* Prints one line for each cell of the plan, and unless `earlier` is NULL, the time that those
+ * results predict for it. */
+enum exit_status measure_list_cells(const struct plan *plan, const json_t *earlier);
 
-/* Runs the store's pending cells, with progress on stderr. */
-bool measure_cells(const struct plan *plan, struct store *store, bool untimed, struct error *error);
+/* Runs the store's pending cells, with progress on stderr. `earlier` may be NULL. */
+bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
+                   const json_t *earlier, struct error *error);
 
 /* EXIT_FINDING if a cell failed, timed out, was wrong or could not be profiled, or if none ran. */
 enum exit_status measure_status(const json_t *result);

@@ -32,7 +32,7 @@ static bool sweep_into_scratch(const struct archive *archive, const struct plan 
         return false;
     store->result = layout_new(plan);
     struct error end_error;
-    ok = store_begin(store, error) && measure_cells(plan, store, false, error) &&
+    ok = store_begin(store, error) && measure_cells(plan, store, false, NULL, error) &&
          (!interrupt_signal() || error_set(error, "interrupted"));
     return store_end(store, ok, ok ? error : &end_error) && ok;
 }

@@ -21,13 +21,14 @@ static void output_table_if(bool wanted, struct table table) {
         table_free(&table);
 }
 
+void output_table_with_rows(struct table table) {
+    output_table_if(table_row_count(&table) > 0, table);
+}
+
 void output_parts(const struct view *view, enum part_flags printed) {
-    for (const struct part *part = parts; part < parts + part_count; part++) {
-        if (part->flags & printed) {
-            struct table table = part->make_table(view);
-            output_table_if(table_row_count(&table) > 0, table);
-        }
-    }
+    for (const struct part *part = parts; part < parts + part_count; part++)
+        if (part->flags & printed)
+            output_table_with_rows(part->make_table(view));
 }
 
 void output_omissions(const struct view *view, bool with_skipped) {

@@ -6,6 +6,9 @@
 /* Prints the table and frees it. */
 void output_table(struct table table);
 
+/* The same, but that a table with no rows is only freed. */
+void output_table_with_rows(struct table table);
+
 /* The tables that have that flag, and any rows. */
 void output_parts(const struct view *view, enum part_flags printed);
 

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/duration.h"
+#include "prediction/forecast.h"
 #include "results/cell.h"
 #include "results/result.h"
 
@@ -13,6 +15,7 @@
 
 #define DRAW_INTERVAL_S 0.1
 #define ESTIMATE_INTERVAL_S 1.0
+#define MOST_SHARE_FOR_ESTIMATES 0.02
 enum { BAR_WIDTH = 12, USUAL_COLUMNS = 80 };
 
 static void clear_line(struct progress *progress) {
@@ -69,20 +72,29 @@ void progress_end(struct progress *progress) {
 static char *time_left(const struct progress *progress, double now_s) {
     if (isnan(progress->left_s))
         return text_copy("time left unknown");
-    long seconds = lround(fmax(1, progress->left_s - (now_s - progress->estimated_at_s)));
-    if (seconds >= 3600)
-        return text_format("about %ldh %02ldm left", seconds / 3600, seconds % 3600 / 60);
-    return text_format("about %ldm %02lds left", seconds / 60, seconds % 60);
+    char *duration = duration_text(progress->left_s - (now_s - progress->estimated_at_s));
+    char *text = text_format("about %s left", duration);
+    free(duration);
+    return text;
+}
+
+static void estimate(struct progress *progress, const struct rounds *rounds, double now_s) {
+    double *sample_s = forecast_samples(progress->result, progress->earlier);
+    progress->left_s = rounds_seconds_left(rounds, sample_s);
+    progress->estimated_at_s = clock_now_s();
+    progress->estimate_again_s =
+        now_s + fmax(isnan(progress->left_s) ? 0 : ESTIMATE_INTERVAL_S,
+                     (progress->estimated_at_s - now_s) / MOST_SHARE_FOR_ESTIMATES);
+    free(sample_s);
 }
 
 static void draw_line(struct progress *progress, const struct rounds *rounds,
                       enum rounds_event event, const char *label) {
     double now_s = clock_now_s();
-    if (event == ROUNDS_SAMPLE &&
-        (isnan(progress->left_s) || now_s - progress->estimated_at_s >= ESTIMATE_INTERVAL_S)) {
-        progress->left_s = rounds_seconds_left(rounds);
-        progress->estimated_at_s = now_s;
-    }
+    /* Never while a sample runs, which it would disturb. */
+    if (progress->estimated_at_s == 0 ||
+        (event == ROUNDS_SAMPLE && now_s >= progress->estimate_again_s))
+        estimate(progress, rounds, now_s);
     if (progress->line_is_drawn && event != ROUNDS_REFERENCE &&
         now_s - progress->drawn_at_s < DRAW_INTERVAL_S)
         return;

@@ -6,8 +6,9 @@
 
 struct progress {
     const json_t *result;
+    const json_t *earlier; /* results that the time left can go by; may be NULL */
     bool on_terminal, logs_samples, line_is_drawn;
-    double estimated_at_s, drawn_at_s, left_s;
+    double estimated_at_s, estimate_again_s, drawn_at_s, left_s;
     json_t *reasons_given; /* for skipping, each of which is given once */
 };
 

@@ -83,10 +83,10 @@ static enum exit_status run(const struct arguments *arguments) {
                                 command_flag(arguments, "--full") != NULL, &error);
     enum exit_status status = EXIT_BAD_INPUT;
     if (ok && command_flag(arguments, "--dry-run")) {
-        status = measure_list_cells(&plan);
+        status = measure_list_cells(&plan, NULL);
     } else if (ok) {
         store.result = layout_new(&plan);
-        ok = measure_cells(&plan, &store, true, &error);
+        ok = measure_cells(&plan, &store, true, NULL, &error);
         if (ok) {
             print_summary(store.result);
             status = measure_status(store.result);

@@ -10,6 +10,7 @@
 #include "report/offload.h"
 #include "report/peers.h"
 #include "report/precisions.h"
+#include "report/predictions.h"
 #include "report/profiles.h"
 #include "report/ranks.h"
 #include "report/scaling.h"
@@ -58,6 +59,9 @@ const struct part parts[] = {
     TABLE("target_table", "Time to accuracy", PRINTED, targets_table),
     TABLE("scaling_table", "Time to accuracy", PRINTED, scaling_table),
     TABLE("seed_table", "Time to accuracy", PRINTED, trials_table),
+    FIGURE("prediction_figure", "Predictions", 0, predictions_write_figure_data,
+           "Predicted against measured train time, for held-out cells"),
+    TABLE("prediction_table", "Predictions", 0, predictions_report_table),
     TABLE("untimed_table", "Cells that did not run", 0, all_cells_untimed_table),
     TABLE("cell_table", "All cells", MAIN | PART_FOLDED, all_cells_table),
 };

@@ -11,9 +11,6 @@
 
 enum { MOST_CURVES = 7 };
 
-/* More ranks pay if they can make it this much faster. */
-#define LEAST_GAIN 1.1
-
 /* A curve is the points that share a base, which is the first of them and has one rank. */
 struct point {
     const struct view_entry *base, *entry;
@@ -53,7 +50,7 @@ static void mark_enough(struct point *first, const struct point *end) {
     double best = 0;
     for (const struct point *point = first; point < end; point++)
         best = fmax(best, point->speedup);
-    while (first + 1 < end && first->speedup * LEAST_GAIN < best)
+    while (first + 1 < end && first->speedup * STATISTICS_LEAST_GAIN_FROM_RANKS < best)
         first++;
     first->is_enough = true;
 }

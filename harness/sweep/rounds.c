@@ -279,29 +279,18 @@ struct rounds_progress rounds_progress(const struct rounds *rounds) {
     return rounds->progress;
 }
 
-double rounds_seconds_left(const struct rounds *rounds) {
-    /* A cell with no sample yet is taken to be like the others of its variant, or else like all. */
-    json_t *known = json_object();
-    double all_s = 0, all_count = 0, left_s = 0;
-    for (const struct cell_state *state = rounds->cells; state < rounds->cells + rounds->cell_count;
-         state++) {
-        if (state->samples == 0)
-            continue;
-        double sample_s = state->spent_s / (double)state->samples;
-        json_object_set_new(known, state->planned->plugin->name, json_real(sample_s));
-        all_s += sample_s;
-        all_count++;
+double rounds_seconds_left(const struct rounds *rounds, const double *sample_s) {
+    double known_s = 0, known = 0, left_s = 0;
+    for (size_t i = 0; i < rounds->cell_count; i++) {
+        known_s += fmax(0, sample_s[i]);
+        known += !isnan(sample_s[i]);
     }
-    for (const struct cell_state *state = rounds->cells; state < rounds->cells + rounds->cell_count;
-         state++) {
-        if (!state->sampling)
-            continue;
-        double sample_s = state->samples ? state->spent_s / (double)state->samples
-                                         : json_get_number(known, state->planned->plugin->name);
-        left_s +=
-            stopping_seconds_left(&state->planned->controls.stopping, state->samples,
-                                  state->spent_s, isnan(sample_s) ? all_s / all_count : sample_s);
+    for (size_t i = 0; i < rounds->cell_count; i++) {
+        const struct cell_state *state = &rounds->cells[i];
+        if (state->sampling)
+            left_s += stopping_seconds_left(&state->planned->controls.stopping, state->samples,
+                                            state->spent_s,
+                                            isnan(sample_s[i]) ? known_s / known : sample_s[i]);
     }
-    json_decref(known);
     return left_s;
 }

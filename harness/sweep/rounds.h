@@ -37,5 +37,6 @@ struct rounds_progress {
 
 struct rounds_progress rounds_progress(const struct rounds *rounds);
 
-/* NAN until there is a sample to go by. It visits every cell, so do not ask for each sample. */
-double rounds_seconds_left(const struct rounds *rounds);
+/* `sample_s` has what a sample of each cell takes, or NAN, which stands for the mean of the others.
+ * NAN if all are. */
+double rounds_seconds_left(const struct rounds *rounds, const double *sample_s);

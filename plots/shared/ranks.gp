@@ -15,8 +15,6 @@ Width = 860
 Foot = 74.0 + 19 * ((Curves + 3) / 2)
 Height = 360 + Foot
 
-array Colours[7] = [Blue, Orange, Green, "#12305e", "#b8a000", "#cc79a7", Faint]
-array Points[7] = [7, 5, 9, 13, 6, 4, 8]
 do for [k = 1:Curves] {
     set style line k linecolor rgb Colours[k] linewidth 1.5 pointtype Points[k] pointsize 0.8
 }

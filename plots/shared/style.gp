@@ -16,6 +16,8 @@ Blue = "#0072b2"
 Orange = "#d55e00"
 Green = "#009e73"
 Grey = "#a6a6a6"
+array Colours[7] = [Blue, Orange, Green, "#12305e", "#b8a000", "#cc79a7", Faint]
+array Points[7] = [7, 5, 9, 13, 6, 4, 8]
 
 # Sizes are in SVG pixels. The PNG has twice as many each way. Cairo measures fonts in points,
 # of 4/3 pixels, so doubling them takes a fontscale of 1.5. In the PDF a pixel is a point.

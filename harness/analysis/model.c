@@ -1,0 +1,180 @@
+#include "analysis/model.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* With more points than this, a tenth of them are held out at a time. */
+enum { MOST_LEFT_OUT_SINGLY = 40, FOLDS = 10 };
+
+#define MOST_ERROR 0.5
+#define LEAST_DEVIATION 0.005
+#define UNTESTED_DRIFT 0.15
+
+/* Time is proportional to the length of training, so that can go far, and from a single value. */
+static const struct {
+    double furthest, least_drift;
+    bool is_proportional;
+} axes[COST_AXES] = {
+    [COST_BATCH] = {8, 0.03, false},   [COST_HIDDEN] = {8, 0.03, false},
+    [COST_ROWS] = {1000, 0.02, true},  [COST_EPOCHS] = {INFINITY, 0.01, true},
+    [COST_THREADS] = {4, 0.05, false}, [COST_RANKS] = {4, 0.05, false},
+};
+
+void model_fit(struct model_fit *made, struct cost_setting setting, const struct cost_point *points,
+               size_t count) {
+    made->cost = cost_fit(setting, points, count);
+    correction_fit(&made->correction, &made->cost, points, count);
+}
+
+double model_fit_seconds(const struct model_fit *by, const double at[COST_AXES]) {
+    return cost_seconds(&by->cost, at) * correction_factor(&by->correction, at);
+}
+
+/* Every choice is made again, so that none has seen the points that it is then tried on. */
+static void fit_without(struct model_fit *made, const struct model *model, const bool *is_held) {
+    struct cost_point *kept = memory_zeroed(model->count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < model->count; i++)
+        if (!is_held[i])
+            kept[count++] = model->points[i];
+    model_fit(made, model->fit.cost.setting, kept, count);
+    free(kept);
+}
+
+/* Scattered, so that no fold is one row of a grid. */
+static size_t fold_of(size_t index, size_t count) {
+    return count <= MOST_LEFT_OUT_SINGLY ? index
+                                         : (size_t)(FOLDS * fmod((double)index * 0.6180339887, 1));
+}
+
+static void cross_validate(struct model *model, bool *is_held) {
+    size_t count = model->count, folds = count <= MOST_LEFT_OUT_SINGLY ? count : FOLDS;
+    double squares = 0;
+    model->cost_error = model->error = 0;
+    for (size_t fold = 0; fold < folds; fold++) {
+        struct model_fit without;
+        for (size_t i = 0; i < count; i++)
+            is_held[i] = fold_of(i, count) == fold;
+        fit_without(&without, model, is_held);
+        for (size_t i = 0; i < count; i++) {
+            const struct cost_point *point = &model->points[i];
+            if (!is_held[i])
+                continue;
+            model->held_out_s[i] = model_fit_seconds(&without, point->at);
+            model->error += fabs(model->held_out_s[i] / point->seconds - 1) / (double)count;
+            model->cost_error +=
+                fabs(cost_seconds(&without.cost, point->at) / point->seconds - 1) / (double)count;
+            squares += pow(log(model->held_out_s[i] / point->seconds), 2);
+        }
+    }
+    model->deviation = fmax(LEAST_DEVIATION, sqrt(squares / (double)count));
+}
+
+/* Tries the last step that was measured: predicts the points at one end from all the others. */
+static double drift_beyond(const struct model *model, enum cost_axis axis, bool upwards,
+                           bool *is_held) {
+    const struct cost_range *range = &model->ranges[axis];
+    if (range->distinct < 3)
+        return axes[axis].is_proportional ? axes[axis].least_drift : UNTESTED_DRIFT;
+    double end = upwards ? range->most : range->least, squares = 0, held = 0;
+    double doublings = fabs(log2(end / (upwards ? range->next_most : range->next_least)));
+    struct model_fit without;
+    for (size_t i = 0; i < model->count; i++)
+        is_held[i] = model->points[i].at[axis] == end;
+    fit_without(&without, model, is_held);
+    for (size_t i = 0; i < model->count; i++) {
+        const struct cost_point *point = &model->points[i];
+        squares +=
+            is_held[i] ? pow(log(model_fit_seconds(&without, point->at) / point->seconds), 2) : 0;
+        held += is_held[i];
+    }
+    double excess = sqrt(fmax(0, squares / held - model->deviation * model->deviation));
+    return fmax(axes[axis].least_drift, excess / fmax(doublings, 0.5));
+}
+
+struct model *model_create(struct cost_setting setting, const struct cost_point *points,
+                           size_t count) {
+    struct model *model = memory_zeroed(1, sizeof *model);
+    bool *is_held = memory_zeroed(count, sizeof *is_held);
+    model->points = points;
+    model->count = count;
+    model->held_out_s = memory_zeroed(count, sizeof *model->held_out_s);
+    model->cost_error = model->error = NAN;
+    if (count >= MODEL_LEAST_POINTS) {
+        model_fit(&model->fit, setting, points, count);
+        cross_validate(model, is_held);
+        for (enum cost_axis axis = 0; axis < COST_AXES; axis++) {
+            model->ranges[axis] = cost_range(points, count, axis);
+            model->drift[axis][0] = drift_beyond(model, axis, false, is_held);
+            model->drift[axis][1] = drift_beyond(model, axis, true, is_held);
+        }
+    }
+    free(is_held);
+    return model;
+}
+
+void model_free(struct model *model) {
+    if (model)
+        free(model->held_out_s);
+    free(model);
+}
+
+/* How many times further out than the points it is: 1 among them. */
+static double distance_of(const struct cost_range *range, double value) {
+    return fmax(1, fmax(value / range->most, range->least / value));
+}
+
+static bool check_axis(const struct model *model, enum cost_axis axis, double value,
+                       struct error *error) {
+    const struct cost_range *range = &model->ranges[axis];
+    const char *name = cost_axis_names[axis];
+    if (range->distinct == 1 && value != range->most && !axes[axis].is_proportional)
+        return error_set(error, "every measured cell has %s=%.0f; measure other values", name,
+                         range->most);
+    return distance_of(range, value) <= axes[axis].furthest ||
+           error_set(error, "%s is over %g times outside the measured %.0f to %.0f", name,
+                     axes[axis].furthest, range->least, range->most);
+}
+
+static bool check_support(const struct model *model, const double at[COST_AXES],
+                          struct error *error) {
+    if (model->count < MODEL_LEAST_POINTS)
+        return error_set(error, "only %zu cell%s of this kind ran, and a model takes %d sizes",
+                         model->count, text_plural(model->count), MODEL_LEAST_POINTS);
+    if (!(model->error <= MOST_ERROR))
+        return error_set(error,
+                         "the model misses held-out cells by %.0f%%; measure more, or with "
+                         "less noise",
+                         100 * model->error);
+    for (enum cost_axis axis = 0; axis < COST_AXES; axis++)
+        if (!check_axis(model, axis, at[axis], error))
+            return false;
+    if (cost_is_determined(&model->fit.cost, at))
+        return true;
+    double cores = model->fit.cost.setting.cores;
+    if (at[COST_THREADS] * at[COST_RANKS] > cores)
+        return error_set(error, "it has more threads in all than the machine's %.0f cores", cores);
+    return error_set(error,
+                     "the measured cells cannot tell its costs apart; measure one nearer to it");
+}
+
+bool model_predict(const struct model *model, const double at[COST_AXES],
+                   struct prediction *prediction, struct error *error) {
+    if (!check_support(model, at, error))
+        return false;
+    double variance = model->deviation * model->deviation;
+    for (enum cost_axis axis = 0; axis < COST_AXES; axis++) {
+        double doublings = log2(distance_of(&model->ranges[axis], at[axis]));
+        prediction->beyond[axis] = doublings > 0;
+        variance += pow(doublings * model->drift[axis][at[axis] > model->ranges[axis].most], 2);
+    }
+    double width = exp(gsl_cdf_tdist_Pinv(0.975, (double)model->count - 1) * sqrt(variance));
+    prediction->seconds = model_fit_seconds(&model->fit, at);
+    prediction->low = prediction->seconds / width;
+    prediction->high = prediction->seconds * width;
+    return true;
+}

@@ -1,0 +1,22 @@
+/* What `predict` is asked: which families, and at which places. */
+#pragma once
+
+#include "prediction/family.h"
+#include "sweep/spec.h"
+
+/* Starts zeroed. Release with query_free(). */
+struct query {
+    json_t *lists; /* a key -> its values */
+    struct family **families;
+    size_t count;
+};
+
+/* Keys that place a cell are crossed, and the others pick among the families. Where several
+ * families answer to the same keys, those that have too few cells for a model are left out. */
+bool query_build(struct query *query, const struct spec_section *keys_given,
+                 const struct families *families, struct error *error);
+void query_free(struct query *query);
+
+/* A new array of the `params` of the cells asked for in that family. A key that was left out has
+ * the family's only value, or else its default. */
+json_t *query_cells(const struct query *query, const struct family *family);
