@@ -34,6 +34,7 @@ def test_the_documented_fields(mlpbench):
         "note": "a b",
     }
     usual = {"target_accuracy": "none", "rate_scaling": "none", "load": "once", "load_threads": 1}
+    usual |= {"ranks": 1, "offload": "local", "offload_servers": 1, "offload_compression": "none"}
     assert cell["options"] == cell["params"] | usual | {"fault": "none", "departs": "no"}
     assert (cell["status"], cell["reason"], cell["facts"]) == ("ok", None, {"note": "a b"})
     assert [sorted(epoch) for epoch in cell["epochs"]] == [["accuracy", "loss"]] * 3

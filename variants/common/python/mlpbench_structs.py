@@ -48,6 +48,7 @@ class Job(Structure):
         ("counts", POINTER(c_uint32)),
         ("count_count", c_size_t),
         ("option_values", POINTER(c_char_p)),
+        ("ranks", c_uint32),
     ]
 
 
@@ -99,4 +100,5 @@ class Variant(Structure):
         ("options", POINTER(Option)),
         ("option_count", c_size_t),
         *HOOKS.items(),
+        ("serve", c_void_p),  # a script has no ranks
     ]
