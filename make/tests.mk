@@ -7,7 +7,7 @@ PYTHON ?= /usr/bin/python3
 CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*, V\([0-9]*\).*/\1/p'),0)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
 SIMULATION := $(BUILD)/tests/benchmarks/simulation
-TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so unruly.so)
+TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
 	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
 	idle/libcuda.so.1)

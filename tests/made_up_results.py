@@ -73,6 +73,7 @@ def everything(name):
         cell("jax", "fp32", 64, 9),
         cell(name, "fp32", 256, 0.3, 0.8, ranks=4),
         *(cell(name, "tf32", b, h / b, hidden=h) for b in (2, 8, 32) for h in (8, 16, 32, 64)),
+        cell(name, "fp32", 64, 1.5, tuned="yes") | {"tuning": {"values": {name: name}}},
         cell(name, "fp32", 64, 2.2, offload="remote"),
     ]
     calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}

@@ -14,6 +14,7 @@ NEEDS = {
 }
 # One row, the two ways to update, a full group, and several groups with a short one.
 SHAPES = ("hidden=33,130", "batch=1,4,5,64,131", "epochs=1")
+SCHEDULES = "by_rows,by_units,overlap_slabs,overlap_tiles"
 
 
 def write_sparse(folder, inputs, zero_share):
@@ -42,6 +43,19 @@ def test_each_instruction_set_is_right_around_the_edges_of_tiles(mlpbench, folde
     write_sparse(folder / "over", 129, 0.8)
     assert_all_pass(mlpbench, "cpu-simd", f"isa={isa}")
     assert_all_pass(mlpbench, "cpu-simd", f"isa={isa}", "dataset=whole,over", *SHAPES)
+
+
+def test_every_schedule_gives_the_same_bits_at_every_width(mlpbench, folder):
+    write_sparse(folder / "wide", 200, 0.7)
+    isas = ",".join(isa for isa, needs in NEEDS.items() if needs <= FLAGS)
+    keys = ("dataset=wide", "hidden=100", "batch=3,131", "epochs=1", "threads=2", f"isa={isas}")
+    weights = {}
+    for cell in mlpbench.run("cpu-simd", *keys, "slab=4,6,8,12", f"schedule={SCHEDULES}"):
+        assert cell["status"] == "ok"
+        kind = tuple(cell["options"][key] for key in ("isa", "slab", "batch"))
+        weights.setdefault(kind, set()).add(cell["samples"][0]["weights_checksum"])
+    assert {len(checksums) for checksums in weights.values()} == {1}
+    assert_all_pass(mlpbench, "cpu-simd", "slab=12", "block_rows=4,64", "schedule=overlap_tiles")
 
 
 def test_the_layout_of_avx512_is_right_on_any_cpu(optimized, folder):

@@ -35,7 +35,11 @@ def test_the_documented_fields(mlpbench):
     }
     usual = {"target_accuracy": "none", "rate_scaling": "none", "load": "once", "load_threads": 1}
     usual |= {"ranks": 1, "offload": "local", "offload_servers": 1, "offload_compression": "none"}
-    assert cell["options"] == cell["params"] | usual | {"fault": "none", "departs": "no"}
+    assert cell["options"] == cell["params"] | usual | {
+        "tuned": "no",
+        "fault": "none",
+        "departs": "no",
+    }
     assert (cell["status"], cell["reason"], cell["facts"]) == ("ok", None, {"note": "a b"})
     assert [sorted(epoch) for epoch in cell["epochs"]] == [["accuracy", "loss"]] * 3
     assert cell["test_loss"] == statistics.median(s["test_loss"] for s in cell["samples"])

@@ -57,8 +57,9 @@ static void print_variant(const json_t *variant) {
         printf("  %s = %s", json_get_text(option, "name", ""),
                json_is_array(values) ? "" : "any text");
         print_words(values, ", ");
-        printf(" (default %s): %s\n", json_get_text(option, "default", ""),
-               json_get_text(option, "help", ""));
+        const char *tunes = json_get_text(option, "tunes", NULL);
+        printf(" (default %s%s%s): %s\n", json_get_text(option, "default", ""),
+               tunes ? "; tunable " : "", tunes ? tunes : "", json_get_text(option, "help", ""));
     }
     if (json_is_true(json_object_get(variant, "available")))
         puts("  runs here");

@@ -24,7 +24,9 @@ struct plan_cell rerun_with_plugin(const struct plan_cell *planned, struct plugi
     cell.options = json_copy(planned->options);
     json_array_foreach (old->options, i, option) {
         const char *name = json_get_text(option, "name", "");
-        if (!json_object_get(planned->params, name))
+        const json_t *tuned = json_object_get(json_object_get(planned->tuning, "values"), name);
+        if (!json_object_get(planned->params, name) &&
+            !(tuned && json_contains(json_object_get(option, "values"), tuned)))
             json_object_set(cell.options, name, json_object_get(option, "default"));
     }
     return cell;

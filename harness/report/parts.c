@@ -17,6 +17,7 @@
 #include "report/speedup.h"
 #include "report/targets.h"
 #include "report/trials.h"
+#include "report/tuning.h"
 
 enum { MAIN = PART_ALWAYS | PART_OMISSIONS, PRINTED = PART_IN_SWEEP | PART_IN_RUN };
 
@@ -44,6 +45,7 @@ const struct part parts[] = {
     TABLE("range_table", "Profiles", PART_IN_RUN, profiles_range_table),
     TABLE("ablation_table", "Ablations", PRINTED, ablations_table),
     TABLE("loading_table", "Ablations", PRINTED, ablations_loading_table),
+    TABLE("tuning_table", "Ablations", PRINTED, tuning_gain_table),
     FIGURE("strong_figure", "Ranks", 0, ranks_write_strong_data,
            "Speed-up and efficiency by the number of ranks, for a fixed batch"),
     TABLE("strong_table", "Ranks", PRINTED, ranks_strong_table),

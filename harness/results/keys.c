@@ -39,6 +39,8 @@ const struct key keys[] = {
     {"load", KEY_METHOD, KEY_CHOICE, 0, 0, "once,read,mmap", "once",
      "read or mmap times the loading of an unpacked copy, for each sample", false},
     {"load_threads", KEY_METHOD, KEY_INTEGER, 1, 256, NULL, "1", "threads for that loading", false},
+    {"tuned", KEY_METHOD, KEY_CHOICE, 0, 0, "no,yes,tiling", "no",
+     "yes takes the options that `tune` stored, and tiling only its shapes", false},
     {"vary", KEY_LAYOUT, KEY_TEXT, 0, 0, "all,none", "none",
      "options to vary one at a time from their defaults, or all", false},
     {"repeats", KEY_CONTROL, KEY_INTEGER, 1, STOPPING_MOST_SAMPLES, NULL, "6",

@@ -18,6 +18,10 @@ static json_t *mismatch(const struct plan_cell *planned) {
         return json_string("it uses MPI itself, and so cannot offload through it");
     if (planned->servers > 0 && !plugin->links_openmp && !plugin->status)
         return json_string("it has no OpenMP regions to offload");
+    if (planned->wants_tuning && !planned->tuning && !plugin->status)
+        return json_string(
+            "it has not been tuned for this machine, shape and build: run `mlpbench tune` "
+            "with the same keys");
     return NULL;
 }
 
@@ -27,6 +31,7 @@ static json_t *new_cell(const struct plan_cell *planned) {
     json_t *cell = cell_create(planned->params, planned->options, controls);
     json_decref(controls);
     json_object_set_new(cell, "rate", json_real(planned->workload.rate));
+    json_object_set(cell, "tuning", planned->tuning);
     json_t *reason = mismatch(planned);
     /* Whether this machine has a card says nothing of the servers'. */
     bool may_run_elsewhere = planned->servers > 0 && plugin->links_openmp;

@@ -44,6 +44,13 @@ static bool carry_cells_over(const json_t *result, json_t *fresh, const struct p
             break;
         }
         size_t index = (size_t)json_integer_value(position);
+        if (cell_is(cell, STATUS_PENDING) && json_object_get(cell, "tuning") &&
+            !json_equal(json_object_get(json_object_get(cell, "tuning"), "values"),
+                        json_object_get(plan->cells[index].tuning, "values"))) {
+            ok = error_set(error, "the tuning of %s has changed, and one cell must not mix two",
+                           cell_variant(cell));
+            break;
+        }
         if (cell_is(cell, STATUS_PENDING))
             json_object_set_new(cell, "controls", controls_describe(&plan->cells[index].controls));
         json_array_set(result_cells(fresh), index, cell);

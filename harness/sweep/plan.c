@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "results/keys.h"
 #include "sweep/axes.h"
+#include "sweep/tunings.h"
 #include "sweep/values.h"
 #include "workload/precision.h"
 
@@ -44,15 +45,19 @@ static uint32_t count_of(const struct plan_cell *cell, const char *key) {
     return unless_shadowed(cell, key) ? integer(cell->options, key) : 1;
 }
 
-/* A local cell takes the defaults of the keys that mean nothing to it, and so is measured once. */
+/* A cell takes the default of a key that means nothing to it, and so is measured once. */
+static void ignore_key(struct plan_cell *cell, const char *key) {
+    json_t *usual = values_or_default(NULL, keys_find(key));
+    if (unless_shadowed(cell, key))
+        json_object_set(cell->options, key, json_array_get(usual, 0));
+    json_decref(usual);
+}
+
 static void find_processes(struct plan_cell *cell) {
-    static const char *const remote_keys[] = {"offload_servers", "offload_compression"};
     bool is_remote = has_choice(cell, "offload", "remote");
-    for (size_t i = 0; !is_remote && i < COUNT_OF(remote_keys); i++) {
-        json_t *usual = values_or_default(NULL, keys_find(remote_keys[i]));
-        if (unless_shadowed(cell, remote_keys[i]))
-            json_object_set(cell->options, remote_keys[i], json_array_get(usual, 0));
-        json_decref(usual);
+    if (!is_remote) {
+        ignore_key(cell, "offload_servers");
+        ignore_key(cell, "offload_compression");
     }
     cell->ranks = count_of(cell, "ranks");
     cell->servers = is_remote ? count_of(cell, "offload_servers") : 0;
@@ -142,6 +147,10 @@ static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, js
         cell.threads = integer(cell.options, "threads");
         cell.loading = loading_of(&cell);
         find_processes(&cell);
+        if (cell.plugin->described && !cell.plugin->is_tunable)
+            ignore_key(&cell, "tuned");
+        cell.wants_tuning =
+            has_choice(&cell, "tuned", "yes") || has_choice(&cell, "tuned", "tiling");
         cell.params = identity_of(cell.options, cell.plugin);
         add_cell(plan, &cell);
     }
@@ -181,6 +190,34 @@ static bool expand_plugin(struct plan *plan, const struct grid *grid, size_t plu
     return ok;
 }
 
+/* The values stay out of the identity, so that a cell is still itself when it is tuned again. */
+static bool apply_tuning(struct plan_cell *cell, const char *machine, struct error *error) {
+    json_t *stored;
+    bool ok = tunings_find(&stored, cell, machine, error);
+    json_t *values =
+        json_object_get(stored, has_choice(cell, "tuned", "yes") ? "values" : "tiling_values");
+    if (stored) {
+        json_object_update(cell->options, values);
+        cell->tuning =
+            json_pack("{sO sO?}", "values", values, "tuned", json_object_get(stored, "tuned"));
+    }
+    json_decref(stored);
+    return ok;
+}
+
+static bool apply_tunings(struct plan *plan, struct error *error) {
+    char *machine = NULL;
+    bool ok = true;
+    for (struct plan_cell *cell = plan->cells; ok && cell < plan->cells + plan->count; cell++) {
+        if (cell->wants_tuning) {
+            machine = machine ? machine : tunings_machine();
+            ok = apply_tuning(cell, machine, error);
+        }
+    }
+    free(machine);
+    return ok;
+}
+
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error) {
     struct grid *grids = grid_build_all(spec, &plan->catalog, error);
     bool ok = grids && make_room(plan, grids, spec->count, error);
@@ -190,13 +227,14 @@ bool plan_build(struct plan *plan, const struct spec *spec, struct error *error)
     for (size_t i = 0; i < plan->count; i++)
         plan->cells[i].controls.profile |= spec->profiles_all;
     grid_free_all(grids, spec->count);
-    return ok;
+    return ok && apply_tunings(plan, error);
 }
 
 void plan_free(struct plan *plan) {
     for (size_t i = 0; i < plan->count; i++) {
         json_decref(plan->cells[i].params);
         json_decref(plan->cells[i].options);
+        json_decref(plan->cells[i].tuning);
     }
     free(plan->cells);
     json_decref(plan->positions);

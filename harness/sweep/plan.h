@@ -16,11 +16,12 @@ struct plan_cell {
     struct workload workload;
     uint32_t precision, threads, ranks;
     uint32_t servers; /* 0 unless it is offloaded to them */
-    bool compresses;
+    bool compresses, wants_tuning;
     struct loading loading;
     struct controls controls;
-    json_t *params;           /* its identity */
-    json_t *options;          /* every effective value */
+    json_t *params;  /* its identity */
+    json_t *options; /* every effective value */
+    json_t *tuning;  /* the stored `values` among those, and when they were `tuned`; or NULL */
     size_t position_in_sweep; /* if the plan is a shard */
 };
 

@@ -38,13 +38,34 @@ static bool add_option(struct plugin *plugin, struct described_option *described
         return error_set(error, "the name of its option '%s' may have only a-z, 0-9 and _", name);
     if ((key && key->reserved) || plugin_option(plugin, name))
         return error_set(error, "the name of its option '%s' is already taken", name);
-    json_t *option = json_pack(
-        "{ss so ss ss}", "name", name, "values", *words ? values_of_words(words) : json_null(),
-        "default", PROCESS_TEXT(described->default_value), "help", PROCESS_TEXT(described->help));
+    json_t *option = json_pack("{ss so ss ss sn}", "name", name, "values",
+                               *words ? values_of_words(words) : json_null(), "default",
+                               PROCESS_TEXT(described->default_value), "help",
+                               PROCESS_TEXT(described->help), "tunes");
     json_array_append_new(plugin->options, option);
     return !*words ||
            json_contains(json_object_get(option, "values"), json_object_get(option, "default")) ||
            error_set(error, "the default of its option '%s' is not one of its values", name);
+}
+
+static bool mark_tunable(struct plugin *plugin, const char *words, const char *kind,
+                         struct error *error) {
+    json_t *names = *words ? values_of_words(words) : NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        json_t *option = plugin_option(plugin, name);
+        ok = (json_array_size(json_object_get(option, "values")) > 1 &&
+              !json_get_text(option, "tunes", NULL)) ||
+             error_set(error,
+                       "it would tune '%s', which must be one of its options, with several "
+                       "choices, and named once",
+                       name);
+        json_object_set_new(option, "tunes", json_string(kind));
+        plugin->is_tunable = true;
+    }
+    json_decref(names);
+    return ok;
 }
 
 static bool take_description(struct plugin *plugin, struct description *description,
@@ -68,7 +89,9 @@ static bool take_description(struct plugin *plugin, struct description *descript
     for (size_t i = 0; i < description->option_count && i < MOST_OPTIONS; i++)
         if (!add_option(plugin, &description->options[i], error))
             return false;
-    return true;
+    return mark_tunable(plugin, PROCESS_TEXT(description->tiling_options), PLUGIN_TILING, error) &&
+           mark_tunable(plugin, PROCESS_TEXT(description->ordering_options), PLUGIN_ORDERING,
+                        error);
 }
 
 static bool ask_worker(struct plugin *plugin, struct process *process, struct error *error) {

@@ -7,13 +7,17 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* What an option tunes. */
+#define PLUGIN_TILING "tiling"
+#define PLUGIN_ORDERING "ordering"
+
 struct plugin {
     char *path;
     char *name; /* as it declares it; from the file's name if it could not be loaded */
     char *summary, *build;
     uint32_t precisions, default_precision;
-    json_t *options; /* [{name, values (an array, or null for any text), default, help}] */
-    bool has_ranks, links_openmp;
+    json_t *options; /* [{name, values (an array, or null for any text), default, help, tunes}] */
+    bool is_tunable, has_ranks, links_openmp;
     bool described; /* false if it could not be loaded, so that all the above is a guess */
 
     const char *status; /* NULL if it can run; otherwise the status that its cells get */

@@ -86,6 +86,7 @@ void shard_keep(struct plan *plan, struct sharding sharding, size_t index) {
         if (homes[i] != index) {
             json_decref(cell.params);
             json_decref(cell.options);
+            json_decref(cell.tuning);
             continue;
         }
         char *key = json_to_key(cell.params);

@@ -135,6 +135,10 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
     description->default_precision = variant->default_precision;
     description->has_ranks =
         variant->size >= END_OF(struct mlpbench_variant, serve) && variant->serve;
+    if (variant->size >= END_OF(struct mlpbench_variant, ordering_options) &&
+        (!COPY(description->tiling_options, variant->tiling_options) ||
+         !COPY(description->ordering_options, variant->ordering_options)))
+        return refuse("its list of options to tune is longer than %d bytes", REASON_BYTES - 1);
     description->complete = describe_options(variant, description);
     return description->complete;
 }

@@ -23,6 +23,8 @@ static void what_a_plugin_declares_keeps_its_layout(void **state) {
     assert_at(variant, evaluate, 96);
     assert_at(variant, destroy, 104);
     assert_at(variant, serve, 112);
+    assert_at(variant, tiling_options, 120);
+    assert_at(variant, ordering_options, 128);
     assert_at(option, name, 8);
     assert_at(option, values, 16);
     assert_at(option, default_value, 24);

@@ -14,6 +14,19 @@ enum {
     FEW_ROWS = 4, /* up to here, turning the masks round costs more than it saves */
 };
 
+/* The rows of one step, which start at `first` in the order. Before the first step and after the
+ * last there are none. */
+struct batch {
+    size_t first, rows, groups;
+    struct tile *tiles; /* [group][tile] */
+};
+
+/* A part of a product that is independent of the other slabs' parts: one group of rows, one slab of
+ * units, and the tiles of inputs `from` to `to`. */
+struct piece {
+    size_t group, slab, from, to;
+};
+
 INLINE size_t rows_in_group(size_t rows, size_t group) {
     return rows - group * TILE < TILE ? rows - group * TILE : TILE;
 }
@@ -33,11 +46,11 @@ INLINE const uint8_t *pixels_at(const struct pass *pass, const struct share *sha
 }
 
 /* Copies the share's pixels of a batch into its tiles. The rest of the last tile stays zero. */
-INLINE void gather(const struct pass *pass, const struct share *share, size_t first, size_t rows) {
+INLINE void gather(const struct pass *pass, const struct share *share, const struct batch *batch) {
     size_t whole_tiles = share->inputs / TILE;
-    for (size_t row = 0; row < rows; row++) {
-        const uint8_t *from = pixels_at(pass, share, first + row);
-        struct tile *tiles = share->tiles + row / TILE * share->tile_count;
+    for (size_t row = 0; row < batch->rows; row++) {
+        const uint8_t *from = pixels_at(pass, share, batch->first + row);
+        struct tile *tiles = batch->tiles + row / TILE * share->tile_count;
         for (size_t t = 0; t < share->tile_count; t++) {
             uint8_t *to = tiles[t].pixels[row % TILE];
             if (t < whole_tiles)
@@ -81,25 +94,23 @@ INLINE void find_later_rows(const struct pass *pass, const struct share *share, 
     }
 }
 
-INLINE void first_layer_forward(const struct pass *pass, const struct share *share, size_t first,
-                                size_t rows) {
+INLINE void first_layer_forward(const struct pass *pass, const struct share *share,
+                                const struct batch *batch, struct piece piece) {
     const struct trainer *self = pass->trainer;
+    const struct tile *tiles = batch->tiles + piece.group * share->tile_count;
+    size_t count = rows_in_group(batch->rows, piece.group);
+    float *sums = share->sums + place_of_group(self, piece.group, piece.slab);
     const uint8_t *later[TILE];
-    for (size_t group = 0; group * TILE < rows; group++) {
-        const struct tile *tiles = share->tiles + group * share->tile_count;
-        size_t count = rows_in_group(rows, group);
-        find_later_rows(pass, share, first + group * TILE, count, later);
-        for (size_t slab = 0; slab < self->slabs; slab++) {
-            float *sums = share->sums + place_of_group(self, group, slab);
-            memset(sums, 0, count * SLAB * sizeof *sums);
-            for (size_t t = 0; t < share->tile_count; t++) {
-                for (size_t row = 0; row < count; row++) {
-                    if (slab == 0)
-                        __builtin_prefetch(later[row] + t * TILE);
-                    add_picked_rows(self, sums + row * SLAB, tiles[t].inputs_of_row[row],
-                                    tiles[t].pixels[row], 1, weights_of_tile(share, slab, t));
-                }
-            }
+    if (piece.slab == 0)
+        find_later_rows(pass, share, batch->first + piece.group * TILE, count, later);
+    if (piece.from == 0)
+        memset(sums, 0, count * SLAB * sizeof *sums);
+    for (size_t t = piece.from; t < piece.to; t++) {
+        for (size_t row = 0; row < count; row++) {
+            if (piece.slab == 0)
+                __builtin_prefetch(later[row] + t * TILE);
+            add_picked_rows(self, sums + row * SLAB, tiles[t].inputs_of_row[row],
+                            tiles[t].pixels[row], 1, weights_of_tile(share, piece.slab, t));
         }
     }
 }
@@ -144,19 +155,17 @@ INLINE void update_by_row(const struct trainer *self, const struct tile *tile, f
     }
 }
 
-INLINE void first_layer_update(const struct trainer *self, const struct share *share, size_t rows) {
-    for (size_t group = 0; group * TILE < rows; group++) {
-        struct tile *tiles = share->tiles + group * share->tile_count;
-        size_t count = rows_in_group(rows, group);
-        for (size_t t = 0; count > FEW_ROWS && t < share->tile_count; t++)
-            turn_masks(&tiles[t], count);
-        for (size_t slab = 0; slab < self->slabs; slab++) {
-            const float *errors = self->errors + place_of_group(self, group, slab);
-            for (size_t t = 0; t < share->tile_count; t++)
-                if (count > FEW_ROWS)
-                    update_by_input(self, &tiles[t], weights_of_tile(share, slab, t), errors);
-                else
-                    update_by_row(self, &tiles[t], weights_of_tile(share, slab, t), errors, count);
-        }
-    }
+/* A tile's first slab must come before its others. */
+INLINE void first_layer_update(const struct trainer *self, const struct share *share,
+                               const struct batch *batch, struct piece piece) {
+    struct tile *tiles = batch->tiles + piece.group * share->tile_count;
+    size_t count = rows_in_group(batch->rows, piece.group);
+    const float *errors = self->errors + place_of_group(self, piece.group, piece.slab);
+    for (size_t t = piece.from; piece.slab == 0 && count > FEW_ROWS && t < piece.to; t++)
+        turn_masks(&tiles[t], count);
+    for (size_t t = piece.from; t < piece.to; t++)
+        if (count > FEW_ROWS)
+            update_by_input(self, &tiles[t], weights_of_tile(share, piece.slab, t), errors);
+        else
+            update_by_row(self, &tiles[t], weights_of_tile(share, piece.slab, t), errors, count);
 }

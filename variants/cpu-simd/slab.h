@@ -4,7 +4,7 @@
 #include "trainer.h"
 
 #define INLINE TARGET static inline __attribute__((always_inline))
-#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (size_t v = 0; (v) < SLAB_VECTORS; (v)++)
+#define EACH_VECTOR(v) _Pragma("GCC unroll 12") for (size_t v = 0; (v) < SLAB_VECTORS; (v)++)
 
 #define LANES (sizeof(vector) / sizeof(float))
 #define SLAB (SLAB_VECTORS * LANES)

@@ -9,10 +9,11 @@
  *
  * No sum's order depends on timing, so a given number of threads always gives the same weights.
  *
- * Included once for each instruction set, which defines TARGET, `vector`, multiply_add() and
- * mask_of_nonzero(). */
+ * Included once for each SLAB_VECTORS of each instruction set, which defines TARGET, `vector`,
+ * multiply_add() and mask_of_nonzero(). */
 #pragma once
 
+#include "schedule.h"
 #include "second_layer.h"
 
 /* The rows `from` to `to` of a batch that starts at `first` in the order. */
@@ -21,8 +22,8 @@ INLINE void learn_from_rows(const struct pass *pass, struct share *share, size_t
     const struct trainer *self = pass->trainer;
     size_t classes = self->job->classes;
     memset(share->small_update, 0, self->layout.count * sizeof(float));
-    for (size_t block = from; block < to; block += BLOCK_ROWS) {
-        size_t rows = to - block < BLOCK_ROWS ? to - block : BLOCK_ROWS;
+    for (size_t block = from; block < to; block += self->block_rows) {
+        size_t rows = to - block < self->block_rows ? to - block : self->block_rows;
         const uint32_t *order = pass->order + first + block;
         for (size_t row = 0; row < rows; row++) {
             __builtin_prefetch(self->job->train_labels + order[row]);
@@ -50,21 +51,23 @@ TARGET static void run_pass(struct team *team, size_t member, const void *task) 
     const struct trainer *self = pass->trainer;
     struct share own = self->shares[member]; /* a copy, since the others keep reading that one */
     own.totals = (struct mlpbench_epoch){0};
-    for (size_t first = 0; first < pass->count; first += pass->batch) {
-        size_t rows = pass->count - first < pass->batch ? pass->count - first : pass->batch;
-        size_t from = rows * member / team->size, to = rows * (member + 1) / team->size;
-        gather(pass, &own, first, rows);
-        first_layer_forward(pass, &own, first, rows);
+    struct batch done = {0};
+    for (size_t first = 0;; first += done.rows) {
+        struct batch batch = schedule_advance(pass, &own, &done, first);
+        if (batch.rows == 0)
+            break;
+        size_t from = batch.rows * member / team->size, to = batch.rows * (member + 1) / team->size;
         team_wait(team);
         if (pass->order)
-            learn_from_rows(pass, &own, first, from, to, (float)(-pass->rate / (double)rows));
+            learn_from_rows(pass, &own, first, from, to, (float)(-pass->rate / (double)batch.rows));
         else
             predict_rows(pass, &own, first, from, to);
         team_wait(team);
-        if (pass->order) {
+        done = batch;
+        if (pass->order)
             second_layer_update(self, member);
-            first_layer_update(self, &own, rows);
-        }
+        else
+            done.groups = 0; /* there is nothing to update */
     }
     self->shares[member].totals = own.totals;
 }

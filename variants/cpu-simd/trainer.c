@@ -1,6 +1,9 @@
 /* The hooks: choosing kernels, dividing the inputs among threads, and moving weights. */
 #include "trainer.h"
 
+#include "common/options.h"
+#include "options.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,24 +14,37 @@ enum {
     LEAST_SHARE_WEIGHT_USES = 1 << 18, /* in a step; less would not pay for its barriers */
 };
 
-/* The widest first. */
+#define ADDRESS(isa, vectors) &KERNELS(isa, vectors)
+
+/* The widest vectors first. */
 static const struct kernels *const all_kernels[] = {
 #ifdef __x86_64__
-    &kernels_avx512, &kernels_avx2,
+    EACH_WIDTH(ADDRESS, avx512), EACH_WIDTH(ADDRESS, avx2),
 #endif
-    &kernels_portable};
+    EACH_WIDTH(ADDRESS, portable)};
 
 int variant_probe(const struct mlpbench_services *services) {
     (void)services;
     return MLPBENCH_OK;
 }
 
-static const struct kernels *choose_kernels(const char *isa) {
+static const struct kernels *choose_kernels(const struct mlpbench_job *job) {
     for (size_t i = 0; i < sizeof all_kernels / sizeof(struct kernels *); i++)
-        if ((strcmp(isa, "auto") == 0 || strcmp(isa, all_kernels[i]->name) == 0) &&
+        if ((option_is(job, OPTION_ISA, "auto") ||
+             option_is(job, OPTION_ISA, all_kernels[i]->name)) &&
+            all_kernels[i]->slab_vectors == option_number(job, OPTION_SLAB) &&
             all_kernels[i]->can_run())
             return all_kernels[i];
     return NULL;
+}
+
+static enum schedule choose_schedule(const struct mlpbench_job *job) {
+    static const char *const names[SCHEDULES] = {"by_rows", "by_units", "overlap_slabs",
+                                                 "overlap_tiles"};
+    enum schedule schedule = SCHEDULES - 1;
+    while (schedule > 0 && !option_is(job, OPTION_SCHEDULE, names[schedule]))
+        schedule--;
+    return schedule;
 }
 
 static size_t pieces(size_t count, size_t size) {
@@ -79,10 +95,12 @@ static void divide_inputs(const struct trainer *self) {
 static bool fill_share(const struct trainer *self, struct share *share) {
     share->tile_count = pieces(share->inputs, TILE);
     share->w1 = allocate(share->tile_count * TILE * self->units, sizeof(float));
-    share->tiles = allocate(self->groups * share->tile_count, sizeof(struct tile));
+    share->tiles =
+        allocate((self->schedule >= OVERLAP_SLABS ? 2 : 1) * self->groups * share->tile_count,
+                 sizeof(struct tile));
     share->sums = allocate(self->groups * TILE * self->units, sizeof(float));
-    share->hidden = allocate(BLOCK_ROWS * self->units, sizeof(float));
-    share->logits = allocate(BLOCK_ROWS * (size_t)self->job->classes, sizeof(float));
+    share->hidden = allocate(self->block_rows * self->units, sizeof(float));
+    share->logits = allocate(self->block_rows * self->job->classes, sizeof(float));
     share->small_update = allocate(self->layout.count, sizeof(float));
     return share->w1 && share->tiles && share->sums && share->hidden && share->logits &&
            share->small_update;
@@ -113,12 +131,15 @@ static bool fill_trainer(struct trainer *self) {
 }
 
 int variant_create(const struct mlpbench_job *job, void **context) {
-    const struct kernels *kernels = choose_kernels(job->option_values[0]);
+    const struct kernels *kernels = choose_kernels(job);
     if (!kernels)
-        return job->services->decline("this CPU lacks %s", job->option_values[0]);
+        return job->services->decline("this CPU lacks %s", job->option_values[OPTION_ISA]);
     struct trainer *self = *context = calloc(1, sizeof *self);
     if (self)
-        *self = (struct trainer){.job = job, .kernels = kernels};
+        *self = (struct trainer){.job = job,
+                                 .kernels = kernels,
+                                 .block_rows = option_number(job, OPTION_BLOCK_ROWS),
+                                 .schedule = choose_schedule(job)};
     if (!self || !fill_trainer(self))
         return job->services->fail("out of memory");
     char threads[24];

@@ -1,6 +1,7 @@
 /* The data of cpu-simd. step.h has the method.
  *
- * Hidden units are taken a slab at a time: as many as fill SLAB_VECTORS registers. They are padded
+ * Hidden units are taken a slab at a time: as many as fill SLAB_VECTORS registers, of which the
+ * usual 8 are enough sums in flight to cover a multiply-add's latency on two ports. They are padded
  * to whole slabs with units whose weights are, and stay, zero. */
 #pragma once
 
@@ -9,11 +10,10 @@
 
 #include <stdbool.h>
 
-enum {
-    SLAB_VECTORS = 8, /* enough sums in flight to cover a multiply-add's latency on two ports */
-    TILE = 64,        /* the bits of a mask */
-    BLOCK_ROWS = 16,  /* that go through the second layer together */
-};
+enum { TILE = 64 }; /* the bits of a mask */
+
+/* The values of the option `schedule`. */
+enum schedule { BY_ROWS, BY_UNITS, OVERLAP_SLABS, OVERLAP_TILES, SCHEDULES };
 
 /* TILE inputs of a group of TILE rows of the batch, with masks of the pixels that are not zero. */
 struct tile {
@@ -31,10 +31,10 @@ struct share {
     alignas(TEAM_LINE_BYTES) size_t first_input;
     size_t inputs, tile_count;
     float *w1;          /* [slab][tile][input][unit] */
-    struct tile *tiles; /* [group][tile] */
+    struct tile *tiles; /* [group][tile], and as many again if batches overlap */
     float *sums;        /* [group][slab][row][unit]: its inputs' part of the hidden layer */
 
-    float *hidden, *logits; /* [BLOCK_ROWS][units], [BLOCK_ROWS][classes] */
+    float *hidden, *logits; /* [block_rows][units], [block_rows][classes] */
     float *small_update;    /* from its rows of the batch */
     struct mlpbench_epoch totals;
 };
@@ -44,6 +44,8 @@ struct trainer {
     const struct kernels *kernels;
     size_t slabs, units; /* units = slabs * kernels->slab_units */
     size_t groups;       /* that there is room for */
+    size_t block_rows;   /* that go through the second layer together */
+    enum schedule schedule;
     struct small_layout layout;
     float *small;  /* W2, b1 and b2 */
     float *errors; /* the hidden layer's, with the rate and the mean in them; laid out like sums */
@@ -62,12 +64,17 @@ struct pass {
     uint32_t *predictions;
 };
 
-/* step.h for one instruction set. */
+/* step.h for one instruction set and width of slab. */
 struct kernels {
     const char *name;
-    size_t slab_units;
+    size_t slab_vectors, slab_units;
     bool (*can_run)(void);
     void (*run_pass)(struct team *team, size_t member, const void *pass);
 };
 
-extern const struct kernels kernels_avx512, kernels_avx2, kernels_portable;
+#define KERNELS(isa, vectors) KERNELS_PASTED(isa, vectors)
+#define KERNELS_PASTED(isa, vectors) kernels_##isa##_##vectors
+#define EACH_WIDTH(apply, isa) apply(isa, 4), apply(isa, 6), apply(isa, 8), apply(isa, 12)
+
+extern const struct kernels EACH_WIDTH(KERNELS, avx512), EACH_WIDTH(KERNELS, avx2),
+    EACH_WIDTH(KERNELS, portable);

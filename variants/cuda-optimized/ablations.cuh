@@ -6,11 +6,6 @@
 #include "options.h"
 #include "step.cuh"
 
-/* 0 for a word, such as "tuned". */
-static uint32_t option_number(const mlpbench_job *job, int option) {
-    return (uint32_t)strtoul(job->option_values[option], nullptr, 10);
-}
-
 /* For the kernels whose warps share out the inputs or the units, which want many. */
 static uint32_t wide_threads(const trainer *self) {
     uint32_t chosen = option_number(self->job, OPTION_BLOCK_SIZE);

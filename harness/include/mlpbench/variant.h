@@ -128,6 +128,12 @@ struct mlpbench_variant {
      * which returns once rank 0 has told it to. The variant initialises and finalises MPI. If this
      * fails, the cell does; all else that it reports is dropped. */
     int (*serve)(const struct mlpbench_services *services);
+
+    /* The options that `mlpbench tune` may search, as "a,b", or NULL. Each must have choices, and
+     * no choice may change the workload; decline a combination that cannot run. The first are tile
+     * and block shapes, and the second the order and overlap of the independent pieces of a step.
+     */
+    const char *tiling_options, *ordering_options;
 };
 
 /* The one symbol that a plugin defines. */

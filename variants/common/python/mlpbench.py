@@ -20,6 +20,7 @@ class Option(NamedTuple):
     default: str
     values: Sequence[str] = ()
     help: str = ""
+    tunes: str = ""  # "tiling" or "ordering", if `mlpbench tune` may search it
 
 
 class Weights(NamedTuple):

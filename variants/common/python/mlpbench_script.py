@@ -67,6 +67,8 @@ def _precisions(names: object) -> list[int]:
 def _option(name: str, option: object) -> structs.Option:
     if not isinstance(option, mlpbench.Option) or isinstance(option.values, str):
         raise Misuse(f'its option {name!r} must be like mlpbench.Option("on", ["on", "off"])')
+    if option.tunes not in ("", "tiling", "ordering"):
+        raise Misuse(f'its option {name!r} may tune "tiling" or "ordering", not {option.tunes!r}')
     values = b",".join(_text(value, f"value of option {name!r}") for value in option.values)
     return structs.Option(
         ctypes.sizeof(structs.Option),
@@ -75,6 +77,10 @@ def _option(name: str, option: object) -> structs.Option:
         _text(option.default, f"default of option {name!r}"),
         _text(option.help, f"help of option {name!r}"),
     )
+
+
+def _tunable(options: dict[str, mlpbench.Option], kind: str) -> bytes:
+    return ",".join(name for name, option in options.items() if option.tunes == kind).encode()
 
 
 def describe(module: ModuleType, path: str) -> structs.Variant:
@@ -93,4 +99,6 @@ def describe(module: ModuleType, path: str) -> structs.Variant:
         default_precision=precisions[0],
         options=(structs.Option * len(options))(*options),
         option_count=len(options),
+        tiling_options=_tunable(declared, "tiling"),
+        ordering_options=_tunable(declared, "ordering"),
     )

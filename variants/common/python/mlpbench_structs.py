@@ -101,4 +101,6 @@ class Variant(Structure):
         ("option_count", c_size_t),
         *HOOKS.items(),
         ("serve", c_void_p),  # a script has no ranks
+        ("tiling_options", c_char_p),
+        ("ordering_options", c_char_p),
     ]

@@ -20,10 +20,11 @@ TARGET static inline uint64_t mask_of_nonzero(const uint8_t pixels[TILE]) {
 #include "step.h"
 
 static bool can_run(void) {
-    return kernels_avx2.can_run() && __builtin_cpu_supports("avx512bw") &&
+    return kernels_avx2_8.can_run() && __builtin_cpu_supports("avx512bw") &&
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
-const struct kernels kernels_avx512 = {"avx512", SLAB, can_run, run_pass};
+const struct kernels KERNELS(avx512, SLAB_VECTORS) = {"avx512", SLAB_VECTORS, SLAB, can_run,
+                                                      run_pass};
 
 #endif

@@ -26,6 +26,6 @@ static bool can_run(void) {
            __builtin_cpu_supports("bmi");
 }
 
-const struct kernels kernels_avx2 = {"avx2", SLAB, can_run, run_pass};
+const struct kernels KERNELS(avx2, SLAB_VECTORS) = {"avx2", SLAB_VECTORS, SLAB, can_run, run_pass};
 
 #endif

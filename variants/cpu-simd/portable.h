@@ -36,4 +36,5 @@ static bool can_run(void) {
     return true;
 }
 
-const struct kernels kernels_portable = {"portable", SLAB, can_run, run_pass};
+const struct kernels KERNELS(portable, SLAB_VECTORS) = {"portable", SLAB_VECTORS, SLAB, can_run,
+                                                        run_pass};

@@ -1,0 +1,12 @@
+/* Tunes one cell: its tiling, then the order of its pieces, then both again against the defaults.
+ */
+#pragma once
+
+#include "sweep/plan.h"
+
+/* Fails unless the cell has options that are left to tune, and not too many. */
+bool tuner_check(const struct plan_cell *planned, struct error *error);
+
+/* A new object, as docs/tuning.md describes it: a tuning if its `status` is `ok`, and otherwise
+ * with a `reason`. NULL if the program was interrupted, or with `error` set if it cannot go on. */
+json_t *tuner_run(const struct plan_cell *planned, const char *machine, struct error *error);

@@ -1,0 +1,2 @@
+#define SLAB_VECTORS 4
+#include "avx2.h"

@@ -1,0 +1,2 @@
+#define SLAB_VECTORS 6
+#include "avx2.h"

@@ -1,0 +1,2 @@
+#define SLAB_VECTORS 8
+#include "avx2.h"

@@ -1,0 +1,2 @@
+#define SLAB_VECTORS 12
+#include "avx512.h"
