@@ -14,8 +14,7 @@ enum { MOST_RACERS = 8, LAP_SAMPLES = 3, MOST_SAMPLES = 1 + 3 * LAP_SAMPLES };
 /* Combinations are numbered in mixed radix, by how far each option is past its start. */
 struct candidate {
     size_t number, samples;
-    double
-        seconds; /* the median so far, or before any sample, a guess; INFINITY if it is unusable */
+    double seconds; /* the median so far, or at first a guess; INFINITY if it is unusable */
     double times[MOST_SAMPLES];
 };
 
@@ -100,10 +99,12 @@ struct search_choice search_best(const struct search *search) {
     size_t count = 1, best = 0;
     for (size_t i = 0; i < search->count; i++)
         count *= search->sizes[i];
+    if (count <= 1)
+        return search->start;
     struct candidate *all = memory_zeroed(count, sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[i].number = i;
-    if (count > 1 && may_explore(search))
+    if (may_explore(search))
         sample(search, &all[0]);
     if (all[0].samples > 0 && isfinite(all[0].seconds)) {
         try_single_changes(search, all);

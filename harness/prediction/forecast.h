@@ -4,9 +4,7 @@
 
 #include "base/json.h"
 
-/* A new array of the newest results in `folder` that can be read, up to a size that is read
- * quickly.
- */
+/* A new array of the newest results in `folder` that can be read, up to 16 MB in all. */
 json_t *forecast_read_recent(const char *folder);
 
 /* For each cell of `result`, the wall time of one sample. It goes by the cell's own samples; or

@@ -1,13 +1,11 @@
-/* The folder in which `tune` keeps what it found: a file for each machine, plugin build and shape.
- */
+/* The folder of what `tune` found: a file for each machine, plugin build and shape. */
 #pragma once
 
 #include "sweep/plan.h"
 
 enum { TUNINGS_FORMAT = 1 };
 
-/* A new reference: all that a tuning depends on, for a cell whose options it has not yet changed.
- */
+/* A new reference: all that a tuning depends on, for a cell that it has not yet changed. */
 json_t *tunings_subject(const struct plan_cell *cell, const char *machine);
 
 /* Sets *tuning to a new reference, or to NULL if there is none. Fails if its file is damaged, or

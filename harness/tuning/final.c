@@ -40,8 +40,7 @@ static void run_round(struct final *final, struct bench *bench,
     final->rounds++;
 }
 
-/* How many times as fast `entrant` is as `base`, round by round; or 1 unless it surely is faster.
- */
+/* How many times as fast `entrant` is as `base`, round by round; 1 unless it is surely faster. */
 static double sure_gain(const struct final *final, size_t entrant, size_t base) {
     double differences[MOST_ROUNDS];
     for (size_t i = 0; i < final->rounds; i++) {

@@ -1,5 +1,4 @@
-/* Tunes one cell: its tiling, then the order of its pieces, then both again against the defaults.
- */
+/* Tunes one cell: its tiling, then its ordering, then both again against the defaults. */
 #pragma once
 
 #include "sweep/plan.h"

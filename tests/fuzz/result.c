@@ -3,11 +3,14 @@
 #include "cluster/merge.h"
 #include "export/export.h"
 #include "fuzzing.h"
+#include "prediction/answer.h"
+#include "prediction/forecast.h"
 #include "regression/comparison.h"
 #include "regression/findings.h"
 #include "report/latex.h"
 #include "report/notes.h"
 #include "report/parts.h"
+#include "report/predictions.h"
 #include "report/trend_page.h"
 #include "report/verdicts.h"
 #include "workload/random.h"
@@ -41,6 +44,26 @@ static void compare(const json_t *result, FILE *sink) {
         verdicts_write_junit(findings, "", false, sink);
     }
     json_decref(findings);
+}
+
+static void predict(json_t *result) {
+    json_t *results = json_pack("[O]", result);
+    struct families families = family_gather(results);
+    struct spec spec = {0};
+    struct query query = {0};
+    struct error error;
+    if (spec_add_argument(&spec, "batch=48", &error) &&
+        query_build(&query, &spec.overrides, &families, &error)) {
+        json_t *answer = answer_query(&query);
+        struct table table = predictions_cell_table(answer);
+        table_free(&table);
+        json_decref(answer);
+    }
+    free(forecast_samples(result, results));
+    query_free(&query);
+    spec_free(&spec);
+    family_free_all(&families);
+    json_decref(results);
 }
 
 static void draw_history(FILE *sink) {
@@ -103,6 +126,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *sink = memory_checked(fopen("/dev/null", "w"));
     report(result, sink);
     compare(result, sink);
+    predict(result);
     draw_history(sink);
     json_decref(merge_files((const char *[]){"r.json", "r.json"}, 2, "merged.json", &error));
     for (size_t i = 0; i < export_format_count; i++)
