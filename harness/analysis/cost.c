@@ -7,6 +7,10 @@
 #define MOST_UNSEEN_SHARE 0.05
 /* A coarser granule must take this much off the squared error. */
 #define LEAST_GRANULE_GAIN 0.2
+/* And a knee this much, since it has many places to choose from. */
+#define LEAST_KNEE_GAIN 0.4
+
+enum { LEAST_POINTS_FOR_KNEE = 12, LEAST_POINTS_BESIDE_KNEE = 3 };
 
 const char *const cost_axis_names[COST_AXES] = {"batch",  "hidden",  "train_samples",
                                                 "epochs", "threads", "ranks"};
@@ -25,6 +29,7 @@ enum term {
     FLOP_NOT_SPREAD,
     SHARED_BANDWIDTH,
     FLOP_PAST_CORES,
+    WEIGHT_BYTE_PAST_KNEE,
 };
 
 const char *const cost_term_names[COST_TERMS] = {
@@ -41,7 +46,12 @@ const char *const cost_term_names[COST_TERMS] = {
     [FLOP_NOT_SPREAD] = "FLOP that ranks do not share",
     [SHARED_BANDWIDTH] = "byte that all the ranks all-reduce",
     [FLOP_PAST_CORES] = "FLOP that waits for a core",
+    [WEIGHT_BYTE_PAST_KNEE] = "byte of weights in a large step",
 };
+
+static double step_size(const double at[COST_AXES]) {
+    return at[COST_BATCH] * at[COST_HIDDEN] / at[COST_RANKS];
+}
 
 /* Along the critical path: what is shared out counts once for each sharer's part. */
 static void count_terms(const struct cost *cost, const double at[COST_AXES],
@@ -66,6 +76,7 @@ static void count_terms(const struct cost *cost, const double at[COST_AXES],
     counts[FLOP_NOT_SPREAD] = flops * (1 - 1 / ranks);
     counts[SHARED_BANDWIDTH] = 2 * weight_bytes * (ranks - 1);
     counts[FLOP_PAST_CORES] = flops * (1 / fmin(workers, setting->cores) - 1 / workers);
+    counts[WEIGHT_BYTE_PAST_KNEE] = cost->knee > 0 && step_size(at) > cost->knee ? weight_bytes : 0;
 }
 
 struct cost_range cost_range(const struct cost_point *points, size_t count, enum cost_axis axis) {
@@ -132,20 +143,55 @@ static double fit_prices(struct cost *cost, const struct cost_point *points, siz
     return error;
 }
 
+/* Midway between the points on either side of `size`. False if one side has too few. */
+static bool place_knee(struct cost *cost, double size, const struct cost_point *points,
+                       size_t count) {
+    double below = 0, above = INFINITY;
+    size_t large = 0;
+    for (const struct cost_point *point = points; point < points + count; point++) {
+        if (step_size(point->at) > size) {
+            above = fmin(above, step_size(point->at));
+            large++;
+        } else {
+            below = fmax(below, step_size(point->at));
+        }
+    }
+    cost->knee_bounds[0] = below;
+    cost->knee_bounds[1] = above;
+    cost->knee = sqrt(below * above);
+    return large >= LEAST_POINTS_BESIDE_KNEE && count - large >= LEAST_POINTS_BESIDE_KNEE;
+}
+
+static struct cost with_any_knee(struct cost best, double error, const struct cost_point *points,
+                                 size_t count) {
+    double least = (1 - LEAST_KNEE_GAIN) * error - 1e-9;
+    for (double size = 0; count >= LEAST_POINTS_FOR_KNEE && isfinite(size);) {
+        struct cost trial = {best.setting, .granule = best.granule};
+        if (place_knee(&trial, size, points, count) &&
+            (error = fit_prices(&trial, points, count)) < least) {
+            best = trial;
+            least = error;
+        }
+        size = fmax(trial.knee_bounds[1], 1.1 * size);
+    }
+    return best;
+}
+
 struct cost cost_fit(struct cost_setting setting, const struct cost_point *points, size_t count) {
     static const double granules[] = {32, 64, 128};
     struct cost best = {setting, .granule = 1};
-    double least = (1 - LEAST_GRANULE_GAIN) * fit_prices(&best, points, count) - 1e-9;
+    double best_error = fit_prices(&best, points, count);
+    double needed = (1 - LEAST_GRANULE_GAIN) * best_error - 1e-9;
     bool can_tell = cost_range(points, count, COST_HIDDEN).distinct > 3;
     for (size_t i = 0; can_tell && i < COUNT_OF(granules); i++) {
         struct cost trial = {setting, .granule = granules[i]};
         double error = fit_prices(&trial, points, count);
-        if (error < least) {
+        if (error < fmin(needed, best_error)) {
             best = trial;
-            least = error;
+            best_error = error;
         }
     }
-    return best;
+    return with_any_knee(best, best_error, points, count);
 }
 
 double cost_seconds(const struct cost *cost, const double at[COST_AXES]) {

@@ -29,12 +29,15 @@ struct cost_setting {
     double inputs, classes, cores;
 };
 
-enum { COST_TERMS = 13 };
+enum { COST_TERMS = 14 };
 extern const char *const cost_term_names[COST_TERMS];
 
 struct cost {
     struct cost_setting setting;
     double granule; /* hidden units are paid for in whole multiples of this */
+    /* A library may change its kernels for steps whose batch x hidden / ranks is over `knee`, which
+     * is otherwise 0. The points show only that it lies between the two `knee_bounds`. */
+    double knee, knee_bounds[2];
     double seconds_per[COST_TERMS];
     double scales[COST_TERMS]; /* of the equations' columns; 0 for a term that is left out */
     struct normal_equations equations;

@@ -162,6 +162,16 @@ static bool check_support(const struct model *model, const double at[COST_AXES],
                      "the measured cells cannot tell its costs apart; measure one nearer to it");
 }
 
+/* Between the two sizes that bracket a knee, it may be on either side. */
+static void widen_for_knee(struct prediction *prediction, const struct cost *cost,
+                           const double at[COST_AXES]) {
+    struct cost early = *cost, late = *cost;
+    early.knee = cost->knee_bounds[0];
+    late.knee = nextafter(cost->knee_bounds[1], 0);
+    prediction->low *= cost_seconds(&late, at) / cost_seconds(cost, at);
+    prediction->high *= cost_seconds(&early, at) / cost_seconds(cost, at);
+}
+
 bool model_predict(const struct model *model, const double at[COST_AXES],
                    struct prediction *prediction, struct error *error) {
     if (!check_support(model, at, error))
@@ -176,5 +186,6 @@ bool model_predict(const struct model *model, const double at[COST_AXES],
     prediction->seconds = model_fit_seconds(&model->fit, at);
     prediction->low = prediction->seconds / width;
     prediction->high = prediction->seconds * width;
+    widen_for_knee(prediction, &model->fit.cost, at);
     return true;
 }

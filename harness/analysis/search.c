@@ -3,6 +3,7 @@
 #include "analysis/statistics.h"
 #include "base/memory.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -97,9 +98,11 @@ static void race(const struct search *search, struct candidate *all, size_t coun
 
 struct search_choice search_best(const struct search *search) {
     size_t count = 1, best = 0;
-    for (size_t i = 0; i < search->count; i++)
+    for (size_t i = 0; i < search->count; i++) {
+        assert(search->sizes[i] > 0);
         count *= search->sizes[i];
-    if (count <= 1)
+    }
+    if (count == 1)
         return search->start;
     struct candidate *all = memory_zeroed(count, sizeof *all);
     for (size_t i = 0; i < count; i++)

@@ -54,6 +54,8 @@ void answer_add_model(json_t *answer, struct family *family) {
                   json_from_number(model->cost_error), "corrected", model->fit.correction.count > 0,
                   "hidden_granule", json_from_number(is_fitted ? model->fit.cost.granule : NAN),
                   "seconds_per", prices, "held_out", held_out);
+    json_object_set_new(described, "large_step",
+                        json_from_number(model->fit.cost.knee > 0 ? model->fit.cost.knee : NAN));
     free(name);
     json_array_append_new(json_object_get(answer, "models"), described);
 }

@@ -130,6 +130,10 @@ struct table predictions_price_table(const json_t *answer) {
             table_add_note(&table, "%s pays for hidden units %.0f at a time.",
                            json_get_text(model, "name", ""),
                            json_get_number(model, "hidden_granule"));
+        if (json_get_number(model, "large_step") > 0)
+            table_add_note(&table,
+                           "A step of %s is large if batch × hidden on a rank is over %.0f.",
+                           json_get_text(model, "name", ""), json_get_number(model, "large_step"));
     }
     table_drop_empty_columns(&table);
     return table;

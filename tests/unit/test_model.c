@@ -128,6 +128,28 @@ static void the_correction_learns_what_no_term_has(void **state) {
     model_free(model);
 }
 
+static void a_change_of_kernels_is_found_and_the_interval_spans_its_gap(void **state) {
+    (void)state;
+    struct random random = {46};
+    struct cost_point points[GRID];
+    for (int i = 0; i < GRID; i++) {
+        points[i] = measure(&random, 0, 4 << i % 6, 64 << i / 6, 1);
+        const double *at = points[i].at;
+        if (at[COST_BATCH] * at[COST_HIDDEN] > 1300)
+            points[i].seconds += 3 * ceil(60000 / at[COST_BATCH]) * at[COST_HIDDEN] * 1e-6;
+    }
+    struct model *model = model_create(mnist, points, GRID);
+    assert_near(model->fit.cost.knee, sqrt(1024 * 2048), 1e-9);
+    assert_near(model->error, 0, 1e-4);
+    struct prediction prediction;
+    struct error error;
+    double at[COST_AXES] = {10, 140, 60000, 3, 1, 1};
+    assert_true(model_predict(model, at, &prediction, &error));
+    assert_true(prediction.low < true_seconds(at));
+    assert_true(prediction.high > true_seconds(at) + 3 * 6000 * 140 * 1e-6);
+    model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_nonnegative_solution_is_better),
@@ -135,6 +157,7 @@ int main(void) {
         cmocka_unit_test(the_stated_error_and_intervals_hold_for_new_cells),
         cmocka_unit_test(a_held_out_cell_has_no_say_in_its_own_prediction),
         cmocka_unit_test(the_correction_learns_what_no_term_has),
+        cmocka_unit_test(a_change_of_kernels_is_found_and_the_interval_spans_its_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
