@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 24 };
+enum { MOST_ROUNDS = 100 };
 
 /* The chance that an entrant which is no faster is taken for faster. */
 #define FALSE_WINS 0.005
@@ -40,18 +40,41 @@ static void run_round(struct final *final, struct bench *bench,
     final->rounds++;
 }
 
-/* How many times as fast `entrant` is as `base`, round by round; 1 unless it is surely faster. */
-static double sure_gain(const struct final *final, size_t entrant, size_t base) {
-    double differences[MOST_ROUNDS];
+/* False if either has a sample that was not sound. */
+static bool find_differences(double *differences, const struct final *final, size_t entrant,
+                             size_t base) {
     for (size_t i = 0; i < final->rounds; i++) {
         differences[i] = log(final->seconds[base][i] / final->seconds[entrant][i]);
         if (isnan(differences[i]))
-            return 1;
+            return false;
     }
+    return true;
+}
+
+/* How many times as fast `entrant` is as `base`, round by round; 1 unless it is surely faster. */
+static double sure_gain(const struct final *final, size_t entrant, size_t base) {
+    double differences[MOST_ROUNDS];
+    if (!find_differences(differences, final, entrant, base))
+        return 1;
     double gain = exp(statistics_median(differences, final->rounds));
     return gain >= LEAST_GAIN && shift_of_pairs(differences, final->rounds, FALSE_WINS).low > 0
                ? gain
                : 1;
+}
+
+/* Whether more rounds could still tell a gain worth having from none. It goes by the width of the
+ * interval and not by where that lies, so that stopping does not favour a lucky start. */
+static bool is_too_noisy(const struct final *final, size_t entrant, size_t base) {
+    double differences[MOST_ROUNDS];
+    if (!find_differences(differences, final, entrant, base))
+        return false;
+    struct shift shift = shift_of_pairs(differences, final->rounds, FALSE_WINS);
+    return shift.high - shift.low > 2 * log(LEAST_GAIN);
+}
+
+static bool needs_round(const struct final *final) {
+    return final->rounds < MOST_ROUNDS && (is_too_noisy(final, FINAL_TILED, FINAL_DEFAULT) ||
+                                           is_too_noisy(final, FINAL_ORDERED, FINAL_TILED));
 }
 
 static json_t *median_of(const struct final *final, size_t entrant) {
@@ -65,7 +88,7 @@ json_t *final_run(struct bench *bench, json_t *const values[FINAL_ENTRANTS], dou
     bool is_contested = original_of(values, FINAL_TILED) + original_of(values, FINAL_ORDERED) > 0;
     for (double round_s = 0;
          final.rounds < (is_contested ? FINAL_LEAST_ROUNDS : 1) ||
-         (is_contested && final.rounds < MOST_ROUNDS && clock_now_s() + round_s < deadline_s);) {
+         (is_contested && needs_round(&final) && clock_now_s() + round_s < deadline_s);) {
         double start_s = clock_now_s();
         run_round(&final, bench, values);
         round_s = clock_now_s() - start_s;
