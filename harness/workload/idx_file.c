@@ -16,10 +16,7 @@ enum { TYPE_U8 = 0x08, TYPE_I16 = 0x0b, TYPE_I32 = 0x0c, TYPE_LAST = 0x0e, MOST_
 enum { QMNIST_COLUMNS = 8 };
 
 static uint32_t big_endian(const uint8_t *bytes, size_t size) {
-    uint32_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | bytes[i];
-    return value;
+    return (uint32_t)stream_number(bytes, size, true);
 }
 
 static size_t data_bytes(const struct idx_file *file) {

@@ -33,11 +33,9 @@ static bool read_files(struct dataset *dataset, struct idx_file files[SOURCE_ROL
 bool idx_set_read(struct dataset *dataset, const struct source *source, struct error *error) {
     struct idx_file files[SOURCE_ROLES] = {0};
     bool ok = true;
-    for (int role = 0; ok && role < SOURCE_ROLES; role++) {
-        bool images = role == SOURCE_TRAIN || role == SOURCE_TEST;
-        ok = idx_file_open(&files[role], source->paths[role], images ? IDX_IMAGES : IDX_LABELS,
-                           error);
-    }
+    for (enum source_role role = 0; ok && role < SOURCE_ROLES; role++)
+        ok = idx_file_open(&files[role], source->paths[role],
+                           source_is_labels(role) ? IDX_LABELS : IDX_IMAGES, error);
     ok = ok && read_files(dataset, files, error);
     for (int role = 0; role < SOURCE_ROLES; role++)
         idx_file_close(&files[role]);

@@ -1,6 +1,7 @@
 #include "workload/npy_array.h"
 
 #include "workload/dataset.h"
+#include "workload/stream.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -9,13 +10,6 @@
 
 #define MAGIC "\x93NUMPY"
 enum { MOST_HEADER_BYTES = 10000, BLOCK_BYTES = 1 << 15 };
-
-static uint64_t bits_of(const uint8_t *bytes, size_t size, bool big_endian) {
-    uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits = bits << 8 | bytes[big_endian ? i : size - 1 - i];
-    return bits;
-}
 
 /* The header is a Python dictionary. This is where the value of a key starts, or "". */
 static const char *value_in(const char *header, const char *key) {
@@ -70,7 +64,7 @@ bool npy_array_read_header(struct npy_array *array, struct error *error) {
     size_t length_bytes = start[6] == 1 ? 2 : 4;
     if (!array->read(array->from, length, length_bytes, error))
         return false;
-    size_t size = bits_of(length, length_bytes, false);
+    size_t size = stream_number(length, length_bytes, false);
     if (size > MOST_HEADER_BYTES)
         return error_set(error, "its header is over the limit of %d bytes", MOST_HEADER_BYTES);
     if (!array->read(array->from, header, size, error))
@@ -87,7 +81,7 @@ size_t npy_array_file_bytes(const struct npy_array *array) {
 }
 
 static double value_at(const struct npy_array *array, const uint8_t *bytes) {
-    uint64_t bits = bits_of(bytes, array->value_bytes, array->big_endian);
+    uint64_t bits = stream_number(bytes, array->value_bytes, array->big_endian);
     uint64_t sign = (uint64_t)1 << (8 * array->value_bytes - 1);
     if (array->kind != 'f')
         return array->kind == 'i' && bits & sign ? -1 - (double)(~bits & (sign - 1)) : (double)bits;

@@ -26,10 +26,6 @@ struct archive {
     struct npy_array arrays[SOURCE_ROLES];
 };
 
-static bool is_labels(enum source_role role) {
-    return role == SOURCE_TRAIN_LABELS || role == SOURCE_TEST_LABELS;
-}
-
 static bool read_member(void *zip, void *bytes, size_t size, struct error *error) {
     for (size_t done = 0; done < size;) {
         size_t wanted = size - done < MOST_READ_BYTES ? size - done : MOST_READ_BYTES;
@@ -68,12 +64,12 @@ static bool open_array(struct archive *archive, enum source_role role, struct er
         member.uncompressed_size / STREAM_BEST_RATIO > archive->bytes)
         return error_set(error, "counts disagree: its header's %u items are not what it holds",
                          array->count);
-    if (is_labels(role) && array->item_values > 1)
+    if (source_is_labels(role) && array->item_values > 1)
         return error_set(error,
                          "it has %s values for each label; if they are one-hot, save their "
                          "argmax",
                          array->item_shape);
-    return is_labels(role) || array->dimensions > 1 ||
+    return source_is_labels(role) || array->dimensions > 1 ||
            error_set(error, "it holds labels, where images belong");
 }
 
@@ -90,8 +86,8 @@ static bool read_array(struct archive *archive, enum source_role role, struct da
     if (ok && part && (array->count != before.count || array->item_values != before.item_values))
         ok = error_set(error, "it changed while it was being read");
     if (ok && part)
-        ok = is_labels(role) ? npy_array_read_labels(array, part->labels, error)
-                             : npy_array_read_pixels(array, part->pixels, error);
+        ok = source_is_labels(role) ? npy_array_read_labels(array, part->labels, error)
+                                    : npy_array_read_pixels(array, part->pixels, error);
     if (unzCloseCurrentFile(archive->zip) != UNZ_OK && ok)
         ok = error_set(error, "it is damaged: its checksum is wrong; download it again");
     return ok || error_locate(error, name);

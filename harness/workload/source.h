@@ -15,6 +15,10 @@ enum source_role {
     SOURCE_ROLES
 };
 
+static inline bool source_is_labels(enum source_role role) {
+    return role == SOURCE_TRAIN_LABELS || role == SOURCE_TEST_LABELS;
+}
+
 struct source {
     enum source_form form;
     char *paths[SOURCE_ROLES];

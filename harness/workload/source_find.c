@@ -141,12 +141,11 @@ static bool choose_copy(struct source *source, enum source_role role, const json
                         struct error *error) {
     const char *chosen = source->paths[role] =
         text_copy(json_string_value(json_array_get(paths, 0)));
-    bool labels = role == SOURCE_TRAIN_LABELS || role == SOURCE_TEST_LABELS;
     for (size_t i = 1; i < json_array_size(paths); i++) {
         const char *other = json_string_value(json_array_get(paths, i));
         bool is_its_zip = strcasecmp(other + strlen(other) - strlen(".zip"), ".zip") == 0;
         if (!is_its_zip && !stream_same_content(chosen, other) &&
-            !(labels && idx_file_same_labels(chosen, other)))
+            !(source_is_labels(role) && idx_file_same_labels(chosen, other)))
             return error_set(error,
                              "%s and %s should be copies but differ, so one may be truncated; "
                              "remove the wrong one, or name the right one",

@@ -3,9 +3,18 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
 #include <zlib.h>
 
 enum { STREAM_BEST_RATIO = 1032 }; /* of deflate */
+
+/* The unsigned number in `size` bytes, of which there are at most 8. */
+static inline uint64_t stream_number(const uint8_t *bytes, size_t size, bool big_endian) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
+    return number;
+}
 
 /* Release with gzclose(). */
 gzFile stream_open(const char *path, struct error *error);
