@@ -9,7 +9,7 @@ C_FILES = $(call files_like,*.c)
 CUDA_FILES = $(call files_like,*.cu)
 FORMATTED = $(C_FILES) $(CUDA_FILES) $(call files_like,*.h) $(call files_like,*.cuh)
 PYTHON_SOURCE = $(filter-out tests/%,$(call files_like,*.py))
-HEADERS := $(call files_like,*.h) $(call files_like,*.cuh) .clang-tidy $(TOOLS_HEADER)
+HEADERS := $(call files_like,*.h) $(call files_like,*.cuh) .clang-tidy $(TOOLS_HEADER) $(CODECS_HEADER)
 # For openacc.h and omp.h, which has an attribute in a form that clang lacks.
 GCC_HEADERS = -idirafter $(shell $(CC) -print-file-name=include) '-D__malloc__(...)='
 
@@ -48,4 +48,4 @@ $(BUILD)/lint/%.cu.ok: %.cu $(HEADERS) $(BUILD)/lint/shim/texture_fetch_function
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib \
 		--cuda-gpu-arch=sm_80 -std=c++17 -Wno-unknown-cuda-version -isystem $(BUILD)/lint/shim \
 		-isystem $(CUDA_ROOT)/include/cccl -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ \
-		-Iharness/include -Ivariants -fno-caret-diagnostics && touch $@
+		-Iharness/include -Ivariants -I$(BUILD)/generated -fno-caret-diagnostics && touch $@

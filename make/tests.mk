@@ -12,13 +12,15 @@ MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_t
 	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
 	idle/libcuda.so.1)
 
-$(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER)
+$(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Iharness $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
+	$(QUIET)$(COMPILE) -Iharness -Ivariants $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
 $(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATION): $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
+
+$(BUILD)/tests/unit/test_codecs: $(call objects_of,$(addprefix variants/common/storage/,catalog.c layout.c))
 
 $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/trainer.c)
 	@mkdir -p $(@D); echo "LINK  $@"

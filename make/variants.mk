@@ -29,7 +29,18 @@ sources_of = $(wildcard variants/$(1)/*.c variants/$(1)/*.cu $($(1)_COMMON:%=var
 	$(if $(filter yes,$(GPU_PLUGINS)),variants/$(1)/gpu/*.cu))
 COMMA := ,
 
-$(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER)
+# Every header in the three folders of variants/common/storage is a codec.
+CODECS_HEADER := $(BUILD)/generated/codecs.h
+codec_files = $(sort $(wildcard variants/common/storage/$(1)/*.h))
+codec_list = $(patsubst %.h,X(%),$(notdir $(call codec_files,$(1))))
+$(CODECS_HEADER): always
+	@mkdir -p $(@D)
+	@printf '#include "%s"\n' $(patsubst variants/%,%,$(call codec_files,*)) >$@.new
+	@printf '#define %s_CODECS(X) %s\n' ELEMENT '$(call codec_list,element)' \
+		LOCAL '$(call codec_list,local)' GLOBAL '$(call codec_list,global)' >>$@.new
+	@$(replace_if_changed)
+
+$(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Ivariants $(call offload_flags,$(*D)) $(if $($(*D)_MPI),$(MPI_FLAGS)) -fPIC -c $< -o $@
 
@@ -37,9 +48,9 @@ $(BUILD)/objects/variants/%/unavailable.o: variants/common/unavailable.c $(TOOLS
 	@mkdir -p $(@D)
 	$(QUIET)$(COMPILE) -Ivariants -DUNAVAILABLE_REASON='"$(strip $(call unavailable_reason,$*))"' -fPIC -c $< -o $@
 
-$(BUILD)/objects/variants/%.cu.o: variants/%.cu $(TOOLS_HEADER)
+$(BUILD)/objects/variants/%.cu.o: variants/%.cu $(TOOLS_HEADER) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "NVCC  $<"
-	$(QUIET)$(NVCC) $(NVCC_FLAGS) -Iharness/include -Ivariants -Xcompiler -fPIC,-Wall,-Wextra \
+	$(QUIET)$(NVCC) $(NVCC_FLAGS) -Iharness/include -Ivariants -I$(BUILD)/generated -Xcompiler -fPIC,-Wall,-Wextra \
 		$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(filter %.o,$^) -lm -o $@

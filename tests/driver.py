@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -142,7 +143,9 @@ def compile_variant(name, output, *flags, without=None):
     folders = (ROOT / "harness/include", ROOT / "variants", BUILD / "generated")
     command = ["gcc", "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", *(f"-I{f}" for f in folders)]
     sources = (path for path in ROOT.glob(f"variants/{name}/*.c") if path.name != without)
-    sources = (*sources, *ROOT.glob(f"variants/common/{name}/*.c"))
+    rules = "".join(path.read_text() for path in ROOT.glob(f"variants/{name}/variant.mk"))
+    for shared in " ".join(re.findall(r"_COMMON := (.*)", rules)).split():
+        sources = (*sources, *ROOT.glob(f"variants/common/{shared}/*.c"))
     subprocess.run([*command, *flags, *sources, "-o", output, "-lm", "-pthread"], check=True)
 
 

@@ -44,6 +44,14 @@ def cell(variant, precision, batch, train_s, accuracy=0.9, status="ok", **params
     }
 
 
+def stored(plain_cell, key, codec, plain_bytes, measured_bytes, **more):
+    """The cell, as if it had kept the buffer `key` with that codec."""
+    figures = {"plain_bytes": plain_bytes, "measured_bytes": measured_bytes} | more
+    for sample in plain_cell["samples"]:
+        sample["metrics"] = {f"{key}_{what}": figure for what, figure in figures.items()}
+    return plain_cell | {"facts": {key: codec}}
+
+
 def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
     return {
         "format": 1,
@@ -74,6 +82,7 @@ def everything(name):
         cell(name, "fp32", 256, 0.3, 0.8, ranks=4),
         *(cell(name, "tf32", b, h / b, hidden=h) for b in (2, 8, 32) for h in (8, 16, 32, 64)),
         cell(name, "fp32", 64, 1.5, tuned="yes") | {"tuning": {"values": {name: name}}},
+        stored(cell(name, "fp32", 64, 2.1, storage="auto"), "storage", name, 4000, 1000),
         cell(name, "fp32", 64, 2.2, offload="remote"),
     ]
     calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}

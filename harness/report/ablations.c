@@ -38,7 +38,8 @@ static json_t *undoing(const struct view_entry *entry, const char *name, const j
                    ? json_pack("{so}", name, json_loads(key->default_text, JSON_DECODE_ANY, NULL))
                    : NULL;
     bool loads = key && key->role == KEY_METHOD && cell_reloads(entry->cell);
-    bool has_own_table = loads || (cell_ranks(entry->cell) > 1 && strcmp(name, "ranks") == 0) ||
+    bool has_own_table = loads || (cell_has_codec(entry->cell) && strstr(name, "storage")) ||
+                         (cell_ranks(entry->cell) > 1 && strcmp(name, "ranks") == 0) ||
                          (json_object_get(entry->cell, "tuning") && strcmp(name, "tuned") == 0);
     return has_own_table || (key && key->role == KEY_WORKLOAD) ? NULL : json_pack("{sn}", name);
 }

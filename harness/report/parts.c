@@ -15,6 +15,7 @@
 #include "report/ranks.h"
 #include "report/scaling.h"
 #include "report/speedup.h"
+#include "report/storage.h"
 #include "report/targets.h"
 #include "report/trials.h"
 #include "report/tuning.h"
@@ -46,6 +47,7 @@ const struct part parts[] = {
     TABLE("ablation_table", "Ablations", PRINTED, ablations_table),
     TABLE("loading_table", "Ablations", PRINTED, ablations_loading_table),
     TABLE("tuning_table", "Ablations", PRINTED, tuning_gain_table),
+    TABLE("storage_table", "Ablations", PRINTED, storage_table),
     FIGURE("strong_figure", "Ranks", 0, ranks_write_strong_data,
            "Speed-up and efficiency by the number of ranks, for a fixed batch"),
     TABLE("strong_table", "Ranks", PRINTED, ranks_strong_table),

@@ -84,6 +84,13 @@ void table_add_digits(struct table *table, double number, int digits, const char
     table_add_fixed(table, number, table_decimals(number, digits), unit);
 }
 
+void table_add_ratio(struct table *table, struct summary ratio) {
+    if (isnan(ratio.low))
+        table_add_fixed(table, ratio.median, 2, "×");
+    else
+        table_add_text(table, "%.2f× (%.2f–%.2f)", ratio.median, ratio.low, ratio.high);
+}
+
 void table_add_note(struct table *table, const char *format, ...) {
     char text[MOST_TEXT_BYTES];
     va_list arguments;

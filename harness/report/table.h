@@ -1,6 +1,7 @@
 /* A table of text, for the terminal or for the scripts in plots/. */
 #pragma once
 
+#include "analysis/statistics.h"
 #include "base/json.h"
 
 #include <stdio.h>
@@ -28,6 +29,7 @@ void table_add_text(struct table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void table_add_fixed(struct table *table, double number, int decimals, const char *unit);
 void table_add_digits(struct table *table, double number, int digits, const char *unit);
+void table_add_ratio(struct table *table, struct summary ratio); /* with any interval */
 
 /* How many decimals show that many significant digits. */
 int table_decimals(double number, int digits);

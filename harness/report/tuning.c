@@ -29,10 +29,7 @@ static void add_gain(struct table *table, const struct view_entry *before,
     struct summary gain = {.median = NAN, .low = NAN};
     if (before && after)
         gain = cell_ratio(before->cell, after->cell, "train_s");
-    if (isnan(gain.low))
-        table_add_fixed(table, gain.median, 2, "×");
-    else
-        table_add_text(table, "%.2f× (%.2f–%.2f)", gain.median, gain.low, gain.high);
+    table_add_ratio(table, gain);
 }
 
 struct table tuning_gain_table(const struct view *view) {

@@ -66,8 +66,12 @@ const struct view_entry *view_find(const struct view *view, const struct view_en
     return found && cell_is(found->cell, STATUS_OK) ? found : NULL;
 }
 
+static json_t *changed_cell(const struct view_entry *entry, json_t *changes) {
+    return json_pack("{so}", "params", changed_params(entry, changes));
+}
+
 static char *workload_label(const struct view_entry *entry, json_t *changes) {
-    json_t *cell = json_pack("{so}", "params", changed_params(entry, changes));
+    json_t *cell = changed_cell(entry, changes);
     char *label = cell_label_workload(cell, result_datasets(entry->result));
     json_decref(cell);
     return label;
@@ -90,7 +94,8 @@ static bool is_experiment(const struct view_entry *entry) {
         if (published_claim(cell_variant(entry->cell), name))
             return true;
     return cell_target(entry->cell) > 0 || cell_scaling(entry->cell) || cell_reloads(entry->cell) ||
-           cell_ranks(entry->cell) > 1 || cell_is_remote(entry->cell);
+           cell_ranks(entry->cell) > 1 || cell_is_remote(entry->cell) ||
+           cell_has_codec(entry->cell);
 }
 
 static bool was_run(const json_t *cell) {
@@ -145,15 +150,20 @@ static double steps_of(const json_t *cell) {
            ceil(json_get_number(params, "train_samples") / json_get_number(params, "batch"));
 }
 
-static void describe(const struct view *view, struct view_entry *entry) {
+char *view_name(const struct view_entry *entry, json_t *changes) {
     const struct published_version *published = published_for_variant(cell_variant(entry->cell));
-    char *method = cell_label_method(entry->cell);
-    entry->name = text_copy(published ? published->version : "");
-    text_join(&entry->name, " ", "%s", cell_variant(entry->cell));
+    json_t *cell = changed_cell(entry, changes);
+    char *method = cell_label_method(cell), *name = text_copy(published ? published->version : "");
+    text_join(&name, " ", "%s", cell_variant(entry->cell));
     if (*method)
-        text_join(&entry->name, " ", "%s", method);
+        text_join(&name, " ", "%s", method);
     free(method);
-    text_make_printable(entry->name);
+    json_decref(cell);
+    return text_make_printable(name);
+}
+
+static void describe(const struct view *view, struct view_entry *entry) {
+    entry->name = view_name(entry, NULL);
     entry->setting_label = view_label(view, entry, NULL);
     entry->batch = json_get_number(cell_params(entry->cell), "batch");
     entry->train_s = cell_summary(entry->cell, "train_s");

@@ -15,7 +15,7 @@ struct view_entry {
     struct summary train_s;
     bool is_further_seed; /* the same cell also ran with seed 1 */
     /* That, or it is there to test something other than a variant's speed: a target, a scaled rate,
-     * a way of loading, several processes, or one of the report's claims. */
+     * a way of loading, several processes, a codec, or one of the report's claims. */
     bool is_experiment;
 };
 
@@ -55,7 +55,8 @@ size_t view_number(json_t *known, const struct view_entry *entry, enum view_scop
 const struct view_entry *view_find(const struct view *view, const struct view_entry *entry,
                                    json_t *changes);
 
-/* As setting_label, for the cell with `changes`. Release with free(). */
+/* As name and setting_label, for the cell with `changes`. Release with free(). */
+char *view_name(const struct view_entry *entry, json_t *changes);
 char *view_label(const struct view *view, const struct view_entry *entry, json_t *changes);
 
 /* "V6 cublas tf32". Release with free(). */

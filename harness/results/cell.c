@@ -177,6 +177,12 @@ bool cell_is_remote(const json_t *cell) {
     return json_object_get(json_array_get(cell_samples(cell), 0), "offload") != NULL;
 }
 
+bool cell_has_codec(const json_t *cell) {
+    const json_t *metrics = json_object_get(json_array_get(cell_samples(cell), 0), "metrics");
+    return json_object_get(metrics, "storage_plain_bytes") ||
+           json_object_get(metrics, "activation_storage_plain_bytes");
+}
+
 bool cell_reloads(const json_t *cell) {
     const char *way = json_get_text(cell_params(cell), "load", "");
     return strcmp(way, "read") == 0 || strcmp(way, "mmap") == 0 ||

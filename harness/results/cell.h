@@ -52,6 +52,9 @@ double cell_ranks(const json_t *cell);
 /* Whether its regions ran in an offload server. */
 bool cell_is_remote(const json_t *cell);
 
+/* Whether its variant kept a buffer with a codec. */
+bool cell_has_codec(const json_t *cell);
+
 /* Whether each sample timed a loading of its own. */
 bool cell_reloads(const json_t *cell);
 

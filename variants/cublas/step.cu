@@ -31,8 +31,10 @@ template <class T>
 static int enqueue_forward(const trainer *self, const uint8_t *pixels, const progress *at,
                            uint32_t rows) {
     const product_layer &first = self->first, &second = self->second;
-    gather<<<blocks_for(rows, first.stride), BLOCK, 0, self->stream>>>(first, pixels, self->order,
-                                                                       at, rows, (T *)self->inputs);
+    dense_rows<T> inputs = {(T *)self->inputs, rows, first.stride};
+    if (!at || !storage_read(self->pixels, {self->order, &at->next_row}, 255, inputs, self->stream))
+        gather<<<blocks_for(rows, first.stride), BLOCK, 0, self->stream>>>(
+            first, pixels, self->order, at, rows, inputs.values);
     TRY(multiply(self, {self->inputs, first.stride, false}, {first.operand, first.stride, true},
                  self->hidden_sums, second.stride, rows, first.outputs, first.inputs));
     bias_relu<<<blocks_for(rows, second.stride), BLOCK, 0, self->stream>>>(
@@ -57,13 +59,16 @@ static int enqueue_gradient(const trainer *self, const product_layer &of, const 
 
 template <class T> static int enqueue_step(const trainer *self, uint32_t rows) {
     const product_layer &second = self->second;
+    dense_rows<T> hidden = {(T *)self->hidden, rows, second.stride};
     TRY(enqueue_forward<T>(self, self->train_pixels, self->at, rows));
+    storage_write(self->activations, hidden, self->stream);
     softmax_error<<<blocks_for(rows, WARP), BLOCK, 0, self->stream>>>(
         second, self->logits, self->logit_stride, self->train_labels, self->order, self->at, rows,
         (T *)self->output_error, self->sums.on_device);
     TRY(multiply(self, {self->output_error, self->logit_stride, false},
                  {second.operand, second.stride, false}, self->hidden_sums, second.stride, rows,
                  second.inputs, second.outputs));
+    storage_read(self->activations, {}, 1, hidden, self->stream);
     relu_backward<<<blocks_for(rows, second.stride), BLOCK, 0, self->stream>>>(
         second, self->hidden_sums, (const T *)self->hidden, rows, (T *)self->hidden_error);
     TRY(enqueue_gradient(self, second, self->output_error, self->logit_stride, self->hidden, rows));

@@ -41,8 +41,11 @@ static int create_activations(trainer *self) {
 static int upload_data(trainer *self) {
     const mlpbench_job *job = self->job;
     device *gpu = &self->gpu;
-    TRY(device_upload(gpu, &self->train_pixels, job->train_pixels,
-                      (size_t)job->train_count * job->inputs));
+    TRY(storage_on_gpu(gpu, &self->pixels, job, STORAGE_OF_PIXELS));
+    TRY(storage_on_gpu(gpu, &self->activations, job, STORAGE_OF_ACTIVATIONS));
+    if (!self->pixels.memory)
+        TRY(device_upload(gpu, &self->train_pixels, job->train_pixels,
+                          (size_t)job->train_count * job->inputs));
     TRY(device_upload(gpu, &self->train_labels, job->train_labels, job->train_count));
     TRY(device_upload(gpu, &self->test_pixels, job->test_pixels,
                       (size_t)job->test_count * job->inputs));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/storage/on_gpu.cuh"
 #include "kernels.cuh"
 
 #include <cublas_v2.h>
@@ -24,6 +25,7 @@ struct trainer {
     product_layer first, second;
 
     uint8_t *train_pixels, *test_pixels;
+    storage pixels, activations; /* with a codec, the first replaces train_pixels */
     uint32_t *train_labels, *order, *predictions;
     progress *at;
     tallies sums;

@@ -1,1 +1,2 @@
 cublas_LIBS := -lcublas
+cublas_COMMON := storage

@@ -1,7 +1,9 @@
 #include "build_tools.h"
 #include "common/hooks.h"
+#include "common/storage/options.h"
 
 static const struct mlpbench_option options[] = {
+    STORAGE_OPTIONS,
     {sizeof *options, "w1_layout", "by_unit,by_input", "by_unit",
      "what a row of W1 belongs to; which is faster depends on the batch size and the CPU"},
 };

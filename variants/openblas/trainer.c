@@ -4,6 +4,7 @@
 #include "common/openblas/blas.h"
 #include "common/openblas/loops.h"
 #include "common/softmax.h"
+#include "common/storage/on_cpu.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,7 @@ struct trainer {
     const struct mlpbench_job *job;
     struct layer first, second;
     struct batch room; /* for the largest */
+    struct storage pixels, activations;
 };
 
 int variant_probe(const struct mlpbench_services *services) {
@@ -41,7 +43,7 @@ static bool create_matrix(struct matrix *matrix, size_t rows, size_t columns, bo
 int variant_create(const struct mlpbench_job *job, void **context) {
     struct trainer *self = *context = calloc(1, sizeof *self);
     size_t rows = job->batch > EVALUATED_ROWS ? job->batch : EVALUATED_ROWS;
-    bool w1_by_unit = strcmp(job->option_values[0], "by_unit") == 0;
+    bool w1_by_unit = strcmp(job->option_values[STORAGE_OPTION_COUNT], "by_unit") == 0;
     if (!self || !create_matrix(&self->first.weights, job->inputs, job->hidden, w1_by_unit) ||
         !create_matrix(&self->first.bias, 1, job->hidden, false) ||
         !create_matrix(&self->second.weights, job->hidden, job->classes, true) ||
@@ -55,7 +57,8 @@ int variant_create(const struct mlpbench_job *job, void **context) {
     self->job = job;
     job->services->report_fact("device", "cpu");
     blas_start(job);
-    return MLPBENCH_OK;
+    TRY(storage_on_cpu(&self->pixels, job, STORAGE_OF_PIXELS));
+    return storage_on_cpu(&self->activations, job, STORAGE_OF_ACTIVATIONS);
 }
 
 /* The harness's arrays have a row for each output, which is a column here. */
@@ -120,12 +123,17 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
     for (size_t first = 0; first < count; first += job->batch) {
         struct batch batch = batch_of(self, job->batch, count - first);
         size_t rows = batch.input.rows;
-        loops_gather(batch.input, job->train_pixels, order + first, count - first);
+        if (!storage_read(&self->pixels, (struct storage_rows){order, count, first, rows},
+                          1.0F / 255, batch.input.values))
+            loops_gather(batch.input, job->train_pixels, order + first, count - first);
         forward(self, &batch);
+        storage_write(&self->activations, rows, batch.hidden.values);
         for (size_t row = 0; row < rows; row++)
             softmax_error(matrix_at(batch.logits, row, 0), job->classes,
                           job->train_labels[order[first + row]], (float)(-rate / (double)rows),
                           epoch);
+        storage_read(&self->activations, (struct storage_rows){NULL, rows, 0, rows}, 1,
+                     batch.hidden.values);
         backward(self, &batch);
     }
     epoch->loss /= count;
@@ -154,5 +162,7 @@ void variant_destroy(void *context) {
                                  self->room.hidden_error, self->room.logits, self->room.ones};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         free(all[i].values);
+    storage_free(&self->pixels);
+    storage_free(&self->activations);
     free(self);
 }

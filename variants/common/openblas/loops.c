@@ -1,10 +1,6 @@
 #include "loops.h"
 
-#ifdef __x86_64__
-#define WIDE __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define WIDE
-#endif
+#include "common/wide.h"
 
 enum { LINE_BYTES = 64, ROWS_AHEAD = 2 };
 
