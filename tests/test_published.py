@@ -22,7 +22,9 @@ def is_standard(cell):
 def test_it_is_complete_and_has_the_known_answers(path):
     result = json.loads(path.read_text())
     cells = [cell for cell in result["cells"] if is_standard(cell)]
-    least = {"two-ranks": 13, "link": 0, "predicted": 0, "tuned": 0}.get(path.stem, 30)
+    least = {"two-ranks": 13, "codecs": 10, "link": 0, "predicted": 0, "tuned": 0}.get(
+        path.stem, 30
+    )
     assert result["complete"] and len(cells) >= least
     assert not {"failed", "wrong", "timeout"} & {cell["status"] for cell in result["cells"]}
     for cell in cells:
