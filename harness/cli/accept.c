@@ -5,7 +5,6 @@
 #include "regression/keeping.h"
 #include "regression/nights.h"
 #include "results/cell.h"
-#include "results/fingerprint.h"
 #include "results/result.h"
 
 #include <stdlib.h>
@@ -13,8 +12,8 @@
 
 /* Sets *name, to be released with free(). */
 static json_t *read_last_night(const char *folder, char **name, struct error *error) {
-    json_t *here = json_pack("{so}", "machine", fingerprint_machine()), *night, *result = NULL;
-    char *machine = result_machine_name(here, NULL);
+    json_t *night, *result = NULL;
+    char *machine = result_this_machine_name();
     const char *last = NULL;
     struct nights nights;
     size_t i;
@@ -32,7 +31,6 @@ static json_t *read_last_night(const char *folder, char **name, struct error *er
         free(path);
     }
     nights_free(&nights);
-    json_decref(here);
     free(machine);
     return result;
 }

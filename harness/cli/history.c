@@ -12,8 +12,7 @@
 static void print_json(const struct trends *trends, const struct nights *nights) {
     json_t *all = json_pack("{sI sO so}", "nights", (json_int_t)json_array_size(nights->read),
                             "left_out", nights->damaged, "cells", trends_describe(trends));
-    json_dumpf(all, stdout, JSON_FLAGS | JSON_INDENT(2));
-    putchar('\n');
+    output_json(all);
     json_decref(all);
 }
 

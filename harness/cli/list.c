@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/output.h"
 #include "results/published.h"
 #include "sweep/catalog.h"
 
@@ -73,8 +74,7 @@ static enum exit_status run(const struct arguments *arguments) {
     json_t *listing = json_pack("{so}", "variants", describe_all()), *variant;
     size_t i;
     if (command_flag(arguments, "--json")) {
-        json_dumpf(listing, stdout, JSON_INDENT(2));
-        putchar('\n');
+        output_json(listing);
     } else {
         json_array_foreach (json_object_get(listing, "variants"), i, variant) {
             fputs(i ? "\n" : "", stdout);

@@ -4,6 +4,11 @@
 #include "report/folder.h"
 #include "report/notes.h"
 
+void output_json(const json_t *value) {
+    json_dumpf(value, stdout, JSON_FLAGS | JSON_INDENT(2));
+    putchar('\n');
+}
+
 void output_table(struct table table) {
     static bool follows_another;
     if (follows_another)

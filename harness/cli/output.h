@@ -1,7 +1,10 @@
-/* Tables on stdout, and reports on disk. */
+/* Tables and JSON on stdout, and reports on disk. */
 #pragma once
 
 #include "report/parts.h"
+
+/* What --json prints. */
+void output_json(const json_t *value);
 
 /* Prints the table and frees it. */
 void output_table(struct table table);

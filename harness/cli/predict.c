@@ -35,8 +35,7 @@ static enum exit_status present(const struct query *query, const struct argument
     json_t *answer = answer_query(query);
     bool has_keys = json_object_size(query->lists) > 0;
     if (command_flag(arguments, "--json")) {
-        json_dumpf(answer, stdout, JSON_FLAGS | JSON_INDENT(2));
-        putchar('\n');
+        output_json(answer);
     } else {
         print_tables(answer, has_keys);
     }

@@ -27,9 +27,9 @@ static bool make_plan(struct plan *plan, struct spec *spec, const struct argumen
 
 /* NULL if it cannot go on. */
 static json_t *tune_cell(const struct plan *plan, const json_t *layout, size_t index,
-                         const char *folder, struct error *error) {
+                         const char *machine, const char *folder, struct error *error) {
     const json_t *cell = json_array_get(result_cells(layout), index);
-    char *label = cell_label(cell, result_datasets(layout)), *machine = tunings_machine();
+    char *label = cell_label(cell, result_datasets(layout));
     json_t *tuning;
     if (cell_is(cell, STATUS_PENDING)) {
         fprintf(stderr, "[%zu/%zu cells] Tuning %s, for up to %g s\n", index + 1, plan->count,
@@ -41,7 +41,6 @@ static json_t *tune_cell(const struct plan *plan, const json_t *layout, size_t i
     }
     json_object_set_new(tuning, "label", json_from_text(label));
     free(label);
-    free(machine);
     if (!cell_is(tuning, STATUS_OK) || tunings_save(tuning, folder, error))
         return tuning;
     json_decref(tuning);
@@ -60,8 +59,7 @@ static enum exit_status present(json_t *tunings, const char *folder,
     }
     if (command_flag(arguments, "--json")) {
         json_t *all = json_pack("{sO}", "cells", tunings);
-        json_dumpf(all, stdout, JSON_FLAGS | JSON_INDENT(2));
-        putchar('\n');
+        output_json(all);
         json_decref(all);
     } else {
         output_table_with_rows(tuning_search_table(tunings));
@@ -76,14 +74,17 @@ static enum exit_status present(json_t *tunings, const char *folder,
 static enum exit_status tune_plan(const struct plan *plan, const char *folder,
                                   const struct arguments *arguments) {
     json_t *layout = layout_new(plan), *tunings = json_array();
+    char *machine = result_this_machine_name();
     struct error error;
     bool ok = true;
     interrupt_watch();
     for (size_t i = 0; ok && i < plan->count; i++)
-        ok = json_array_append_new(tunings, tune_cell(plan, layout, i, folder, &error)) == 0;
+        ok = json_array_append_new(tunings, tune_cell(plan, layout, i, machine, folder, &error)) ==
+             0;
     enum exit_status status = present(tunings, folder, arguments);
     json_decref(tunings);
     json_decref(layout);
+    free(machine);
     return ok || interrupt_signal() ? status : command_fail(&error);
 }
 

@@ -58,6 +58,13 @@ char *result_machine_name(const json_t *result, const json_t *cell) {
     return text_make_printable(name);
 }
 
+char *result_this_machine_name(void) {
+    json_t *here = json_pack("{so}", "machine", fingerprint_machine());
+    char *name = result_machine_name(here, NULL);
+    json_decref(here);
+    return name;
+}
+
 const char *result_commit(const json_t *result) {
     return json_get_text(json_object_get(result, "build"), "commit", "unknown");
 }

@@ -31,5 +31,8 @@ const char *result_commit(const json_t *result);
 json_t *result_machine(const json_t *result, const json_t *cell);
 char *result_machine_name(const json_t *result, const json_t *cell);
 
+/* That name, for the machine that this runs on. Release with free(). */
+char *result_this_machine_name(void);
+
 /* A new object, cell_key() -> the cell; or NULL if two cells have one key. */
 json_t *result_index(const json_t *result, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "results/keys.h"
+#include "results/result.h"
 #include "sweep/axes.h"
 #include "sweep/tunings.h"
 #include "sweep/values.h"
@@ -122,8 +123,7 @@ static void add_cell(struct plan *plan, const struct plan_cell *cell) {
     const json_t *position = json_object_get(plan->positions, key);
     if (position) {
         controls_merge(&plan->cells[json_integer_value(position)].controls, &cell->controls);
-        json_decref(cell->params);
-        json_decref(cell->options);
+        plan_cell_release(cell);
     } else {
         json_object_set_new(plan->positions, key, json_integer((json_int_t)plan->count));
         plan->cells[plan->count++] = *cell;
@@ -210,7 +210,7 @@ static bool apply_tunings(struct plan *plan, struct error *error) {
     bool ok = true;
     for (struct plan_cell *cell = plan->cells; ok && cell < plan->cells + plan->count; cell++) {
         if (cell->wants_tuning) {
-            machine = machine ? machine : tunings_machine();
+            machine = machine ? machine : result_this_machine_name();
             ok = apply_tuning(cell, machine, error);
         }
     }
@@ -230,12 +230,15 @@ bool plan_build(struct plan *plan, const struct spec *spec, struct error *error)
     return ok && apply_tunings(plan, error);
 }
 
+void plan_cell_release(const struct plan_cell *cell) {
+    json_decref(cell->params);
+    json_decref(cell->options);
+    json_decref(cell->tuning);
+}
+
 void plan_free(struct plan *plan) {
-    for (size_t i = 0; i < plan->count; i++) {
-        json_decref(plan->cells[i].params);
-        json_decref(plan->cells[i].options);
-        json_decref(plan->cells[i].tuning);
-    }
+    for (size_t i = 0; i < plan->count; i++)
+        plan_cell_release(&plan->cells[i]);
     free(plan->cells);
     json_decref(plan->positions);
     json_decref(plan->launchers);

@@ -38,3 +38,6 @@ struct plan {
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error);
 void plan_free(struct plan *plan);
+
+/* Drops its references. plan_free() does so for the cells that are still in a plan. */
+void plan_cell_release(const struct plan_cell *cell);

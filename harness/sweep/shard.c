@@ -84,9 +84,7 @@ void shard_keep(struct plan *plan, struct sharding sharding, size_t index) {
     for (size_t i = 0; i < plan->count; i++) {
         struct plan_cell cell = plan->cells[i];
         if (homes[i] != index) {
-            json_decref(cell.params);
-            json_decref(cell.options);
-            json_decref(cell.tuning);
+            plan_cell_release(&cell);
             continue;
         }
         char *key = json_to_key(cell.params);

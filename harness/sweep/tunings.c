@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "results/fingerprint.h"
 #include "results/keys.h"
-#include "results/result.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,13 +23,6 @@ static char *tunings_folder(void) {
            : data ? text_format("%s/mlpbench/tunings", data)
            : home ? text_format("%s/.local/share/mlpbench/tunings", home)
                   : NULL;
-}
-
-char *tunings_machine(void) {
-    json_t *result = json_pack("{so}", "machine", fingerprint_machine());
-    char *name = result_machine_name(result, NULL);
-    json_decref(result);
-    return name;
 }
 
 static bool bears_on_speed(const struct plan_cell *cell, const char *name) {

@@ -5,7 +5,8 @@
 
 enum { TUNINGS_FORMAT = 1 };
 
-/* A new reference: all that a tuning depends on, for a cell that it has not yet changed. */
+/* A new reference: all that a tuning depends on, for a cell that it has not yet changed.
+ * `machine` is from result_this_machine_name(). */
 json_t *tunings_subject(const struct plan_cell *cell, const char *machine);
 
 /* Sets *tuning to a new reference, or to NULL if there is none. Fails if its file is damaged, or
@@ -18,6 +19,3 @@ bool tunings_prepare(char **folder, struct error *error);
 
 /* Replaces any tuning of the same `subject`. */
 bool tunings_save(const json_t *tuning, const char *folder, struct error *error);
-
-/* This machine, for the functions above. Release with free(). */
-char *tunings_machine(void);

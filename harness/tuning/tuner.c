@@ -102,18 +102,18 @@ static json_t *run_stage(struct bench *bench, const char *kind, json_t *settled,
 /* The stages share the time by the root of their sizes, since neither tries everything. */
 static json_t *search_and_confirm(struct bench *bench, json_t *defaults, double deadline_s) {
     const json_t *first = json_array_get(cell_samples(bench_cell(bench, defaults)), 0);
+    double sample_s = json_get_number(first, "wall_s");
     double now_s = clock_now_s(), left_s = deadline_s - now_s;
-    double searching_s = left_s - fmax(SHARE_FOR_FINAL * left_s,
-                                       FINAL_LEAST_SAMPLES * json_get_number(first, "wall_s"));
+    double searching_s = left_s - fmax(SHARE_FOR_FINAL * left_s, FINAL_LEAST_SAMPLES * sample_s);
     double tiling = sqrt(count_combinations(bench->planned, PLUGIN_TILING) - 1);
     double ordering = sqrt(count_combinations(bench->planned, PLUGIN_ORDERING) - 1);
-    if (searching_s < 2 * FINAL_LEAST_ROUNDS * json_get_number(first, "wall_s"))
+    if (searching_s < 2 * FINAL_LEAST_ROUNDS * sample_s)
         return json_pack(
             "{ss so}", "status", STATUS_TIMEOUT, "reason",
             json_sprintf("its samples need a budget of %.0f s or more; raise it, or lower "
                          "train_samples",
                          ceil(bench->planned->controls.stopping.budget_s - left_s +
-                              2 * FINAL_LEAST_SAMPLES * json_get_number(first, "wall_s"))));
+                              2 * FINAL_LEAST_SAMPLES * sample_s)));
     json_t *values[FINAL_ENTRANTS] = {defaults};
     values[FINAL_TILED] = run_stage(bench, PLUGIN_TILING, defaults,
                                     now_s + searching_s * tiling / (tiling + ordering));
