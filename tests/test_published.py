@@ -75,6 +75,13 @@ def test_the_regressions_page_has_the_simulated_nights():
     ) in " ".join(page.split())
 
 
+def test_the_regressions_page_has_the_measured_year():
+    output = (ROOT / "results/nightly/year.txt").read_text()
+    cold, warm = re.findall(r"[0-9.]+ s$", output, re.M)
+    page = " ".join((ROOT / "docs/regressions.md").read_text().split())
+    assert f"takes {warm} with the summaries" in page and f"no summaries takes {cold}" in page
+
+
 def test_the_remote_page_has_the_measured_first_transfers():
     cells = json.loads((ROOT / "results/link.json").read_text())["cells"]
     assert [cell["status"] for cell in cells] == ["ok", "ok"]
