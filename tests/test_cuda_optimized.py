@@ -7,7 +7,8 @@ from on_gpu import SANITIZER_TOOLS, assert_sanitizer_is_clean, require_gpu
 HELPFUL = ["pinned", "double_buffer", "update_stream", "fused_relu", "warp_reduce"]
 HELPFUL += ["static_buffers"]
 UNHELPFUL = ["single_kernel", "transposed", "shared_tiles", "texture", "unroll", "streams"]
-CELLS = 22  # the default, and each other value of each option
+TUNABLE = ["forward_tile", "update_tile", "joint_update"]
+CELLS = 28  # the default, and each other value of each option
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def v3(optimized):
 
 def test_a_machine_with_no_gpu_knows_every_ablation(mlpbench):
     names = [each["name"] for each in mlpbench.listed("cuda-optimized")["options"]]
-    assert names == [*HELPFUL, "block_size", *UNHELPFUL]
+    assert names == [*HELPFUL, "block_size", *UNHELPFUL, *TUNABLE]
     lines = mlpbench.cells_of("[a]\nvariant = v3\nvary = all\n")
     assert sum("cuda-optimized" in line for line in lines) == CELLS
 
@@ -33,11 +34,19 @@ def test_they_also_work_together(v3):
     assert "skipped" not in done.stdout
 
 
+def test_every_tile_works_with_every_order(v3):
+    shape = ("hidden=37", "batch=33", "epochs=1", "train_samples=200")
+    tiles = ("forward_tile=2x2,8x4", "update_tile=8,16", "block_size=32,512")
+    for order in ("joint_update=on", "streams=6"):
+        assert " 8       8 " in v3("verify", "v3", *shape, *tiles, order).stdout
+
+
 def test_no_way_of_moving_data_changes_a_bit(v3):
     """A race between streams, or a buffer that is refilled too soon, would."""
     keys = ("dataset=mnist", "hidden=128", "batch=64", "epochs=1", "train_samples=10000")
-    cells = v3.run("v3", *keys, "vary=pinned,double_buffer,update_stream,static_buffers,streams")
-    assert len(cells) == 10 and len({c["samples"][0]["weights_checksum"] for c in cells}) == 1
+    ways = "pinned,double_buffer,update_stream,static_buffers,streams,joint_update"
+    cells = v3.run("v3", *keys, f"vary={ways}")
+    assert len(cells) == 11 and len({c["samples"][0]["weights_checksum"] for c in cells}) == 1
 
 
 def test_each_option_changes_what_the_device_is_asked_to_do(v3):
@@ -60,6 +69,9 @@ def test_each_option_changes_what_the_device_is_asked_to_do(v3):
         (("texture=on", "unroll=on"), "turn on only one"),
         (("single_kernel=on", "fused_relu=off"), "cannot leave ReLU"),
         (("transposed=on", "streams=4"), "at most 3 streams"),
+        (("forward_tile=2x2", "shared_tiles=on"), "turn on only one"),
+        (("transposed=on", "update_tile=8"), "has its own update"),
+        (("joint_update=on", "streams=4"), "is one launch"),
     ],
 )
 def test_options_that_replace_the_same_part_are_declined(v3, keys, reason):

@@ -49,6 +49,36 @@ def test_the_grid_takes_every_size_of_task(fused, folder):
     assert "skipped" not in fused("verify", "fused", "path=grid", *keys).stdout
 
 
+def test_the_grid_takes_every_cut_and_order_of_its_tasks(fused, folder):
+    write_files(folder / "long", dataset_files((200,), 10, train=700))
+    keys = ("dataset=long", "hidden=100,400", "batch=300", "epochs=1", "precision=fp16")
+    tasks = ("forward_side=16,32", "update_rows=128,256,1024", "update_order=w1_first,w2_first")
+    cells = fused.run("fused", *keys, *tasks)
+    assert paths_of(cells) == ["grid"] * 24
+    for first, second in zip(cells[::2], cells[1::2], strict=True):
+        assert first["samples"][0]["weights_checksum"] == second["samples"][0]["weights_checksum"]
+
+
+def test_a_smaller_cluster_gives_the_same_weights(with_clusters):
+    keys = ("dataset=mnist", "train_samples=2000", "hidden=32", "epochs=1", "batch=5,32,128")
+    cells = with_clusters.run("fused", *keys, "cluster_size=3,5,7,9")
+    assert paths_of(cells) == ["cluster"] * 12
+    assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == 3
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        (("cluster_size=3", "hidden=33"), "another for each 16 hidden units"),
+        (("cluster_size=3", "update_rows=128"), "cannot take both paths"),
+        (("path=cluster", "update_order=w2_first"), "cannot take both paths"),
+    ],
+)
+def test_an_option_that_could_have_no_effect_is_declined(with_clusters, keys, reason):
+    (cell,) = with_clusters.run("fused", *keys, status=1)
+    assert cell["status"] == "skipped" and reason in cell["reason"]
+
+
 def test_the_cluster_takes_every_layout_of_steps_in_windows(with_clusters, folder):
     write_files(folder / "full", dataset_files((831,), 16, train=1000))
     batches = "batch=1,2,3,5,8,9,16,17,32,33,64,65,127,128"
@@ -101,3 +131,12 @@ def test_every_kernel_is_clean_under_compute_sanitizer(fused, folder, tool):
     write_files(folder / "long", dataset_files((200,), 10, train=450))
     keys = ("dataset=long", "hidden=100,130", "batch=12,30,128,260", "precision=fp16")
     assert_sanitizer_is_clean(fused, tool, "fused", *keys, "epochs=1")
+
+
+@pytest.mark.parametrize("tool", SANITIZER_TOOLS)
+def test_the_tunable_kernels_are_clean_under_compute_sanitizer(with_clusters, folder, tool):
+    write_files(folder / "long", dataset_files((200,), 10, train=300))
+    keys = ("fused", "dataset=long", "batch=30", "precision=fp16", "epochs=1")
+    tasks = ("forward_side=32", "update_rows=128", "update_order=w2_first")
+    assert_sanitizer_is_clean(with_clusters, tool, *keys, "hidden=130", *tasks)
+    assert_sanitizer_is_clean(with_clusters, tool, *keys, "hidden=60", "cluster_size=5")

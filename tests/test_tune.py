@@ -139,3 +139,9 @@ def test_a_script_declares_what_it_tunes(optimized, folder):
     (folder / "mine.py").write_text(script)
     tuning = tune(optimized, variant="./mine.py")
     assert (tuning["status"], tuning["tried"]) == ("ok", 2)
+
+
+@pytest.mark.parametrize("variant", ["cpu-simd", "cuda-optimized", "wmma", "fused"])
+def test_built_in_variant_declares_tiles_and_orders_on_any_machine(mlpbench, variant):
+    kinds = {option.get("tunes") for option in mlpbench.listed(variant)["options"]}
+    assert {"tiling", "ordering"} <= kinds

@@ -1,7 +1,7 @@
 """The options of wmma. test_variants.py has what every GPU variant must pass."""
 
 import pytest
-from on_gpu import require_gpu
+from on_gpu import SANITIZER_TOOLS, assert_sanitizer_is_clean, require_gpu
 
 
 @pytest.fixture
@@ -33,3 +33,23 @@ def test_loss_scaling_matters_only_in_fp16(wmma):
     for precision, outcomes in (("fp16", 2), ("bf16", 1)):
         cells = wmma.run("wmma", *keys, f"precision={precision}")
         assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == outcomes
+
+
+def test_every_number_of_warps_passes_verify(wmma):
+    keys = ("hidden=37", "batch=300", "epochs=1", "train_samples=700", "precision=fp16,tf32")
+    done = wmma("verify", "wmma", *keys, "vary=forward_warps,update_warps")
+    assert done.stdout.count(" 7       7 ") == 2
+
+
+def test_no_order_of_the_updates_changes_a_bit(wmma):
+    keys = ("dataset=mnist", "hidden=128", "batch=64", "epochs=1", "train_samples=10000")
+    *cells, both = wmma.run("wmma", *keys, "update_stream=on,off", "joint_update=off,on")
+    assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == 1
+    assert both["status"] == "skipped" and "is one launch" in both["reason"]
+
+
+@pytest.mark.parametrize("tool", SANITIZER_TOOLS)
+def test_small_blocks_and_the_joint_update_are_clean_under_compute_sanitizer(wmma, tool):
+    keys = ("dataset=tiny", "hidden=20", "batch=35", "epochs=1", "precision=tf32")
+    tuned = ("forward_warps=4", "update_warps=2", "joint_update=on")
+    assert_sanitizer_is_clean(wmma, tool, "wmma", *keys, *tuned)

@@ -84,12 +84,16 @@ static inline int device_own(device *gpu, void *handle, cudaError_t (*release)(v
     return MLPBENCH_OK;
 }
 
+static inline int device_own_memory(device *gpu, void *memory, size_t bytes) {
+    gpu->allocated_bytes += bytes;
+    gpu->services->report_metric("peak_device_bytes", (double)gpu->allocated_bytes);
+    return device_own(gpu, memory, cudaFree);
+}
+
 /* Zeroed. Like device_upload(), it may return before the device has finished: see device_wait(). */
 template <class T> static int device_allocate(device *gpu, T **pointer, size_t count) {
     CUDA_TRY(gpu, cudaMalloc(pointer, count * sizeof(T)));
-    TRY(device_own(gpu, *pointer, cudaFree));
-    gpu->allocated_bytes += count * sizeof(T);
-    gpu->services->report_metric("peak_device_bytes", (double)gpu->allocated_bytes);
+    TRY(device_own_memory(gpu, *pointer, count * sizeof(T)));
     CUDA_TRY(gpu, cudaMemset(*pointer, 0, count * sizeof(T)));
     return MLPBENCH_OK;
 }

@@ -39,7 +39,7 @@ __global__ static void relu(float *values, size_t count) {
 template <class How>
 FORWARD_KERNEL unrolled_forward(layer first, const uint8_t *__restrict__ pixels, uint32_t rows,
                                 float *__restrict__ hidden) {
-    tile own = tile_of_warp(first, pixels, rows);
+    auto own = tile_of_warp(first, pixels, rows);
     size_t i = threadIdx.x % WARP, step = WARP;
 #pragma unroll 1
     for (; i + 3 * step < first.inputs; i += 4 * step) {
@@ -60,7 +60,7 @@ template <class How>
 FORWARD_KERNEL texture_forward(layer first, cudaTextureObject_t texture,
                                const uint8_t *__restrict__ pixels, uint32_t rows,
                                float *__restrict__ hidden) {
-    tile own = tile_of_warp(first, pixels, rows);
+    auto own = tile_of_warp(first, pixels, rows);
     lanes_share(first.inputs, [&](size_t i) {
 #pragma unroll
         for (uint32_t u = 0; u < TILE; u++) {
@@ -190,4 +190,19 @@ UPDATE_KERNEL transposed_update(layer first, float *by_input, batch rows,
             by_input[(input + k) * by_input_stride(first) + unit] +=
                 step * (input + k < first.inputs ? sum * PIXEL_SCALE : sum);
     });
+}
+
+/* joint_update: the blocks of both layers' updates in one launch, W2's first. They overlap as they
+ * do on two streams, but without the second launch and the events. */
+template <uint32_t OUTPUTS>
+UPDATE_KERNEL update_both(layer first, layer second, const uint8_t *__restrict__ pixels,
+                          const float *__restrict__ hidden, const float *__restrict__ hidden_error,
+                          const float *__restrict__ output_error, uint32_t rows, float step) {
+    dim3 early = update_blocks(second);
+    if (blockIdx.x < early.x * early.y)
+        return block_update<TILE>(second, blockIdx.x % early.x * WARP, blockIdx.x / early.x * TILE,
+                                  hidden, 1.0F, output_error, rows, step);
+    uint32_t block = blockIdx.x - early.x * early.y, across = update_blocks(first).x;
+    block_update<OUTPUTS>(first, block % across * WARP, block / across * OUTPUTS, pixels,
+                          PIXEL_SCALE, hidden_error, rows, step);
 }

@@ -58,19 +58,32 @@ static int update_transposed(const trainer *self, const batch &rows, float step)
 }
 
 /* Each slice has its share of the hidden units. The first is on the compute stream itself. */
+template <uint32_t OUTPUTS>
 static int update_in_slices(const trainer *self, const batch &rows, float step) {
     const branch *slices = self->ablated.slices;
-    dim3 all = update_blocks(self->first);
+    dim3 all = update_blocks(self->first, OUTPUTS);
     uint32_t count = at_most(self->ablated.slice_count, all.y);
     for (uint32_t k = count; k-- > 0;) {
         uint32_t from = all.y * k / count, to = all.y * (k + 1) / count;
         TRY(branch_fork(&self->gpu, slices[k]));
-        update_layer<<<dim3(all.x, to - from), self->update_threads, 0, slices[k].stream>>>(
-            self->first, from * TILE, rows.pixels, PIXEL_SCALE, self->work.hidden_error, rows.rows,
-            step);
+        update_layer<OUTPUTS>
+            <<<dim3(all.x, to - from), self->update_threads, 0, slices[k].stream>>>(
+                self->first, from * OUTPUTS, rows.pixels, PIXEL_SCALE, self->work.hidden_error,
+                rows.rows, step);
     }
     for (uint32_t k = 0; k < count; k++)
         TRY(branch_join(&self->gpu, slices[k]));
+    return MLPBENCH_OK;
+}
+
+template <uint32_t OUTPUTS>
+static int update_jointly(const trainer *self, const batch &rows, float step) {
+    dim3 first = update_blocks(self->first, OUTPUTS), second = update_blocks(self->second);
+    const activations &work = self->work;
+    update_both<OUTPUTS>
+        <<<first.x * first.y + second.x * second.y, self->update_threads, 0, self->compute>>>(
+            self->first, self->second, rows.pixels, work.hidden, work.hidden_error,
+            work.output_error, rows.rows, step);
     return MLPBENCH_OK;
 }
 
@@ -87,11 +100,14 @@ static int train_step_allocating(trainer *self, const batch &rows, float step) {
 
 template <class How> static void choose_kernels(trainer *self) {
     const mlpbench_job *job = self->job;
-    self->launch_forward = option_is_on(job, OPTION_UNROLL)         ? launch_unrolled<How>
-                           : option_is_on(job, OPTION_TEXTURE)      ? launch_textured<How>
-                           : option_is_on(job, OPTION_SHARED_TILES) ? launch_tiled<How>
-                           : option_is_on(job, OPTION_TRANSPOSED)   ? launch_transposed<How>
-                                                                    : launch_forward<How>;
+    self->launch_forward = option_is_on(job, OPTION_UNROLL)             ? launch_unrolled<How>
+                           : option_is_on(job, OPTION_TEXTURE)          ? launch_textured<How>
+                           : option_is_on(job, OPTION_SHARED_TILES)     ? launch_tiled<How>
+                           : option_is_on(job, OPTION_TRANSPOSED)       ? launch_transposed<How>
+                           : option_is(job, OPTION_FORWARD_TILE, "2x2") ? launch_forward<How, 2, 2>
+                           : option_is(job, OPTION_FORWARD_TILE, "4x8") ? launch_forward<How, 4, 8>
+                           : option_is(job, OPTION_FORWARD_TILE, "8x4") ? launch_forward<How, 8, 4>
+                                                                        : launch_forward<How>;
     self->launch_errors =
         option_is_on(job, OPTION_SINGLE_KERNEL) ? launch_single<How> : launch_errors<How>;
 }
@@ -109,6 +125,13 @@ static void choose_activation(trainer *self) {
     choose_reduction<no_relu>(self);
     self->ablated.launch_product = self->launch_forward;
     self->launch_forward = launch_product_then_relu;
+}
+
+template <uint32_t OUTPUTS> static void choose_update(trainer *self) {
+    bool in_slices = option_number(self->job, OPTION_STREAMS) > 3;
+    self->update_hidden = in_slices ? update_in_slices<OUTPUTS> : update_hidden<OUTPUTS>;
+    if (option_is_on(self->job, OPTION_JOINT_UPDATE))
+        self->update_layers = update_jointly<OUTPUTS>;
 }
 
 static int create_texture(trainer *self) {
@@ -131,7 +154,6 @@ static int create_texture(trainer *self) {
 
 static int create_slices(trainer *self, uint32_t count) {
     self->ablated.slice_count = count;
-    self->update_hidden = update_in_slices;
     for (uint32_t k = 0; k < count; k++)
         TRY(branch_create(&self->gpu, &self->ablated.slices[k], self->compute, k > 0));
     return MLPBENCH_OK;
@@ -139,16 +161,24 @@ static int create_slices(trainer *self, uint32_t count) {
 
 /* Declines options that would replace the same part of a step. */
 static int ablations_check(const mlpbench_job *job) {
-    int forwards = 0;
+    int forwards = !option_is(job, OPTION_FORWARD_TILE, "4x4");
     for (int option = OPTION_SINGLE_KERNEL; option <= OPTION_UNROLL; option++)
         forwards += option_is_on(job, option);
     if (forwards > 1)
-        return job->services->decline("single_kernel, transposed, shared_tiles, texture and unroll "
-                                      "each replace the hidden layer's kernel; turn on only one");
+        return job->services->decline(
+            "single_kernel, transposed, shared_tiles, texture, unroll and "
+            "forward_tile each replace the hidden layer's kernel; turn on only one");
     if (option_is_on(job, OPTION_SINGLE_KERNEL) && !option_is_on(job, OPTION_FUSED_RELU))
         return job->services->decline("single_kernel cannot leave ReLU to another kernel");
-    if (option_is_on(job, OPTION_TRANSPOSED) && option_number(job, OPTION_STREAMS) > 3)
-        return job->services->decline("transposed takes at most 3 streams");
+    bool in_slices = option_number(job, OPTION_STREAMS) > 3;
+    bool is_joint = option_is_on(job, OPTION_JOINT_UPDATE);
+    if (option_is_on(job, OPTION_TRANSPOSED) &&
+        (in_slices || is_joint || option_number(job, OPTION_UPDATE_TILE) != TILE))
+        return job->services->decline("transposed has its own update, which takes at most 3 "
+                                      "streams, and no update_tile or joint_update");
+    if (is_joint && (in_slices || !option_is_on(job, OPTION_UPDATE_STREAM)))
+        return job->services->decline("joint_update is one launch, so it takes at most 3 streams, "
+                                      "and update_stream does not apply");
     return MLPBENCH_OK;
 }
 
@@ -165,6 +195,10 @@ static pipeline_options ablations_pipeline(const mlpbench_job *job) {
 static int ablations_apply(trainer *self) {
     const mlpbench_job *job = self->job;
     choose_activation(self);
+    uint32_t outputs = option_number(job, OPTION_UPDATE_TILE);
+    (outputs == 16  ? choose_update<16>
+     : outputs == 8 ? choose_update<8>
+                    : choose_update<TILE>)(self);
     if (uint32_t threads = option_number(job, OPTION_BLOCK_SIZE))
         self->forward_threads = self->output_threads = self->update_threads = threads;
     if (!option_is_on(job, OPTION_STATIC_BUFFERS))

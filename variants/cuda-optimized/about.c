@@ -28,6 +28,11 @@ static const struct mlpbench_option options[OPTION_COUNT] = {
         SWITCH("unroll", "off", "unroll the hidden layer's product by hand, not by the compiler"),
     [OPTION_STREAMS] = {sizeof *options, "streams", "1,2,3,4,6,8", "3",
                         "the second updates, the third copies, and more share out W1's update"},
+    [OPTION_FORWARD_TILE] = {sizeof *options, "forward_tile", "2x2,4x4,4x8,8x4", "4x4",
+                             "a warp's samples by its units, in the hidden layer's product"},
+    [OPTION_UPDATE_TILE] = {sizeof *options, "update_tile", "4,8,16", "4",
+                            "hidden units that a block updates"},
+    [OPTION_JOINT_UPDATE] = SWITCH("joint_update", "off", "update both layers in one launch"),
 };
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
@@ -39,4 +44,6 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = OPTION_COUNT,
     VARIANT_HOOKS,
+    .tiling_options = "forward_tile,update_tile,block_size",
+    .ordering_options = "joint_update,update_stream,single_kernel,streams",
 };

@@ -40,37 +40,41 @@ template <class Add> __device__ static void warps_share(uint32_t count, Add add)
     strided<8>(threadIdx.x / WARP, blockDim.x / WARP, count, add);
 }
 
-/* A warp's 4 samples by 4 hidden units, in registers. One that overhangs the edge repeats the last
+/* A warp's samples by its hidden units, in registers. One that overhangs the edge repeats the last
  * row, and does not store it. */
-struct tile {
+template <uint32_t ROWS = TILE, uint32_t UNITS = TILE> struct tile {
+    static_assert(ROWS * UNITS <= WARP, "a lane stores one sum");
     uint32_t row, unit;
-    const uint8_t *images[TILE];
-    const float *weights[TILE];
-    float sums[TILE * TILE];
+    const uint8_t *images[ROWS];
+    const float *weights[UNITS];
+    float sums[ROWS * UNITS];
 };
 
-__device__ static inline tile tile_of_warp(const layer &first, const uint8_t *pixels,
-                                           uint32_t rows) {
+template <uint32_t ROWS = TILE, uint32_t UNITS = TILE>
+__device__ static tile<ROWS, UNITS> tile_of_warp(const layer &first, const uint8_t *pixels,
+                                                 uint32_t rows) {
     size_t index = ((size_t)blockIdx.x * blockDim.x + threadIdx.x) / WARP;
-    size_t unit_tiles = divide_up(first.outputs, TILE);
-    tile own = {};
-    own.row = (uint32_t)(index / unit_tiles) * TILE;
-    own.unit = (uint32_t)(index % unit_tiles) * TILE;
+    size_t unit_tiles = divide_up(first.outputs, UNITS);
+    tile<ROWS, UNITS> own = {};
+    own.row = (uint32_t)(index / unit_tiles) * ROWS;
+    own.unit = (uint32_t)(index % unit_tiles) * UNITS;
 #pragma unroll
-    for (uint32_t k = 0; k < TILE; k++) {
-        own.images[k] = pixels + (size_t)min(own.row + k, rows - 1) * first.inputs;
-        own.weights[k] =
-            first.weights + (size_t)min(own.unit + k, first.outputs - 1) * first.stride;
-    }
+    for (uint32_t r = 0; r < ROWS; r++)
+        own.images[r] = pixels + (size_t)min(own.row + r, rows - 1) * first.inputs;
+#pragma unroll
+    for (uint32_t u = 0; u < UNITS; u++)
+        own.weights[u] =
+            first.weights + (size_t)min(own.unit + u, first.outputs - 1) * first.stride;
     return own;
 }
 
-__device__ static inline void tile_add_input(tile &own, size_t i) {
+template <uint32_t ROWS, uint32_t UNITS>
+__device__ static void tile_add_input(tile<ROWS, UNITS> &own, size_t i) {
 #pragma unroll
-    for (uint32_t r = 0; r < TILE; r++)
+    for (uint32_t r = 0; r < ROWS; r++)
 #pragma unroll
-        for (uint32_t u = 0; u < TILE; u++)
-            own.sums[r * TILE + u] += (float)own.images[r][i] * own.weights[u][i];
+        for (uint32_t u = 0; u < UNITS; u++)
+            own.sums[r * UNITS + u] += (float)own.images[r][i] * own.weights[u][i];
 }
 
 template <class How>
@@ -81,28 +85,29 @@ __device__ static void store_hidden(const layer &first, size_t row, size_t unit,
 }
 
 /* The lanes meet in warp reductions, and lane k stores sum k. */
-template <class How>
-__device__ static void tile_store(const tile &own, const layer &first, uint32_t rows,
+template <class How, uint32_t ROWS, uint32_t UNITS>
+__device__ static void tile_store(const tile<ROWS, UNITS> &own, const layer &first, uint32_t rows,
                                   float *hidden) {
-    uint32_t lane = threadIdx.x % WARP, row = own.row + lane / TILE, unit = own.unit + lane % TILE;
+    uint32_t lane = threadIdx.x % WARP, row = own.row + lane / UNITS,
+             unit = own.unit + lane % UNITS;
     float kept = 0;
 #pragma unroll
-    for (uint32_t k = 0; k < TILE * TILE; k++) {
+    for (uint32_t k = 0; k < ROWS * UNITS; k++) {
         float sum = How::sum(own.sums[k]);
         kept = lane == k ? sum : kept;
     }
-    if (lane < TILE * TILE && row < rows && unit < first.outputs)
+    if (lane < ROWS * UNITS && row < rows && unit < first.outputs)
         store_hidden<How>(first, row, unit, kept, hidden);
 }
 
 /* hidden = ReLU(W1 x + b1), with product, bias and ReLU fused.
  *
- * A warp owns a tile, so each value loaded serves four products, and its lanes share out the
+ * A warp owns a tile, so each value loaded serves several products, and its lanes share out the
  * inputs. Warps wait for nobody. */
-template <class How>
+template <class How, uint32_t ROWS, uint32_t UNITS>
 FORWARD_KERNEL hidden_forward(layer first, const uint8_t *__restrict__ pixels, uint32_t rows,
                               float *__restrict__ hidden) {
-    tile own = tile_of_warp(first, pixels, rows);
+    auto own = tile_of_warp<ROWS, UNITS>(first, pixels, rows);
     lanes_share(first.inputs, [&](size_t i) { tile_add_input(own, i); });
     tile_store<How>(own, first, rows, hidden);
 }
@@ -170,14 +175,15 @@ __global__ static void output_predict(layer second, const float *__restrict__ hi
 
 /* The block's warps meet in shared memory, always in the same order. For each lane and each k, one
  * thread of that lane calls store(k, the total of sums[k]). */
-template <class Store> __device__ static void block_sum(const float (&sums)[TILE], Store store) {
-    __shared__ float partial[MOST_WARPS][TILE][WARP];
+template <uint32_t COUNT, class Store>
+__device__ static void block_sum(const float (&sums)[COUNT], Store store) {
+    __shared__ float partial[MOST_WARPS][COUNT][WARP];
     uint32_t lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
 #pragma unroll
-    for (uint32_t k = 0; k < TILE; k++)
+    for (uint32_t k = 0; k < COUNT; k++)
         partial[warp][k][lane] = sums[k];
     __syncthreads();
-    for (uint32_t k = warp; k < TILE; k += warps) {
+    for (uint32_t k = warp; k < COUNT; k += warps) {
         float sum = 0;
         for (uint32_t other = 0; other < warps; other++)
             sum += partial[other][k][lane];
@@ -185,21 +191,20 @@ template <class Store> __device__ static void block_sum(const float (&sums)[TILE
     }
 }
 
-/* weights += step * errors' inputs, from `first_output` on, with the gradient never stored.
+/* weights += step * errors' inputs, with the gradient never stored.
  *
- * A block owns 32 columns (one for each lane; the last of a row is the bias) of 4 outputs. Its
- * warps share out the batch, and sum in registers. */
-template <class T>
-UPDATE_KERNEL update_layer(layer to, uint32_t first_output, const T *__restrict__ inputs,
-                           float input_scale, const float *__restrict__ errors, uint32_t rows,
-                           float step) {
-    uint32_t column = blockIdx.x * WARP + threadIdx.x % WARP;
-    uint32_t output = first_output + blockIdx.y * TILE;
-    float sums[TILE] = {};
+ * The block owns 32 columns (one for each lane; the last of a row is the bias) of OUTPUTS rows from
+ * `output`. Its warps share out the batch, and sum in registers. */
+template <uint32_t OUTPUTS, class T>
+__device__ static void block_update(const layer &to, uint32_t first_column, uint32_t output,
+                                    const T *inputs, float input_scale, const float *errors,
+                                    uint32_t rows, float step) {
+    uint32_t column = first_column + threadIdx.x % WARP;
+    float sums[OUTPUTS] = {};
     warps_share(rows, [&](size_t row) {
         float input = column < to.inputs ? (float)inputs[row * to.inputs + column] : 1.0F;
 #pragma unroll
-        for (uint32_t k = 0; k < TILE; k++)
+        for (uint32_t k = 0; k < OUTPUTS; k++)
             sums[k] += input * errors[row * to.outputs + min(output + k, to.outputs - 1)];
     });
     block_sum(sums, [&](uint32_t k, float sum) {
@@ -207,4 +212,17 @@ UPDATE_KERNEL update_layer(layer to, uint32_t first_output, const T *__restrict_
             to.weights[(size_t)(output + k) * to.stride + column] +=
                 step * (column < to.inputs ? sum * input_scale : sum);
     });
+}
+
+/* From `first_output` on. */
+template <uint32_t OUTPUTS, class T>
+UPDATE_KERNEL update_layer(layer to, uint32_t first_output, const T *__restrict__ inputs,
+                           float input_scale, const float *__restrict__ errors, uint32_t rows,
+                           float step) {
+    block_update<OUTPUTS>(to, blockIdx.x * WARP, first_output + blockIdx.y * OUTPUTS, inputs,
+                          input_scale, errors, rows, step);
+}
+
+__host__ __device__ static inline dim3 update_blocks(const layer &to, uint32_t outputs = TILE) {
+    return {to.stride / WARP, (uint32_t)divide_up(to.outputs, outputs)};
 }

@@ -16,6 +16,7 @@ struct trainer : pipeline {
     void (*launch_forward)(const trainer *self, const uint8_t *pixels, uint32_t rows);
     void (*launch_errors)(const trainer *self, const batch &rows);
     int (*update_hidden)(const trainer *self, const batch &rows, float step);
+    int (*update_layers)(const trainer *self, const batch &rows, float step);
     int (*train_step)(trainer *self, const batch &rows, float step);
 
     struct { /* what only they use */
@@ -27,8 +28,9 @@ struct trainer : pipeline {
     } ablated;
 };
 
-static inline size_t forward_blocks(const trainer *self, uint32_t rows) {
-    size_t tiles = divide_up(rows, TILE) * divide_up(self->job->hidden, TILE);
+template <uint32_t ROWS = TILE, uint32_t UNITS = TILE>
+static size_t forward_blocks(const trainer *self, uint32_t rows) {
+    size_t tiles = divide_up(rows, ROWS) * divide_up(self->job->hidden, UNITS);
     return divide_up(tiles * WARP, self->forward_threads);
 }
 
@@ -36,10 +38,11 @@ static inline size_t logit_bytes(const trainer *self) {
     return sizeof(float) * self->job->classes;
 }
 
-template <class How>
+template <class How, uint32_t ROWS = TILE, uint32_t UNITS = TILE>
 static void launch_forward(const trainer *self, const uint8_t *pixels, uint32_t rows) {
-    hidden_forward<How><<<forward_blocks(self, rows), self->forward_threads, 0, self->compute>>>(
-        self->first, pixels, rows, self->work.hidden);
+    hidden_forward<How, ROWS, UNITS>
+        <<<forward_blocks<ROWS, UNITS>(self, rows), self->forward_threads, 0, self->compute>>>(
+            self->first, pixels, rows, self->work.hidden);
 }
 
 template <class How> static void launch_errors(const trainer *self, const batch &rows) {
@@ -48,24 +51,26 @@ template <class How> static void launch_errors(const trainer *self, const batch 
         self->second, rows.labels, self->work, self->sums.on_device);
 }
 
-static inline dim3 update_blocks(const layer &to) {
-    return {to.stride / WARP, (uint32_t)divide_up(to.outputs, TILE)};
+template <uint32_t OUTPUTS = TILE>
+static int update_hidden(const trainer *self, const batch &rows, float step) {
+    update_layer<OUTPUTS>
+        <<<update_blocks(self->first, OUTPUTS), self->update_threads, 0, self->compute>>>(
+            self->first, 0, rows.pixels, PIXEL_SCALE, self->work.hidden_error, rows.rows, step);
+    return MLPBENCH_OK;
 }
 
-static int update_hidden(const trainer *self, const batch &rows, float step) {
-    update_layer<<<update_blocks(self->first), self->update_threads, 0, self->compute>>>(
-        self->first, 0, rows.pixels, PIXEL_SCALE, self->work.hidden_error, rows.rows, step);
-    return MLPBENCH_OK;
+static int update_layers(const trainer *self, const batch &rows, float step) {
+    TRY(branch_fork(&self->gpu, self->output_update));
+    TRY(self->update_hidden(self, rows, step));
+    update_layer<TILE>
+        <<<update_blocks(self->second), self->update_threads, 0, self->output_update.stream>>>(
+            self->second, 0, self->work.hidden, 1.0F, self->work.output_error, rows.rows, step);
+    return branch_join(&self->gpu, self->output_update);
 }
 
 static int train_step(trainer *self, const batch &rows, float step) {
     self->launch_errors(self, rows);
-    TRY(branch_fork(&self->gpu, self->output_update));
-    TRY(self->update_hidden(self, rows, step));
-    update_layer<<<update_blocks(self->second), self->update_threads, 0,
-                   self->output_update.stream>>>(self->second, 0, self->work.hidden, 1.0F,
-                                                 self->work.output_error, rows.rows, step);
-    return branch_join(&self->gpu, self->output_update);
+    return self->update_layers(self, rows, step);
 }
 
 static void choose_usual_step(trainer *self) {
@@ -74,6 +79,7 @@ static void choose_usual_step(trainer *self) {
     self->update_threads = UPDATE_THREADS;
     self->launch_forward = launch_forward<usual>;
     self->launch_errors = launch_errors<usual>;
-    self->update_hidden = update_hidden;
+    self->update_hidden = update_hidden<>;
+    self->update_layers = update_layers;
     self->train_step = train_step;
 }

@@ -6,19 +6,21 @@
 #include "cluster_serial.cuh"
 #include "cluster_wide.cuh"
 
-template <class F, int TILES>
+/* A FULL cluster's size is known to the compiler. */
+template <class F, int TILES, bool FULL>
 __global__ static void __launch_bounds__(CLUSTER_THREADS, 1)
     train_on_cluster(const __grid_constant__ cluster_work work) {
 #if __CUDA_ARCH__ >= 900
-    if (blockIdx.x == SERIAL_BLOCK)
+    const uint32_t wide_blocks = FULL ? (uint32_t)WIDE_BLOCKS : gridDim.x - 1;
+    if (blockIdx.x == wide_blocks)
         serial_set_up();
     else
         wide_set_up(work);
     cluster_sync();
-    if (blockIdx.x == SERIAL_BLOCK)
-        serial_run<F, TILES>(work);
+    if (blockIdx.x == wide_blocks)
+        serial_run<F, TILES>(work, wide_blocks);
     else
-        wide_run<F>(work);
+        wide_run<F>(work, wide_blocks);
     cluster_sync(); /* a block must outlive what it has sent */
 #endif
 }
@@ -28,28 +30,36 @@ struct cluster_kernels {
     void (*train)(cluster_work);
 };
 
-template <class F> static const cluster_kernels *kernels_of(uint32_t batch) {
-    static const cluster_kernels kernels[] = {{prepare_windows<F>, train_on_cluster<F, 1>},
-                                              {prepare_windows<F>, train_on_cluster<F, 2>},
-                                              {prepare_windows<F>, train_on_cluster<F, 4>}};
+template <class F, bool FULL> static const cluster_kernels *kernels_of(uint32_t batch) {
+    static const cluster_kernels kernels[] = {{prepare_windows<F>, train_on_cluster<F, 1, FULL>},
+                                              {prepare_windows<F>, train_on_cluster<F, 2, FULL>},
+                                              {prepare_windows<F>, train_on_cluster<F, 4, FULL>}};
     return &kernels[(batch > TILE) + (batch > 2 * TILE)];
 }
 
-static const cluster_kernels *kernels_for(const mlpbench_job *job) {
-    return job->precision == MLPBENCH_FP16 ? kernels_of<fp16>(job->batch)
-                                           : kernels_of<bf16>(job->batch);
+bool cluster_has_options(const mlpbench_job *job) {
+    return option_number(job, OPTION_CLUSTER_SIZE) != CLUSTER_BLOCKS;
 }
 
-static launch_shape cluster_shape() {
-    launch_shape shape = {CLUSTER_BLOCKS, CLUSTER_THREADS, sizeof(cluster_shared), {}};
+template <class F> static const cluster_kernels *kernels_in(const mlpbench_job *job) {
+    return cluster_has_options(job) ? kernels_of<F, false>(job->batch)
+                                    : kernels_of<F, true>(job->batch);
+}
+
+static const cluster_kernels *kernels_for(const mlpbench_job *job) {
+    return job->precision == MLPBENCH_FP16 ? kernels_in<fp16>(job) : kernels_in<bf16>(job);
+}
+
+static launch_shape cluster_shape(uint32_t blocks) {
+    launch_shape shape = {blocks, CLUSTER_THREADS, sizeof(cluster_shared), {}};
     shape.attribute.id = cudaLaunchAttributeClusterDimension;
-    shape.attribute.val.clusterDim = {CLUSTER_BLOCKS, 1, 1};
+    shape.attribute.val.clusterDim = {blocks, 1, 1};
     return shape;
 }
 
 /* Only clusters of 8 are promised, and cards differ in their shared memory, so it asks. */
-static bool allow_cluster(const queue &on, void (*train)(cluster_work)) {
-    launch_shape shape = cluster_shape();
+static bool allow_cluster(const queue &on, void (*train)(cluster_work), uint32_t blocks) {
+    launch_shape shape = cluster_shape(blocks);
     const cudaLaunchConfig_t config = launch_config(on, &shape);
     cudaFuncAttributes compiled;
     int clusters = 0;
@@ -73,8 +83,11 @@ const char *cluster_obstacle(const queue &on, const mlpbench_job *job) {
     if (job->hidden > WIDE_BLOCKS * TILE || job->classes > TILE ||
         job->inputs >= MOST_CHUNKS * TILE)
         return "at most 831 inputs, 128 hidden units and 16 classes";
-    if (!allow_cluster(on, kernels_for(job)->train))
-        return "a card and a build of compute capability 9.0, with room for a cluster of 9 blocks";
+    const uint32_t blocks = option_number(job, OPTION_CLUSTER_SIZE);
+    if (job->hidden > (blocks - 1) * TILE)
+        return "a cluster_size of one block, and another for each 16 hidden units";
+    if (!allow_cluster(on, kernels_for(job)->train, blocks))
+        return "a card and a build of compute capability 9.0, with room for a cluster of that size";
     return nullptr;
 }
 
@@ -82,6 +95,7 @@ int cluster_create(cluster_path *path, const queue &on, const mlpbench_job *job)
     const window_plan plan = window_plan_for(job->inputs, job->train_count, job->batch);
     const size_t slots = (size_t)plan.windows * WINDOW;
     path->kernels = kernels_for(job);
+    path->blocks = option_number(job, OPTION_CLUSTER_SIZE);
     CUDA_TRY(on.gpu, cudaFuncSetAttribute(path->kernels->prepare,
                                           cudaFuncAttributeMaxDynamicSharedMemorySize,
                                           (int)prepare_shared_bytes(layer_stride(job->inputs))));
@@ -95,7 +109,8 @@ int cluster_enqueue_epoch(const cluster_path &path, const queue &on, const epoch
     const window_plan plan = window_plan_for(first.inputs, work.count, work.batch);
     TRY(launch(on, {plan.windows, PREPARE_THREADS, prepare_shared_bytes(first.stride), {}},
                path.kernels->prepare, work, plan, path.buffers));
-    TRY(launch(on, cluster_shape(), path.kernels->train, cluster_work{work, plan, path.buffers}));
+    TRY(launch(on, cluster_shape(path.blocks), path.kernels->train,
+               cluster_work{work, plan, path.buffers}));
     return launch(on, {on.multiprocessors, TALLY_WARPS * WARP, 0, {}}, score_windows, work, plan,
                   path.buffers);
 }

@@ -21,8 +21,11 @@ struct window_buffers {
 struct cluster_path {
     const struct cluster_kernels *kernels;
     window_buffers buffers;
+    uint32_t blocks;
 };
 
+/* Whether the job sets any that only this path has. */
+bool cluster_has_options(const mlpbench_job *job);
 /* Why the job cannot take this path on this card, or null if it can. */
 const char *cluster_obstacle(const queue &on, const mlpbench_job *job);
 int cluster_create(cluster_path *path, const queue &on, const mlpbench_job *job);

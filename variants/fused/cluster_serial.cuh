@@ -53,6 +53,7 @@ template <class F, int TILES> struct unit_warp {
     const cluster_work &work;
     serial_shared &shared;
     uint32_t warp;
+    bool has_wide_blocks; /* without them its units are all padding, and its sums stay zero */
     float step;
     descending w2[UNIT_TILES];                /* [class][unit] */
     tile_sums sums[WINDOW_TILES][UNIT_TILES]; /* [row][unit] */
@@ -86,7 +87,7 @@ template <class F, int TILES> struct unit_warp {
     /* The wide blocks' sums lack the last window's update, whose errors are still in registers. */
     DEVICE void start_window(uint32_t window, const window_brief &brief) {
         mailbox *box = &shared.sums_box[window % 2][warp];
-        if (lane_index() == 0)
+        if (has_wide_blocks && lane_index() == 0)
             mailbox_expect(box, UNIT_TILES * sizeof(window_sums));
         __syncwarp();
 #pragma unroll
@@ -98,13 +99,15 @@ template <class F, int TILES> struct unit_warp {
 #pragma unroll
                 for (int i = 0; i < WINDOW_TILES; i++)
                     correct(i, brief.effects[i][j][lane_index()], errors[j]);
-        mailbox_wait(box, window / 2);
+        if (has_wide_blocks)
+            mailbox_wait(box, window / 2);
 #pragma unroll
         for (int i = 0; i < WINDOW_TILES; i++)
 #pragma unroll
             for (int u = 0; u < UNIT_TILES; u++) {
                 const auto &sent = shared.sums[window % 2][warp * UNIT_TILES + u][i];
-                add_scaled(sums[i][u], {sent[0][lane_index()], sent[1][lane_index()]}, 1);
+                if (has_wide_blocks)
+                    add_scaled(sums[i][u], {sent[0][lane_index()], sent[1][lane_index()]}, 1);
                 errors[i][u] = {};
             }
     }
@@ -215,7 +218,8 @@ template <class F, int TILES> struct unit_warp {
             for (int i = 0; i < WINDOW_TILES; i++)
                 if (i >= first + TILES)
                     correct(i, effects[i][t], errors[first + t]);
-            send_errors(window, first + t);
+            if (has_wide_blocks)
+                send_errors(window, first + t);
         }
     }
 
@@ -324,7 +328,8 @@ template <class F, int TILES> struct softmax_warp {
     }
 };
 
-template <class F, int TILES> DEVICE static void serial_run(const cluster_work &work) {
+template <class F, int TILES>
+DEVICE static void serial_run(const cluster_work &work, uint32_t wide_blocks) {
     serial_shared &shared = shared_memory<serial_shared>();
     const uint32_t warp = warp_index();
     const float step = -work.rate / (float)work.batch / F::GAIN;
@@ -332,8 +337,11 @@ template <class F, int TILES> DEVICE static void serial_run(const cluster_work &
         for (uint32_t window = 0; window < STAGES - 1; window++)
             fetch_brief(work, window);
     __syncwarp();
+    const bool has_wide_blocks =
+        wide_blocks == WIDE_BLOCKS || (warp - SOFTMAX_WARPS) * UNIT_TILES < wide_blocks;
     if (warp >= SOFTMAX_WARPS)
-        unit_warp<F, TILES>{work, shared, warp - SOFTMAX_WARPS, step, {}, {}, {}}.run();
+        unit_warp<F, TILES>{work, shared, warp - SOFTMAX_WARPS, has_wide_blocks, step, {}, {}, {}}
+            .run();
     else if (warp < 2 * TILES)
         softmax_warp<F, TILES>{work, shared, warp, step, {}}.run();
 }

@@ -8,9 +8,9 @@
 #include "window.cuh"
 
 enum {
-    /* Block b of these has tile b of the hidden units. The serial block comes after them. */
+    /* Block b of these has tile b of the hidden units. A smaller cluster leaves out the last pairs
+     * of them. The serial block comes after those that there are. */
     WIDE_BLOCKS = UNIT_MULTIPLE / TILE,
-    SERIAL_BLOCK = WIDE_BLOCKS,
     CLUSTER_BLOCKS = WIDE_BLOCKS + 1,
 
     /* A wide block's warps. Every fourth warp has the same tensor core, so each core gets one

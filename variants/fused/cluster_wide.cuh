@@ -138,18 +138,21 @@ DEVICE static void fetch_pixels(const cluster_work &work, uint32_t window) {
 }
 
 /* Each adder takes the left or the right of one tile, in that half of the window. */
-template <class F> DEVICE static void add_parts(uint32_t window, uint32_t half, uint32_t adder) {
+template <class F>
+DEVICE static void add_parts(uint32_t window, uint32_t half, uint32_t adder,
+                             uint32_t serial_block) {
     cluster_shared &shared = shared_memory<cluster_shared>();
     const uint32_t t = 2 * half + adder / 2, right = adder % 2;
     const float4 sum = sum_of<PRODUCT_WARPS>(&shared.wide.parts[0][t][right][lane_index()],
                                              sizeof(window_sums) / sizeof(float4));
     auto bits = [](float value) { return __float_as_uint(value * F::UNSCALE); };
-    mailbox_send(SERIAL_BLOCK, &shared.serial.sums_box[window % 2][blockIdx.x / UNIT_TILES],
+    mailbox_send(serial_block, &shared.serial.sums_box[window % 2][blockIdx.x / UNIT_TILES],
                  &shared.serial.sums[window % 2][blockIdx.x][t][right][lane_index()],
                  {bits(sum.x), bits(sum.y), bits(sum.z), bits(sum.w)});
 }
 
-template <class F> DEVICE static void run_adder(const cluster_work &work, uint32_t adder) {
+template <class F>
+DEVICE static void run_adder(const cluster_work &work, uint32_t adder, uint32_t serial_block) {
     wide_shared &shared = shared_memory<wide_shared>();
     const bool restocks = adder == ADDER_WARPS - 1 && lane_index() == 0;
     for (uint32_t window = 0; restocks && window < STAGES; window++)
@@ -163,13 +166,13 @@ template <class F> DEVICE static void run_adder(const cluster_work &work, uint32
             mailbox_expect(&shared.errors_box[window % 2], sizeof *shared.errors);
         }
         __syncwarp();
-        add_parts<F>(window, 0, adder);
+        add_parts<F>(window, 0, adder, serial_block);
         half_ready::wait();
-        add_parts<F>(window, 1, adder);
+        add_parts<F>(window, 1, adder, serial_block);
     }
 }
 
-template <class F> DEVICE static void wide_run(const cluster_work &work) {
+template <class F> DEVICE static void wide_run(const cluster_work &work, uint32_t serial_block) {
     wide_shared &shared = shared_memory<wide_shared>();
     const uint32_t warp = warp_index();
     const uint32_t short_first = LONG_WARPS * LONG_CHUNKS + (warp - LONG_WARPS) * SHORT_CHUNKS;
@@ -178,5 +181,5 @@ template <class F> DEVICE static void wide_run(const cluster_work &work) {
     else if (warp < PRODUCT_WARPS)
         product_warp<F, SHORT_CHUNKS>{work, shared, warp, short_first, {}}.run();
     else
-        run_adder<F>(work, warp - PRODUCT_WARPS);
+        run_adder<F>(work, warp - PRODUCT_WARPS, serial_block);
 }

@@ -41,11 +41,21 @@ template <class F> __global__ static void start_epoch(epoch_work work, grid_buff
         *buffers.arrivals = 0;
 }
 
-/* For a NARROW network, the compiler drops most loops and address arithmetic. Unless the batch is
- * LARGE, a block takes less at once, so that there is work for more blocks. */
-template <class F, bool NARROW, bool LARGE>
+enum tasks_kind { FOR_SMALL_BATCH, FOR_LARGE_BATCH, FROM_OPTIONS };
+
+/* With a small batch a block takes less at once, so that there is work for more blocks. */
+__host__ __device__ static grid_tasks usual_tasks(tasks_kind kind) {
+    return kind == FOR_LARGE_BATCH ? grid_tasks{2 * TILE, 8 * ROWS_A_TURN, false}
+                                   : grid_tasks{TILE, 2 * ROWS_A_TURN, false};
+}
+
+/* For a NARROW network, the compiler drops most loops and address arithmetic. Unless the tasks are
+ * FROM_OPTIONS, it drops the code for all others. */
+template <class F, bool NARROW, tasks_kind KIND>
 __global__ static void __launch_bounds__(GRID_THREADS, 1)
-    train_on_grid(epoch_work work, grid_buffers buffers) {
+    train_on_grid(epoch_work work, grid_buffers buffers, grid_tasks tasks) {
+    if (KIND != FROM_OPTIONS)
+        tasks = usual_tasks(KIND);
     const uint32_t warp = warp_index();
     if (NARROW) {
         work.net.units = UNIT_MULTIPLE;
@@ -73,9 +83,12 @@ __global__ static void __launch_bounds__(GRID_THREADS, 1)
         const batch_rows rows = rows_of_step(work, buffers, number);
         const grid_step step = {work.net, buffers, parcels_of(buffers, number), rows, warp};
         const float scale = -work.rate / (float)rows.count;
-        grid_forward<F, LARGE ? 2 : 1>(step);
+        if (tasks.forward_side == TILE)
+            grid_forward<F, 1>(step);
+        else
+            grid_forward<F, 2>(step);
         grid_errors<F, NARROW>(step, &buffers.labels[(size_t)number * work.batch], sums);
-        grid_update<F, LARGE>(step, parcels_of(buffers, number + 1), scale);
+        grid_update<F>(step, tasks, parcels_of(buffers, number + 1), scale);
         step_done::wait();
     }
     warp_store_tally(sums, &work.tallies[blockIdx.x * WORKERS + warp]);
@@ -119,7 +132,7 @@ __global__ static void infer_classes(network net, grid_buffers buffers, batch_ro
 
 struct grid_kernels {
     size_t pieces;
-    void (*train[2][2])(epoch_work, grid_buffers); /* [narrow][large] */
+    void (*train[2][FROM_OPTIONS + 1])(epoch_work, grid_buffers, grid_tasks); /* [narrow][kind] */
     void (*start_epoch)(epoch_work, grid_buffers);
     void (*start_inference)(network, parcels);
     void (*infer_hidden)(network, grid_buffers, batch_rows);
@@ -128,12 +141,31 @@ struct grid_kernels {
 template <class F> static const grid_kernels *kernels_of() {
     static const grid_kernels kernels = {
         F::PIECES,
-        {{train_on_grid<F, false, false>, train_on_grid<F, false, true>},
-         {train_on_grid<F, true, false>, train_on_grid<F, true, true>}},
+        {{train_on_grid<F, false, FOR_SMALL_BATCH>, train_on_grid<F, false, FOR_LARGE_BATCH>,
+          train_on_grid<F, false, FROM_OPTIONS>},
+         {train_on_grid<F, true, FOR_SMALL_BATCH>, train_on_grid<F, true, FOR_LARGE_BATCH>,
+          train_on_grid<F, true, FROM_OPTIONS>}},
         start_epoch<F>,
         start_inference<F>,
         infer_hidden<F>};
     return &kernels;
+}
+
+bool grid_has_options(const mlpbench_job *job) {
+    return option_number(job, OPTION_FORWARD_SIDE) || option_number(job, OPTION_UPDATE_ROWS) ||
+           option_is(job, OPTION_UPDATE_ORDER, "w2_first");
+}
+
+static void choose_tasks(grid_path *path, const network &net, const mlpbench_job *job) {
+    const bool narrow = net.units == UNIT_MULTIPLE && net.class_room == CLASS_MULTIPLE;
+    const tasks_kind usual = job->batch > SMALL_BATCH ? FOR_LARGE_BATCH : FOR_SMALL_BATCH;
+    path->train = path->kernels->train[narrow][grid_has_options(job) ? FROM_OPTIONS : usual];
+    path->tasks = usual_tasks(usual);
+    if (const uint32_t side = option_number(job, OPTION_FORWARD_SIDE))
+        path->tasks.forward_side = side;
+    if (const uint32_t rows = option_number(job, OPTION_UPDATE_ROWS))
+        path->tasks.update_rows = rows;
+    path->tasks.w2_first = option_is(job, OPTION_UPDATE_ORDER, "w2_first");
 }
 
 static int create_ring(grid_path *path, device *gpu, const network &net, size_t rows) {
@@ -156,6 +188,7 @@ int grid_create(grid_path *path, const queue &on, const network &net, const mlpb
     path->kernels = job->precision == MLPBENCH_FP16   ? kernels_of<fp16>()
                     : job->precision == MLPBENCH_BF16 ? kernels_of<bf16>()
                                                       : kernels_of<fp32>();
+    choose_tasks(path, net, job);
     const size_t test_rows = path->evaluation_rows = at_most(job->test_count, EVALUATION_ROWS);
     const size_t batch = trains ? job->batch : 0, train_rows = trains ? job->train_count : 0;
     auto room = [&](size_t rows) { return rows > test_rows ? rows : test_rows; };
@@ -191,12 +224,11 @@ static launch_shape whole_card(const queue &on) {
 
 int grid_enqueue_epoch(const grid_path &path, const queue &on, const epoch_work &work) {
     const grid_buffers &buffers = path.buffers;
-    const bool narrow = work.net.units == UNIT_MULTIPLE && work.net.class_room == CLASS_MULTIPLE;
     launch_shape shape = {on.multiprocessors, GRID_THREADS, sizeof(grid_shared), {}};
     shape.attribute.id = cudaLaunchAttributeCooperative;
     shape.attribute.val.cooperative = 1;
     TRY(launch(on, whole_card(on), path.kernels->start_epoch, work, buffers));
-    return launch(on, shape, path.kernels->train[narrow][work.batch > SMALL_BATCH], work, buffers);
+    return launch(on, shape, path.train, work, buffers, path.tasks);
 }
 
 int grid_enqueue_predictions(const grid_path &path, const queue &on, const network &net,

@@ -29,12 +29,22 @@ struct grid_buffers {
     float *test_hidden;       /* [row][units] */
 };
 
+/* How a step is cut into tasks, and their order: the options of the same names. */
+struct grid_tasks {
+    uint32_t forward_side, update_rows;
+    bool w2_first;
+};
+
 struct grid_path {
     const struct grid_kernels *kernels;
+    void (*train)(epoch_work, grid_buffers, grid_tasks);
+    grid_tasks tasks;
     grid_buffers buffers;
     uint32_t evaluation_rows;
 };
 
+/* Whether the job sets any that only this path has. */
+bool grid_has_options(const mlpbench_job *job);
 /* Unless it `trains`, it takes only the memory that predictions need. */
 int grid_create(grid_path *path, const queue &on, const network &net, const mlpbench_job *job,
                 bool trains);

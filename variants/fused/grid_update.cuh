@@ -8,6 +8,7 @@
 #include "grid_block.cuh"
 
 enum { W2_CLASSES = 4, W2_UNITS = 16, W2_THREADS_A_ROW = W2_UNITS / 4 };
+enum { ROWS_A_TURN = WORKERS * TILE };
 
 template <class F>
 DEVICE static void send_w1(const network &net, const parcels &to, uint32_t unit, uint32_t input,
@@ -46,7 +47,7 @@ DEVICE static void multiply_rows(tile_sums (&sums)[2][2], const uint2 *d, const 
 template <class F, int DEPTH>
 DEVICE static void gradient_of_rows(tile_sums (&sums)[2][2], const grid_step &step,
                                     uint32_t first_row, uint32_t first_unit, uint32_t slab) {
-    static_assert(DEPTH * WORKERS * TILE <= OVERRUN, "it would read past the pixels");
+    static_assert(DEPTH * ROWS_A_TURN <= OVERRUN, "it would read past the pixels");
     const uint32_t row = first_row + step.worker * TILE + lane_pair(), column = 4 * lane_row();
     auto ahead = [](uint32_t i) { return i / 4 * WORKERS * TILE + i % 4 * 4; };
     uint32_t x[DEPTH * 4];
@@ -97,7 +98,7 @@ DEVICE static void update_w1(const grid_step &step, const parcels &next, uint32_
     float4 w = *master;
     tile_sums sums[2][2] = {};
 #pragma unroll 1
-    for (uint32_t row = 0; row < step.rows.count; row += DEPTH * WORKERS * TILE)
+    for (uint32_t row = 0; row < step.rows.count; row += DEPTH * ROWS_A_TURN)
         gradient_of_rows<F, DEPTH>(sums, step, row, first_unit, slab);
     add_scaled(w, add_up_gradient(sums, step.worker), scale * F::UNSCALE);
     send_w1<F>(net, next, unit, input, w);
@@ -178,18 +179,34 @@ DEVICE static void update_w2(const grid_step &step, const parcels &next, uint32_
     }
 }
 
-/* `scale` is minus the rate over the rows. */
-template <class F, bool LARGE>
-DEVICE static void grid_update(const grid_step &step, const parcels &next, float scale) {
+/* `scale` is minus the rate over the rows. W2's tasks need only the output errors, which are sent
+ * first. So w2_first counts the tasks down from the last block, the least likely to have had a row.
+ */
+template <class F, int DEPTH>
+DEVICE static void run_updates(const grid_step &step, bool w2_first, const parcels &next,
+                               float scale) {
     const network &net = step.net;
     const uint32_t w1_tasks = net.units / SLAB * step.input_slabs();
     const uint32_t w2_tasks = w2_tasks_across(net) * count_of_parts(net.second.outputs, W2_CLASSES);
-    for (uint32_t task = blockIdx.x; task < w1_tasks + w2_tasks; task += gridDim.x) {
-        if (task != blockIdx.x)
+    const uint32_t first = w2_first ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+    for (uint32_t place = first; place < w1_tasks + w2_tasks; place += gridDim.x) {
+        const uint32_t task = w2_first ? w1_tasks + w2_tasks - 1 - place : place;
+        if (place != first)
             workers_meet::wait();
         if (task < w1_tasks)
-            update_w1<F, LARGE ? 8 : 2>(step, next, task, scale);
+            update_w1<F, DEPTH>(step, next, task, scale);
         else
-            update_w2<LARGE ? 8 : 4>(step, next, task - w1_tasks, scale);
+            update_w2 < DEPTH<4 ? 2 * DEPTH : DEPTH>(step, next, task - w1_tasks, scale);
     }
+}
+
+template <class F>
+DEVICE static void grid_update(const grid_step &step, const grid_tasks &tasks, const parcels &next,
+                               float scale) {
+    if (tasks.update_rows == ROWS_A_TURN)
+        run_updates<F, 1>(step, tasks.w2_first, next, scale);
+    else if (tasks.update_rows == 2 * ROWS_A_TURN)
+        run_updates<F, 2>(step, tasks.w2_first, next, scale);
+    else
+        run_updates<F, 8>(step, tasks.w2_first, next, scale);
 }

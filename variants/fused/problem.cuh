@@ -2,7 +2,9 @@
 #pragma once
 
 #include "common/layer.cuh"
+#include "common/options.h"
 #include "common/softmax.cuh"
+#include "options.h"
 
 enum { UNIT_MULTIPLE = 128, CLASS_MULTIPLE = 16, INPUT_MULTIPLE = 32 };
 

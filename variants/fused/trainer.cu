@@ -54,15 +54,21 @@ static int upload_data(trainer *self) {
     return device_allocate_pinned(&self->gpu, &self->sums.on_host, self->sums.count);
 }
 
+/* An option of one path picks that path, so that no cell has a setting which did nothing. */
 static int choose_path(trainer *self) {
     const mlpbench_job *job = self->job;
-    const char *wanted = job->option_values[0];
-    if (strcmp(wanted, "grid") != 0) {
+    const bool needs_grid = option_is(job, OPTION_PATH, "grid") || grid_has_options(job);
+    const bool needs_cluster = option_is(job, OPTION_PATH, "cluster") || cluster_has_options(job);
+    if (needs_grid && needs_cluster)
+        return job->services->decline(
+            "it cannot take both paths: cluster_size is the cluster's, and "
+            "forward_side, update_rows and update_order are the grid's");
+    if (!needs_grid) {
         const char *obstacle = cluster_obstacle(self->on, job);
         if (!obstacle)
             TRY(cluster_create(&self->cluster, self->on, job));
-        else if (strcmp(wanted, "cluster") == 0)
-            return job->services->decline("path = cluster needs %s", obstacle);
+        else if (needs_cluster)
+            return job->services->decline("the cluster path needs %s", obstacle);
     }
     job->services->report_fact("path", self->cluster.kernels ? "cluster" : "grid");
     return MLPBENCH_OK;

@@ -7,6 +7,14 @@ static const struct mlpbench_option options[OPTION_COUNT] = {
                                "keep the weights in fp32; off rounds them after each step"},
     [OPTION_LOSS_SCALING] = {sizeof *options, "loss_scaling", "on,off", "on",
                              "scale the errors up before they are rounded"},
+    [OPTION_FORWARD_WARPS] = {sizeof *options, "forward_warps", "4,8,16", "16",
+                              "warps that share out the inputs for a tile of the hidden layer"},
+    [OPTION_UPDATE_WARPS] = {sizeof *options, "update_warps", "1,2,4,8,16", "8",
+                             "warps that share out the batch for a tile of weights"},
+    [OPTION_UPDATE_STREAM] = {sizeof *options, "update_stream", "on,off", "on",
+                              "update the output layer on a stream of its own"},
+    [OPTION_JOINT_UPDATE] = {sizeof *options, "joint_update", "on,off", "off",
+                             "update both layers in one launch"},
 };
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
@@ -18,4 +26,6 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = OPTION_COUNT,
     VARIANT_HOOKS,
+    .tiling_options = "update_warps,forward_warps",
+    .ordering_options = "joint_update,update_stream",
 };

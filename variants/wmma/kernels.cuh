@@ -24,8 +24,7 @@ __device__ static inline matrix<float> weights_of(const layer &of) {
 template <class Format>
 __global__ static void hidden_forward(layer first, const uint8_t *pixels, uint32_t rows,
                                       float *hidden) {
-    __shared__ scratch<Format> memory[MOST_WARPS];
-    block_product(memory, as_inputs(pixels, rows, first.inputs), weights_of(first),
+    block_product(block_scratch<Format>(), as_inputs(pixels, rows, first.inputs), weights_of(first),
                   {blockIdx.x * SIDE, blockIdx.y * SIDE, first.inputs + 1},
                   [&](size_t row, uint32_t unit, float sum) {
                       if (row < rows && unit < first.outputs)
@@ -88,19 +87,48 @@ __global__ static void output_predict(layer second, const float *hidden, uint32_
     }
 }
 
-/* weights += step * errors' inputs. A block owns 16 outputs by 16 inputs. Without master weights, a
- * change of less than half a unit in a weight's last place is lost. */
+/* weights += step * errors' inputs. Without master weights, a change of less than half a unit in a
+ * weight's last place is lost. */
+template <class T> struct layer_update {
+    layer to;
+    matrix<T> inputs;
+    matrix<float> errors;
+    float step;
+    bool master_weights;
+
+    /* A block owns 16 outputs by 16 inputs. */
+    __host__ __device__ uint32_t blocks_across() const {
+        return (to.inputs + SIDE) / SIDE;
+    }
+    __host__ __device__ uint32_t blocks() const {
+        return blocks_across() * ((to.outputs + SIDE - 1) / SIDE);
+    }
+};
+
 template <class Format, class T>
-__global__ static void update_layer(layer to, matrix<T> inputs, matrix<float> errors, float step,
-                                    bool master_weights) {
-    __shared__ scratch<Format> memory[LEAST_WARPS];
-    block_product(memory, errors.transposed(), inputs.transposed(),
-                  {blockIdx.y * SIDE, blockIdx.x * SIDE, inputs.rows},
+__device__ static void block_update(const layer_update<T> &update, uint32_t block) {
+    const layer &to = update.to;
+    uint32_t across = update.blocks_across();
+    block_product(block_scratch<Format>(), update.errors.transposed(), update.inputs.transposed(),
+                  {block / across * SIDE, block % across * SIDE, update.inputs.rows},
                   [&](size_t output, uint32_t input, float sum) {
                       if (output >= to.outputs || input > to.inputs)
                           return;
                       float *weight = &to.weights[output * to.stride + input];
-                      float moved = *weight + step * sum;
-                      *weight = master_weights ? moved : (float)Format::round(moved);
+                      float moved = *weight + update.step * sum;
+                      *weight = update.master_weights ? moved : (float)Format::round(moved);
                   });
+}
+
+template <class Format, class T> __global__ static void update_layer(layer_update<T> update) {
+    block_update<Format>(update, blockIdx.x);
+}
+
+/* joint_update: the blocks of both in one launch, W2's first. */
+template <class Format>
+__global__ static void update_both(layer_update<uint8_t> first, layer_update<float> second) {
+    if (blockIdx.x < second.blocks())
+        block_update<Format>(second, blockIdx.x);
+    else
+        block_update<Format>(first, blockIdx.x - second.blocks());
 }

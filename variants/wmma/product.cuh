@@ -12,8 +12,7 @@
 
 namespace wmma = nvcuda::wmma;
 
-/* A block needs a thread for each value of a tile. */
-enum { SIDE = 16, LEAST_WARPS = SIDE * SIDE / WARP, MOST_WARPS = 16 };
+enum { SIDE = 16 };
 
 /* The formats. One instruction sums over DEPTH values. */
 struct fp16 {
@@ -71,6 +70,12 @@ template <class Format> union alignas(32) scratch {
     typename Format::stored operands[2][SIDE][STRIDE];
     float sums[SIDE][SIDE];
 };
+
+/* The launch gives one for each warp. */
+template <class Format> __device__ static scratch<Format> *block_scratch() {
+    extern __shared__ __align__(32) uint8_t block_memory[];
+    return (scratch<Format> *)block_memory;
+}
 
 enum { LANE_VALUES = SIDE * SIDE / WARP };
 
@@ -144,8 +149,8 @@ __device__ static void block_product(scratch<Format> *memory, const matrix<A> &a
     uint32_t warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
     warp_product(memory[warp], a, b, at, warp * SIDE, warps * SIDE);
     __syncthreads();
-    if (threadIdx.x < SIDE * SIDE) {
-        uint32_t i = threadIdx.x / SIDE, j = threadIdx.x % SIDE;
+    for (uint32_t value = threadIdx.x; value < SIDE * SIDE; value += blockDim.x) {
+        uint32_t i = value / SIDE, j = value % SIDE;
         float sum = 0;
         for (uint32_t other = 0; other < warps; other++)
             sum += memory[other].sums[i][j];

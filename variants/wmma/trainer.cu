@@ -12,7 +12,8 @@
 #define LOSS_SCALE 256.0F
 
 struct trainer : pipeline {
-    bool master_weights, loss_scaling;
+    bool master_weights, loss_scaling, joint_update;
+    uint32_t forward_warps, update_warps;
     float *logits; /* with as many rows as work.hidden */
     int (*train_step)(const trainer *self, const batch &rows, double rate);
     int (*predict)(const trainer *self);
@@ -25,32 +26,50 @@ static uint32_t tiles(uint32_t count) {
 template <class Format>
 static void launch_forward(const trainer *self, const uint8_t *pixels, uint32_t rows) {
     dim3 blocks(tiles(rows), tiles(self->job->hidden));
-    hidden_forward<Format><<<blocks, MOST_WARPS * WARP, 0, self->compute>>>(
-        self->first, pixels, rows, self->work.hidden);
+    hidden_forward<Format>
+        <<<blocks, self->forward_warps * WARP, self->forward_warps * sizeof(scratch<Format>),
+           self->compute>>>(self->first, pixels, rows, self->work.hidden);
 }
 
-template <class Format, class T>
-static void launch_update(const trainer *self, const layer &to, const T *inputs,
-                          const float *errors, float error_scale, uint32_t rows, float step,
-                          cudaStream_t stream) {
-    dim3 blocks(tiles(to.inputs + 1), tiles(to.outputs));
-    update_layer<Format><<<blocks, LEAST_WARPS * WARP, 0, stream>>>(
-        to, as_inputs(inputs, rows, to.inputs), {errors, rows, to.outputs, to.outputs, error_scale},
-        step, self->master_weights);
+template <class Format>
+static int update_layers(const trainer *self, const layer_update<uint8_t> &first,
+                         const layer_update<float> &second) {
+    uint32_t threads = self->update_warps * WARP;
+    size_t bytes = self->update_warps * sizeof(scratch<Format>);
+    if (self->joint_update) {
+        update_both<Format>
+            <<<first.blocks() + second.blocks(), threads, bytes, self->compute>>>(first, second);
+        return MLPBENCH_OK;
+    }
+    TRY(branch_fork(&self->gpu, self->output_update));
+    update_layer<Format><<<first.blocks(), threads, bytes, self->compute>>>(first);
+    update_layer<Format><<<second.blocks(), threads, bytes, self->output_update.stream>>>(second);
+    return branch_join(&self->gpu, self->output_update);
+}
+
+template <class T>
+static layer_update<T> update_of(const trainer *self, const layer &to, const T *inputs,
+                                 const float *errors, float error_scale, uint32_t rows,
+                                 float step) {
+    return {to,
+            as_inputs(inputs, rows, to.inputs),
+            {errors, rows, to.outputs, to.outputs, error_scale},
+            step,
+            self->master_weights};
 }
 
 template <class Format> static int train_step(const trainer *self, const batch &rows, double rate) {
+    const activations &work = self->work;
     float error_scale = self->loss_scaling ? LOSS_SCALE : 1.0F / (float)rows.rows;
     float step = (float)(-rate / rows.rows / error_scale);
     launch_forward<Format>(self, rows.pixels, rows.rows);
     output_backward<Format><<<tiles(rows.rows), SIDE * WARP, 0, self->compute>>>(
-        self->second, rows, error_scale, self->logits, self->work, self->sums.on_device);
-    TRY(branch_fork(&self->gpu, self->output_update));
-    launch_update<Format>(self, self->first, rows.pixels, self->work.hidden_error, 1, rows.rows,
-                          step * PIXEL_SCALE, self->compute);
-    launch_update<Format>(self, self->second, self->work.hidden, self->work.output_error,
-                          error_scale, rows.rows, step, self->output_update.stream);
-    return branch_join(&self->gpu, self->output_update);
+        self->second, rows, error_scale, self->logits, work, self->sums.on_device);
+    return update_layers<Format>(self,
+                                 update_of(self, self->first, rows.pixels, work.hidden_error, 1,
+                                           rows.rows, step * PIXEL_SCALE),
+                                 update_of(self, self->second, work.hidden, work.output_error,
+                                           error_scale, rows.rows, step));
 }
 
 template <class Format> static int predict(const trainer *self) {
@@ -77,6 +96,9 @@ static void read_options(trainer *self) {
     const mlpbench_job *job = self->job;
     self->master_weights = option_is_on(job, OPTION_MASTER_WEIGHTS);
     self->loss_scaling = option_is_on(job, OPTION_LOSS_SCALING);
+    self->forward_warps = option_number(job, OPTION_FORWARD_WARPS);
+    self->update_warps = option_number(job, OPTION_UPDATE_WARPS);
+    self->joint_update = option_is_on(job, OPTION_JOINT_UPDATE);
     if (!self->master_weights || !self->loss_scaling)
         job->services->depart(self->loss_scaling     ? "no fp32 master weights"
                               : self->master_weights ? "no loss scaling"
@@ -89,8 +111,13 @@ int variant_probe(const mlpbench_services *services) {
 
 int variant_create(const mlpbench_job *job, void **context) {
     trainer *self;
+    pipeline_options options;
+    options.update_stream = option_is_on(job, OPTION_UPDATE_STREAM);
+    if (option_is_on(job, OPTION_JOINT_UPDATE) && !options.update_stream)
+        return job->services->decline(
+            "joint_update is one launch, so update_stream does not apply");
     TRY(device_new_context(job, context, &self));
-    TRY(pipeline_create(self, job, pipeline_options()));
+    TRY(pipeline_create(self, job, options));
     TRY(job->precision == MLPBENCH_FP16   ? choose_format<fp16>(self, 75)
         : job->precision == MLPBENCH_BF16 ? choose_format<bf16>(self, 80)
                                           : choose_format<tf32>(self, 80));

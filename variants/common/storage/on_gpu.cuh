@@ -80,21 +80,18 @@ static inline int storage_upload(void *self, const storage *to, const uint8_t *c
     return device_wait(gpu);
 }
 
-__global__ static void storage_count(uint32_t *numbers, uint32_t count) {
-    if (uint32_t i = blockIdx.x * STORAGE_BLOCK + threadIdx.x; i < count)
-        numbers[i] = i;
-}
-
 /* All that it needs on the device belongs to `gpu`. Each launch takes a batch, as a step's does. */
 static inline int storage_time_reads(device *gpu, const storage &of, const buffer &holds,
                                      const uint32_t *order, uint32_t count, double *seconds) {
-    uint32_t *rows, *numbers;
+    uint32_t *rows, *counting, *numbers;
     dense_rows<float> batch = {nullptr, 0, holds.shape.columns + 1};
     TRY(device_allocate(gpu, &batch.values, (size_t)holds.batch * batch.stride));
     TRY(device_allocate(gpu, &rows, holds.rows));
     CUDA_TRY(gpu, cudaMemcpy(rows, order, count * sizeof *order, cudaMemcpyHostToDevice));
-    TRY(device_allocate(gpu, &numbers, count));
-    storage_count<<<divide_up(count, STORAGE_BLOCK), STORAGE_BLOCK>>>(numbers, count);
+    TRY(device_allocate_pageable(gpu, &counting, count));
+    for (uint32_t i = 0; i < count; i++)
+        counting[i] = i;
+    TRY(device_upload(gpu, &numbers, counting, count));
     TRY(device_wait(gpu));
     double start_s = storage_now_s();
     for (uint32_t first = 0; first < count; first += holds.batch) {
@@ -133,11 +130,7 @@ static inline int storage_on_gpu(device *gpu, storage *made, const mlpbench_job 
                                storage_try_out,
                                storage_release};
     int status = storage_create(made, job, use, &home);
-    if (made->memory) {
-        TRY(device_own(gpu, made->memory, cudaFree));
-        gpu->allocated_bytes += made->layout.bytes;
-    }
-    if (gpu->allocated_bytes)
-        job->services->report_metric("peak_device_bytes", (double)gpu->allocated_bytes);
+    if (made->memory)
+        TRY(device_own_memory(gpu, made->memory, made->layout.bytes));
     return status;
 }
