@@ -28,6 +28,15 @@ def test_any_number_of_ranks_takes_the_steps_of_one_process(optimized_with_mpi):
         assert min(parts) > 0 and sample["train_s"] / 2 < sum(parts) <= sample["train_s"]
 
 
+def test_a_broadcast_that_writes_to_its_sender_leaves_the_read_only_data_alone(optimized_with_mpi):
+    """Open MPI picks such a way for MNIST at 16 ranks."""
+    optimized_with_mpi.env["OMPI_MCA_coll_tuned_use_dynamic_rules"] = "1"
+    optimized_with_mpi.env["OMPI_MCA_coll_tuned_bcast_algorithm"] = "scatter_allgather"
+    keys = ("ranks=4", "dataset=mnist", "train_samples=5000", "batch=1000", "epochs=1")
+    (cell,) = optimized_with_mpi.run("data-parallel", *keys)
+    assert cell["status"] == "ok"
+
+
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_killed_rank_fails_the_cell_and_leaves_no_process(optimized_with_mpi, rank):
     command = ("run", "data-parallel", "ranks=2")

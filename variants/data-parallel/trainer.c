@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_BROADCAST_BYTES = 1 << 30 };
+enum { BROADCAST_PIECE_BYTES = 1 << 20 };
 
 struct order {
     enum { ORDER_SET_WEIGHTS, ORDER_TRAIN, ORDER_STOP } kind;
@@ -34,11 +34,20 @@ int variant_probe(const struct mlpbench_services *services) {
     return MLPBENCH_OK;
 }
 
+/* MPI may write to the sender's buffer too, as Open MPI does for a large message to 16 ranks. The
+ * harness's data is read-only, so all goes through a copy. Rank 0's `bytes` are only read. */
 static void broadcast(const void *bytes, size_t size) {
-    for (size_t done = 0; done < size; done += MOST_BROADCAST_BYTES)
-        MPI_Bcast((char *)bytes + done,
-                  (int)(size - done < MOST_BROADCAST_BYTES ? size - done : MOST_BROADCAST_BYTES),
-                  MPI_BYTE, 0, MPI_COMM_WORLD);
+    static char piece[BROADCAST_PIECE_BYTES];
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (size_t done = 0; done < size; done += sizeof piece) {
+        size_t some = size - done < sizeof piece ? size - done : sizeof piece;
+        if (rank == 0)
+            memcpy(piece, (const char *)bytes + done, some);
+        MPI_Bcast(piece, (int)some, MPI_BYTE, 0, MPI_COMM_WORLD);
+        if (rank != 0)
+            memcpy((char *)bytes + done, piece, some);
+    }
 }
 
 static int start_mpi(const struct mlpbench_services *services, struct terms *terms, bool leads) {
