@@ -35,7 +35,7 @@ def test_they_also_work_together(v3):
 
 
 def test_every_tile_works_with_every_order(v3):
-    shape = ("hidden=37", "batch=33", "epochs=1", "train_samples=200")
+    shape = ("dataset=tiny", "hidden=37", "batch=33", "epochs=1")
     tiles = ("forward_tile=2x2,8x4", "update_tile=8,16", "block_size=32,512")
     for order in ("joint_update=on", "streams=6"):
         assert " 8       8 " in v3("verify", "v3", *shape, *tiles, order).stdout

@@ -1,6 +1,7 @@
 """The options of wmma. test_variants.py has what every GPU variant must pass."""
 
 import pytest
+from driver import dataset_files, write_files
 from on_gpu import SANITIZER_TOOLS, assert_sanitizer_is_clean, require_gpu
 
 
@@ -35,8 +36,9 @@ def test_loss_scaling_matters_only_in_fp16(wmma):
         assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == outcomes
 
 
-def test_every_number_of_warps_passes_verify(wmma):
-    keys = ("hidden=37", "batch=300", "epochs=1", "train_samples=700", "precision=fp16,tf32")
+def test_every_number_of_warps_passes_verify(wmma, folder):
+    write_files(folder / "long", dataset_files((300,), 10, train=700))
+    keys = ("dataset=long", "hidden=37", "batch=300", "epochs=1", "precision=fp16,tf32")
     done = wmma("verify", "wmma", *keys, "vary=forward_warps,update_warps")
     assert done.stdout.count(" 7       7 ") == 2
 
