@@ -109,6 +109,23 @@ def test_it_says_how_many_ranks_to_ask_for(mlpbench):
     assert [advice["params"]["ranks"] for advice in answer["ranks"]] == [1, 4, 16]
 
 
+def test_cores_that_no_cell_has_used_may_be_hardware_threads(mlpbench):
+    half, all_of_them = predict(mlpbench, RANKS, "batch=256", "ranks=8,16")["cells"]
+    assert (half["may_share_cores"], all_of_them["may_share_cores"]) == (False, True)
+    assert "hardware threads" in mlpbench("predict", "r.json", "ranks=16").stdout
+    (roomy,) = predict(mlpbench, RANKS, "batch=256", "ranks=16", cores=32)["cells"]
+    assert not roomy["may_share_cores"] and roomy["train_s"] == all_of_them["train_s"]
+    assert all_of_them["high_s"] == pytest.approx(2 * roomy["high_s"])
+
+
+def test_it_gives_the_error_of_the_most_ranks_from_fewer(mlpbench):
+    slow = [timed(batch, factor=1.25, ranks=16) for batch in (64, 256, 4096)]
+    (model,) = predict(mlpbench, RANKS + slow)["models"]
+    assert model["most_ranks_error"] == pytest.approx(0.2, abs=1e-3)
+    assert " 20.0%\n" in mlpbench("predict", "r.json").stdout
+    assert predict(mlpbench, GRID)["models"][0]["most_ranks_error"] is None
+
+
 @pytest.mark.parametrize(
     ("key", "message"),
     [

@@ -9,6 +9,7 @@
 
 /* With more points than this, a tenth of them are held out at a time. */
 enum { MOST_LEFT_OUT_SINGLY = 40, FOLDS = 10 };
+enum { LEAST_VALUES_FOR_ENDS = 3 };
 
 #define MOST_ERROR 0.5
 #define LEAST_DEVIATION 0.005
@@ -74,25 +75,40 @@ static void cross_validate(struct model *model, bool *is_held) {
     model->deviation = fmax(LEAST_DEVIATION, sqrt(squares / (double)count));
 }
 
-/* Tries the last step that was measured: predicts the points at one end from all the others. */
-static double drift_beyond(const struct model *model, enum cost_axis axis, bool upwards,
-                           bool *is_held) {
-    const struct cost_range *range = &model->ranges[axis];
-    if (range->distinct < 3)
-        return axes[axis].is_proportional ? axes[axis].least_drift : UNTESTED_DRIFT;
-    double end = upwards ? range->most : range->least, squares = 0, held = 0;
-    double doublings = fabs(log2(end / (upwards ? range->next_most : range->next_least)));
+struct misses {
+    double mean, squares; /* the relative error, and the mean square of the logarithm's */
+};
+
+/* Predicts the points at one end of an axis from all the others. */
+static struct misses hold_out_end(const struct model *model, enum cost_axis axis, double end,
+                                  bool *is_held) {
     struct model_fit without;
+    struct misses sums = {0, 0};
+    double held = 0;
     for (size_t i = 0; i < model->count; i++)
         is_held[i] = model->points[i].at[axis] == end;
     fit_without(&without, model, is_held);
     for (size_t i = 0; i < model->count; i++) {
-        const struct cost_point *point = &model->points[i];
-        squares +=
-            is_held[i] ? pow(log(model_fit_seconds(&without, point->at) / point->seconds), 2) : 0;
-        held += is_held[i];
+        if (!is_held[i])
+            continue;
+        double ratio = model_fit_seconds(&without, model->points[i].at) / model->points[i].seconds;
+        sums.mean += fabs(ratio - 1);
+        sums.squares += pow(log(ratio), 2);
+        held++;
     }
-    double excess = sqrt(fmax(0, squares / held - model->deviation * model->deviation));
+    return (struct misses){sums.mean / held, sums.squares / held};
+}
+
+/* Goes by the last step that was measured. */
+static double drift_beyond(const struct model *model, enum cost_axis axis, bool upwards,
+                           bool *is_held) {
+    const struct cost_range *range = &model->ranges[axis];
+    if (range->distinct < LEAST_VALUES_FOR_ENDS)
+        return axes[axis].is_proportional ? axes[axis].least_drift : UNTESTED_DRIFT;
+    double end = upwards ? range->most : range->least;
+    double doublings = fabs(log2(end / (upwards ? range->next_most : range->next_least)));
+    double squares = hold_out_end(model, axis, end, is_held).squares;
+    double excess = sqrt(fmax(0, squares - model->deviation * model->deviation));
     return fmax(axes[axis].least_drift, excess / fmax(doublings, 0.5));
 }
 
@@ -103,7 +119,7 @@ struct model *model_create(struct cost_setting setting, const struct cost_point 
     model->points = points;
     model->count = count;
     model->held_out_s = memory_zeroed(count, sizeof *model->held_out_s);
-    model->cost_error = model->error = NAN;
+    model->cost_error = model->error = model->most_ranks_error = NAN;
     if (count >= MODEL_LEAST_POINTS) {
         model_fit(&model->fit, setting, points, count);
         cross_validate(model, is_held);
@@ -112,6 +128,9 @@ struct model *model_create(struct cost_setting setting, const struct cost_point 
             model->drift[axis][0] = drift_beyond(model, axis, false, is_held);
             model->drift[axis][1] = drift_beyond(model, axis, true, is_held);
         }
+        const struct cost_range *ranks = &model->ranges[COST_RANKS];
+        if (ranks->distinct >= LEAST_VALUES_FOR_ENDS)
+            model->most_ranks_error = hold_out_end(model, COST_RANKS, ranks->most, is_held).mean;
     }
     free(is_held);
     return model;
@@ -172,6 +191,18 @@ static void widen_for_knee(struct prediction *prediction, const struct cost *cos
     prediction->high *= cost_seconds(&early, at) / cost_seconds(cost, at);
 }
 
+/* What a system calls cores may be hardware threads, two to a core, and a virtual machine hides
+ * that. So beyond half of them, any that no point has used may only slow the others down. */
+static void widen_for_shared_cores(struct prediction *prediction, const struct model *model,
+                                   const double at[COST_AXES]) {
+    double cores = model->fit.cost.setting.cores, proven = cores / 2;
+    for (const struct cost_point *each = model->points; each < model->points + model->count; each++)
+        proven = fmax(proven, each->at[COST_THREADS] * each->at[COST_RANKS]);
+    double used = fmin(at[COST_THREADS] * at[COST_RANKS], cores);
+    prediction->may_share_cores = used > proven;
+    prediction->high *= fmax(1, used / proven);
+}
+
 bool model_predict(const struct model *model, const double at[COST_AXES],
                    struct prediction *prediction, struct error *error) {
     if (!check_support(model, at, error))
@@ -187,5 +218,6 @@ bool model_predict(const struct model *model, const double at[COST_AXES],
     prediction->low = prediction->seconds / width;
     prediction->high = prediction->seconds * width;
     widen_for_knee(prediction, &model->fit.cost, at);
+    widen_for_shared_cores(prediction, model, at);
     return true;
 }

@@ -26,6 +26,8 @@ struct model {
     /* Each point's time as predicted without it, and the mean relative error of those, with the
      * cost model alone and in all. The last two are NAN if there are too few points. */
     double *held_out_s, cost_error, error;
+    /* That of the points with the most ranks, as predicted from those with fewer, or NAN. */
+    double most_ranks_error;
     /* Of the logarithm: within the ranges, and for each doubling beyond their two ends. */
     double deviation, drift[COST_AXES][2];
 };
@@ -33,6 +35,7 @@ struct model {
 struct prediction {
     double seconds, low, high; /* the 95% interval of a measured median */
     bool beyond[COST_AXES];    /* where it is an extrapolation */
+    bool may_share_cores;      /* it needs cores that may prove to be halves of those in use */
 };
 
 /* No two points may be at one place. Release with model_free(). */

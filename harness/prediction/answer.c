@@ -56,6 +56,7 @@ void answer_add_model(json_t *answer, struct family *family) {
                   "seconds_per", prices, "held_out", held_out);
     json_object_set_new(described, "large_step",
                         json_from_number(model->fit.cost.knee > 0 ? model->fit.cost.knee : NAN));
+    json_object_set_new(described, "most_ranks_error", json_from_number(model->most_ranks_error));
     free(name);
     json_array_append_new(json_object_get(answer, "models"), described);
 }
@@ -64,7 +65,7 @@ void answer_add_model(json_t *answer, struct family *family) {
 static json_t *answer_cell(struct family *family, size_t number, json_t *params) {
     json_t *cell = json_pack("{so sI}", "params", params, "model", (json_int_t)number);
     json_t *beyond = json_array();
-    struct prediction prediction = {NAN, NAN, NAN, {false}};
+    struct prediction prediction = {NAN, NAN, NAN, {false}, false};
     struct error reason;
     double at[COST_AXES];
     family_place_of(cell, at);
@@ -80,6 +81,7 @@ static json_t *answer_cell(struct family *family, size_t number, json_t *params)
                   json_from_number(prediction.seconds), "low_s", json_from_number(prediction.low),
                   "high_s", json_from_number(prediction.high), "extrapolated", beyond, "measured_s",
                   json_from_number(measured ? measured->seconds : NAN)));
+    json_object_set_new(cell, "may_share_cores", json_boolean(prediction.may_share_cores));
     return cell;
 }
 

@@ -37,6 +37,8 @@ static void add_remark(struct table *table, const json_t *cell) {
     json_t *axis;
     json_array_foreach (json_object_get(cell, "extrapolated"), i, axis)
         text_join(&remark, ", ", "%s%s", i ? "" : "extrapolated in ", json_string_value(axis));
+    if (json_is_true(json_object_get(cell, "may_share_cores")))
+        text_join(&remark, "; ", "far slower if the cores are hardware threads");
     if (json_get_text(cell, "reason", NULL))
         text_join(&remark, "; ", "declined: %s", json_get_text(cell, "reason", ""));
     if (json_get_number(cell, "most_ranks_tried") == cell_ranks(cell))
@@ -84,8 +86,10 @@ struct table predictions_ranks_table(const json_t *answer) {
 
 struct table predictions_model_table(const json_t *answer) {
     struct table table = table_create("Error of predictions on held-out cells");
-    table_add_columns(&table,
-                      "Variant|Machine|>Cells|>Cost model alone|>Mean error|>Worst|Correction");
+    table_add_columns(
+        &table,
+        "Variant|Machine|>Cells|>Cost model alone|>Mean error|>Worst|Correction|>Most ranks");
+    bool has_ranks = false;
     size_t i, j;
     json_t *model, *cell;
     json_array_foreach (models_of(answer), i, model) {
@@ -102,10 +106,19 @@ struct table predictions_model_table(const json_t *answer) {
         table_add_text(&table, isnan(worst) ? "too few cells for a model"
                                : json_is_true(json_object_get(model, "corrected")) ? "used"
                                                                                    : "not used");
+        double most_ranks_error = json_get_number(model, "most_ranks_error");
+        has_ranks |= !isnan(most_ranks_error);
+        if (isnan(most_ranks_error))
+            table_add_text(&table, "%s", "");
+        else
+            table_add_fixed(&table, 100 * most_ranks_error, 1, "%");
     }
     table_drop_empty_columns(&table);
     table_add_note(&table,
                    "Each cell's train time is predicted by a model that was fitted without it.");
+    if (has_ranks)
+        table_add_note(&table, "Most ranks is the mean error of the cells with the most, when all "
+                               "of them are predicted from those with fewer.");
     json_t *machines = json_object_get(answer, "machines"), *machine;
     json_array_foreach (machines, i, machine)
         if (json_array_size(machines) > 1)
