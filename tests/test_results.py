@@ -6,6 +6,7 @@ import statistics
 import subprocess
 
 import pytest
+from driver import ONE_SMALL_SAMPLE
 
 
 def test_the_documented_fields(mlpbench):
@@ -136,3 +137,18 @@ def test_the_programs_link_no_cuda_and_plugins_export_one_symbol(optimized):
     assert set(re.findall(r"(\w+)\.so\S* =>", worker)) <= {"libc", "libm", "libdl"}
     for plugin in (optimized.prefix / "lib/mlpbench").glob("*.so"):
         assert output("nm", "-D", "--defined-only", plugin).split()[2::3] == ["mlpbench_variant_v1"]
+
+
+@pytest.mark.parametrize(
+    ("given", "recorded"),
+    [("Xeon Processor", "Xeon Processor (family 6, model 207)"), ("Xeon 8480+", "Xeon 8480+")],
+)
+def test_a_cpu_whose_name_has_no_number_is_told_apart_by_its_model(mlpbench, given, recorded):
+    if subprocess.run(["unshare", "-m", "true"]).returncode != 0:
+        pytest.skip("needs root for a mount namespace")
+    cpuinfo = f"cpu family\t: 6\nmodel name\t: {given}\nmodel\t\t: 207\n"
+    (mlpbench.folder / "cpuinfo").write_text(cpuinfo)
+    mounted = ["unshare", "-m", "sh", "-c", 'mount --bind cpuinfo /proc/cpuinfo && exec "$@"', "sh"]
+    command = mlpbench.command("run", "sequential", *ONE_SMALL_SAMPLE, "-o", "r.json")
+    subprocess.run([*mounted, *command], cwd=mlpbench.folder, env=mlpbench.env, check=True)
+    assert mlpbench.result()["machine"]["cpu"] == recorded

@@ -30,6 +30,22 @@ static json_t *read_field(const char *path, const char *name) {
     return value;
 }
 
+/* A virtual machine may give CPUs of several generations one name, with no number in it. */
+static json_t *name_cpu(const char *architecture) {
+    json_t *name = read_field("/proc/cpuinfo", "model name");
+    json_t *family = read_field("/proc/cpuinfo", "cpu family");
+    json_t *model = read_field("/proc/cpuinfo", "model\t");
+    const char *text = name ? json_string_value(name) : architecture;
+    json_t *named = family && model && !strpbrk(text, "0123456789")
+                        ? json_sprintf("%s (family %s, model %s)", text, json_string_value(family),
+                                       json_string_value(model))
+                        : json_from_text(text);
+    json_decref(name);
+    json_decref(family);
+    json_decref(model);
+    return named;
+}
+
 static int usable_cores(void) {
     cpu_set_t set;
     return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
@@ -43,10 +59,9 @@ double fingerprint_memory_bytes(void) {
 json_t *fingerprint_machine(void) {
     struct utsname system = {0};
     uname(&system);
-    json_t *cpu = read_field("/proc/cpuinfo", "model name");
     json_t *machine = json_pack(
-        "{so so si sI so so? so}", "cpu", cpu ? cpu : json_from_text(system.machine),
-        "architecture", json_from_text(system.machine), "cores", usable_cores(), "memory_bytes",
+        "{so so si sI so so? so}", "cpu", name_cpu(system.machine), "architecture",
+        json_from_text(system.machine), "cores", usable_cores(), "memory_bytes",
         (json_int_t)fingerprint_memory_bytes(), "host", json_from_text(system.nodename), "os",
         read_field("/etc/os-release", "PRETTY_NAME"), "kernel", json_from_text(system.release));
     gpu_describe(machine);
