@@ -54,6 +54,11 @@ def test_lossless_codecs_give_the_same_weights_and_lossy_ones_depart(harness, va
     assert cells["auto"]["facts"][key] in cells.keys() - lossy - {"auto"}
 
 
+def test_a_cell_with_two_lossy_codecs_names_both(mlpbench):
+    (both,) = mlpbench.run("openblas", "storage=u4", "activation_storage=u8")
+    assert both["reason"] == "storage = u4 is lossy; activation_storage = u8 is lossy"
+
+
 def test_every_kind_passes_verify_in_both_buffers(harness, variant):
     done = harness(
         "verify",

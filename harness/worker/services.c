@@ -42,8 +42,12 @@ void services_set_status(enum reply_status status) {
 }
 
 static void depart(const char *reason) {
-    snprintf(reply->departure, sizeof reply->departure, "%s",
-             reason && *reason ? reason : "it gives no reason");
+    size_t used = strnlen(reply->departure, sizeof reply->departure - 1);
+    reason = reason && *reason ? reason : "it gives no reason";
+    reply->departure[used] = '\0';
+    if (!strstr(reply->departure, reason))
+        snprintf(reply->departure + used, sizeof reply->departure - used, "%s%s", used ? "; " : "",
+                 reason);
 }
 
 static void push_range(const char *name) {
