@@ -87,22 +87,32 @@ void file_remove_tree(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+bool file_replace(FILE *file, const char *draft, const char *path, struct error *error) {
+    bool ok = file && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    if (file && fclose(file) == 0 && ok && rename(draft, path) == 0)
+        return true;
+    error_format(error, "cannot write %s: %s", path, strerror(errno));
+    unlink(draft);
+    return false;
+}
+
 bool file_copy(const char *from, const char *to, struct error *error) {
     FILE *source = fopen(from, "rbe");
     if (!source)
         return error_set(error, "%s: %s", from, strerror(errno));
-    char *temporary = text_format("%s.tmp", to), block[1 << 16];
-    FILE *copy = file_create(temporary, error);
+    char *draft = text_format("%s.tmp", to), block[1 << 16];
+    FILE *copy = file_create(draft, error);
     for (size_t size; copy && (size = fread(block, 1, sizeof block, source)) > 0;)
         fwrite(block, 1, size, copy);
-    bool is_whole = copy && !ferror(source) && fflush(copy) == 0 && fsync(fileno(copy)) == 0;
-    bool ok = copy && file_close_written(copy, temporary, error) &&
-              ((is_whole && rename(temporary, to) == 0) ||
-               error_set(error, "cannot copy %s to %s: %s", from, to, strerror(errno)));
-    if (!ok)
-        unlink(temporary);
+    bool ok = !ferror(source) || error_set(error, "%s: %s", from, strerror(errno));
+    if (ok) {
+        ok = file_replace(copy, draft, to, error);
+    } else if (copy) {
+        fclose(copy);
+        unlink(draft);
+    }
     fclose(source);
-    free(temporary);
+    free(draft);
     return ok;
 }
 

@@ -36,6 +36,11 @@ FILE *file_create(const char *path, struct error *error);
 /* Closes a stream that was written to, and reports any write that failed. */
 bool file_close_written(FILE *file, const char *path, struct error *error);
 
+/* For a stream from file_create(draft), which may be NULL. Closes it, and once it is whole on the
+ * disk puts it in the place of `path`. Otherwise it removes the draft, and leaves `path` untouched.
+ */
+bool file_replace(FILE *file, const char *draft, const char *path, struct error *error);
+
 /* The whole of a text file as UTF-8 with '\n' line ends and no byte-order mark, whether it was
  * saved as UTF-8 or UTF-16, with LF, CRLF or CR. Release with free(). */
 char *file_read_text(const char *path, size_t most_bytes, struct error *error);

@@ -8,7 +8,6 @@
 #include "results/fingerprint.h"
 #include "results/journal.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -171,18 +170,11 @@ static void print_result(json_t *result, FILE *file) {
 
 bool result_write(json_t *result, const char *path, struct error *error) {
     /* One name is enough, since the journal's lock keeps other writers away. */
-    char *temporary = text_format("%s.tmp", path);
-    FILE *file = fopen(temporary, "we");
-    bool ok = file != NULL;
-    if (ok) {
+    char *draft = text_format("%s.tmp", path);
+    FILE *file = file_create(draft, error);
+    if (file)
         print_result(result, file);
-        ok = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-        ok = fclose(file) == 0 && ok && rename(temporary, path) == 0;
-    }
-    if (!ok) {
-        error_format(error, "cannot write %s: %s", path, strerror(errno));
-        unlink(temporary);
-    }
-    free(temporary);
+    bool ok = file_replace(file, draft, path, error);
+    free(draft);
     return ok;
 }

@@ -104,9 +104,7 @@ static bool write_whole(const json_t *tuning, const char *path, struct error *er
         json_dumpf(tuning, file, JSON_FLAGS | JSON_INDENT(2));
         fputc('\n', file);
     }
-    bool ok = file && file_close_written(file, draft, error) &&
-              (rename(draft, path) == 0 || error_set(error, "%s: %s", path, strerror(errno)));
-    unlink(draft);
+    bool ok = file_replace(file, draft, path, error);
     free(draft);
     return ok;
 }
