@@ -9,7 +9,6 @@
 
 /* With more points than this, a tenth of them are held out at a time. */
 enum { MOST_LEFT_OUT_SINGLY = 40, FOLDS = 10 };
-enum { LEAST_VALUES_FOR_ENDS = 3 };
 
 #define MOST_ERROR 0.5
 #define LEAST_DEVIATION 0.005
@@ -99,17 +98,21 @@ static struct misses hold_out_end(const struct model *model, enum cost_axis axis
     return (struct misses){sums.mean / held, sums.squares / held};
 }
 
-/* Goes by the last step that was measured. */
-static double drift_beyond(const struct model *model, enum cost_axis axis, bool upwards,
-                           bool *is_held) {
+/* Tries the last step that was measured, to learn how far to trust one more. */
+static void try_end(struct model *model, enum cost_axis axis, bool upwards, bool *is_held) {
     const struct cost_range *range = &model->ranges[axis];
-    if (range->distinct < LEAST_VALUES_FOR_ENDS)
-        return axes[axis].is_proportional ? axes[axis].least_drift : UNTESTED_DRIFT;
+    double *drift = &model->drift[axis][upwards];
+    if (range->distinct < 3) {
+        *drift = axes[axis].is_proportional ? axes[axis].least_drift : UNTESTED_DRIFT;
+        return;
+    }
     double end = upwards ? range->most : range->least;
     double doublings = fabs(log2(end / (upwards ? range->next_most : range->next_least)));
-    double squares = hold_out_end(model, axis, end, is_held).squares;
-    double excess = sqrt(fmax(0, squares - model->deviation * model->deviation));
-    return fmax(axes[axis].least_drift, excess / fmax(doublings, 0.5));
+    struct misses misses = hold_out_end(model, axis, end, is_held);
+    double excess = sqrt(fmax(0, misses.squares - model->deviation * model->deviation));
+    *drift = fmax(axes[axis].least_drift, excess / fmax(doublings, 0.5));
+    if (axis == COST_RANKS && upwards)
+        model->most_ranks_error = misses.mean;
 }
 
 struct model *model_create(struct cost_setting setting, const struct cost_point *points,
@@ -125,12 +128,9 @@ struct model *model_create(struct cost_setting setting, const struct cost_point 
         cross_validate(model, is_held);
         for (enum cost_axis axis = 0; axis < COST_AXES; axis++) {
             model->ranges[axis] = cost_range(points, count, axis);
-            model->drift[axis][0] = drift_beyond(model, axis, false, is_held);
-            model->drift[axis][1] = drift_beyond(model, axis, true, is_held);
+            try_end(model, axis, false, is_held);
+            try_end(model, axis, true, is_held);
         }
-        const struct cost_range *ranks = &model->ranges[COST_RANKS];
-        if (ranks->distinct >= LEAST_VALUES_FOR_ENDS)
-            model->most_ranks_error = hold_out_end(model, COST_RANKS, ranks->most, is_held).mean;
     }
     free(is_held);
     return model;
