@@ -61,10 +61,7 @@ static struct table table_of_cells(const char *title, const json_t *answer, cons
         table_add_digits(&table, json_get_number(cell, "train_s"), 3, "");
         table_add_digits(&table, json_get_number(cell, "low_s"), 3, "");
         table_add_digits(&table, json_get_number(cell, "high_s"), 3, "");
-        if (json_get_number(cell, "measured_s") > 0)
-            table_add_digits(&table, json_get_number(cell, "measured_s"), 3, "");
-        else
-            table_add_text(&table, "%s", "");
+        table_add_any_figure(&table, json_get_number(cell, "measured_s"));
         add_remark(&table, cell);
     }
     table_drop_empty_columns(&table);

@@ -14,14 +14,6 @@ static double metric(const struct view_entry *entry, const char *key, const char
     return median;
 }
 
-/* Leaves the cell empty if there is no such figure, so that a column of none is dropped. */
-static void add_figure(struct table *table, double figure) {
-    if (figure > 0)
-        table_add_digits(table, figure, 3, "");
-    else
-        table_add_text(table, "%s", "");
-}
-
 static void add_codec(struct table *table, const struct view_entry *entry, const char *key) {
     const char *asked = json_get_text(cell_params(entry->cell), key, "none");
     const char *used = json_get_text(json_object_get(entry->cell, "facts"), key, asked);
@@ -54,12 +46,12 @@ static void add_row(struct table *table, const struct view *view, const struct v
     named.name = name;
     view_add_named_row(table, &named, starts_group);
     add_codec(table, entry, key);
-    add_figure(table, metric(entry, key, "bytes") / 1e6);
-    add_figure(table, metric(entry, key, "scratch_bytes") / 1e6);
-    add_figure(table, measured / 1e6);
+    table_add_any_figure(table, metric(entry, key, "bytes") / 1e6);
+    table_add_any_figure(table, metric(entry, key, "scratch_bytes") / 1e6);
+    table_add_any_figure(table, measured / 1e6);
     table_add_fixed(table, metric(entry, key, "plain_bytes") / measured, 2, "×");
-    add_figure(table, 1e3 * metric(entry, key, "encode_s"));
-    add_figure(table, 1e3 * metric(entry, key, "upload_s"));
+    table_add_any_figure(table, 1e3 * metric(entry, key, "encode_s"));
+    table_add_any_figure(table, 1e3 * metric(entry, key, "upload_s"));
     add_time(table, entry, with_codec(view, entry, key, "fp32"));
     table_add_fixed(table, 100 * entry->accuracy, 2, "%");
     table_add_text(table, "%s", cell_status(entry->cell));

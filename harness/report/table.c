@@ -84,6 +84,13 @@ void table_add_digits(struct table *table, double number, int digits, const char
     table_add_fixed(table, number, table_decimals(number, digits), unit);
 }
 
+void table_add_any_figure(struct table *table, double figure) {
+    if (figure > 0)
+        table_add_digits(table, figure, 3, "");
+    else
+        table_add_text(table, "%s", "");
+}
+
 void table_add_ratio(struct table *table, struct summary ratio) {
     if (isnan(ratio.low))
         table_add_fixed(table, ratio.median, 2, "×");

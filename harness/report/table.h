@@ -31,6 +31,9 @@ void table_add_fixed(struct table *table, double number, int decimals, const cha
 void table_add_digits(struct table *table, double number, int digits, const char *unit);
 void table_add_ratio(struct table *table, struct summary ratio); /* with any interval */
 
+/* To 3 digits, or empty unless it is positive, so that a column of none can be dropped. */
+void table_add_any_figure(struct table *table, double figure);
+
 /* How many decimals show that many significant digits. */
 int table_decimals(double number, int digits);
 
