@@ -2,7 +2,8 @@
 
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
-HARNESS_LIBS := -ljansson -linih -lcsv -lminizip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
+GLIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
+HARNESS_LIBS := -lglib-2.0 -ljansson -linih -lcsv -lminizip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
@@ -10,7 +11,7 @@ PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PY
 
 $(BUILD)/objects/harness/%.c.o: harness/%.c $(TOOLS_HEADER) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Iharness $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) \
+	$(QUIET)$(COMPILE) -Iharness $(GLIB_FLAGS) $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) \
 		$(if $(filter %/tracer.c,$<),$(CUPTI_FLAGS)) -c $< -o $@
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))

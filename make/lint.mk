@@ -33,7 +33,7 @@ lint-scripts:
 
 $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "TIDY  $<"
-	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(NVTX_FLAGS) \
+	$(QUIET)$(CLANG_TIDY) --quiet $< -- -std=c11 $(INCLUDES) -Iharness -Ivariants $(GLIB_FLAGS) $(NVTX_FLAGS) \
 		$(CUPTI_FLAGS) $(MPI_FLAGS) -DUNAVAILABLE_REASON='""' $(if $(filter $(OFFLOAD_VARIANTS:%=variants/%),$(*D)),$(GCC_HEADERS)) \
 		-fno-caret-diagnostics && touch $@
 

@@ -14,7 +14,7 @@ MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_t
 
 $(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Iharness -Ivariants $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
+	$(QUIET)$(COMPILE) -Iharness -Ivariants $(GLIB_FLAGS) $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
 $(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATION): $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
