@@ -9,7 +9,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,11 +25,6 @@ bool file_is_folder(const char *path) {
 const char *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
-}
-
-bool file_is_python(const char *path) {
-    const char *suffix = strrchr(path, '.');
-    return suffix && strcasecmp(suffix, ".py") == 0;
 }
 
 char *file_folder_of(const char *path) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <fnmatch.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -11,8 +12,10 @@ bool file_is_folder(const char *path);
 /* The part of `path` after its last '/'. */
 const char *file_name_of(const char *path);
 
-/* Whether it ends in ".py", in any case. */
-bool file_is_python(const char *path);
+/* Whether it ends in ".py", in any case. Inline, since the worker does not link file.c. */
+static inline bool file_is_python(const char *path) {
+    return fnmatch("*.py", path, FNM_CASEFOLD) == 0;
+}
 
 /* The part of `path` before its last '/', or ".". Release with free(). */
 char *file_folder_of(const char *path);

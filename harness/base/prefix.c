@@ -1,19 +1,16 @@
 #include "base/prefix.h"
 
-#include "base/text.h"
+#include "base/memory.h"
 
+#include <libgen.h>
 #include <limits.h>
-#include <string.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <unistd.h>
 
 char *prefix_path(const char *relative) {
-    char prefix[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) < 0)
-        return text_copy(relative);
-    for (int level = 0; level < 2; level++) {
-        char *slash = strrchr(prefix, '/');
-        if (slash)
-            *slash = '\0';
-    }
-    return text_format("%s/%s", prefix, relative);
+    char program[PATH_MAX] = "", *path;
+    bool found = readlink("/proc/self/exe", program, sizeof program - 1) > 0;
+    int length = asprintf(&path, "%s/%s", found ? dirname(dirname(program)) : ".", relative);
+    return memory_checked(length < 0 ? NULL : path);
 }

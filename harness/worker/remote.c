@@ -1,10 +1,11 @@
 #include "worker/remote.h"
 
+#include "base/memory.h"
 #include "base/prefix.h"
-#include "base/text.h"
 #include "worker/services.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const struct forwarder *forwarder;
@@ -37,12 +38,15 @@ bool remote_confirm(struct reply *reply) {
     remote_enter(reply, current);
     if (reply->traffic[PROFILE_UNTIMED][TRAFFIC_LAUNCH].calls == 0)
         return services_refuse(REPLY_DECLINED, "its training sent no target region to a server");
-    char *servers = NULL;
+    char *servers;
+    size_t size;
+    FILE *list = memory_checked(open_memstream(&servers, &size));
     const char *host, *device, *first = NULL;
     for (size_t i = 0; forwarder->describe(i, &host, &device); i++) {
-        text_join(&servers, "; ", "%s on %s", *device ? device : "unused", host);
+        fprintf(list, "%s%s on %s", i ? "; " : "", *device ? device : "unused", host);
         first = first || !*device ? first : device;
     }
+    fclose(list);
     services.report_fact("device", first);
     services.report_fact("offload_servers", servers);
     free(servers);
