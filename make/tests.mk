@@ -43,7 +43,7 @@ test-parts: all $(UNIT_TESTS) $(SIMULATION) $(TEST_PLUGINS) $(MOCKS)
 
 test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
 	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) GPU_PLUGINS=no test-parts
-	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest $(ARGS)
+	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=$(shell nproc) $(ARGS)
 
 overhead: all $(BUILD)/tests/benchmarks/scoring ## Measure what the harness itself costs
 	@$(BUILD)/tests/benchmarks/scoring datasets/mnist

@@ -52,7 +52,9 @@ COMMIT_HEADER := $(BUILD)/generated/build_commit.h
 
 # A header is replaced only when it changes, and then rebuilds whatever depends on it. The commit has
 # its own, so that committing does not change the plugins' checksums.
-replace_if_changed = cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+replace_if_changed = cmp -s $(NEW) $@ && rm $(NEW) || mv $(NEW) $@
+# Named for the make that writes it, since tests run several in one build.
+NEW = $@.$$PPID
 c_string = "$(subst ','\'',$(subst ",\",$(subst \,\\,$(strip $(1)))))"
 
 .PHONY: always
@@ -65,13 +67,13 @@ $(TOOLS_HEADER): always
 		BUILD_NVCC_FLAGS '$(call c_string,$(NVCC_FLAGS))' \
 		BUILD_OFFLOAD_FLAGS '$(call c_string,$(OFFLOAD_FLAGS))' \
 		BUILD_MPI_LIBS '$(call c_string,$(MPI_LIBS))' \
-		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) >$@.new
+		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) >$(NEW)
 	@$(replace_if_changed)
 
 COMMIT = $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null))
 $(COMMIT_HEADER): always
 	@mkdir -p $(@D)
-	@printf '#define %s "%s"\n' BUILD_VERSION $(VERSION) BUILD_COMMIT $(or $(COMMIT),unknown) >$@.new
+	@printf '#define %s "%s"\n' BUILD_VERSION $(VERSION) BUILD_COMMIT $(or $(COMMIT),unknown) >$(NEW)
 	@$(replace_if_changed)
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

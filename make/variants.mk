@@ -35,9 +35,9 @@ codec_files = $(sort $(wildcard variants/common/storage/$(1)/*.h))
 codec_list = $(patsubst %.h,X(%),$(notdir $(call codec_files,$(1))))
 $(CODECS_HEADER): always
 	@mkdir -p $(@D)
-	@printf '#include "%s"\n' $(patsubst variants/%,%,$(call codec_files,*)) >$@.new
+	@printf '#include "%s"\n' $(patsubst variants/%,%,$(call codec_files,*)) >$(NEW)
 	@printf '#define %s_CODECS(X) %s\n' ELEMENT '$(call codec_list,element)' \
-		LOCAL '$(call codec_list,local)' GLOBAL '$(call codec_list,global)' >>$@.new
+		LOCAL '$(call codec_list,local)' GLOBAL '$(call codec_list,global)' >>$(NEW)
 	@$(replace_if_changed)
 
 $(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)

@@ -1,8 +1,16 @@
 import pytest
 from driver import BUILD, SANITIZED, Harness, dataset_files, write_files
 from network import Namespace, mpi_harness
+from turns import turn_in
 
 pytest.register_assert_rewrite("known_answers", "made_up_results", "on_gpu")
+
+
+@pytest.fixture(autouse=True)
+def turn(request, tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    with turn_in(own.parent if hasattr(request.config, "workerinput") else own):
+        yield
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from turns import be_alone
 
 SANITIZER_TOOLS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 
@@ -13,6 +14,7 @@ def require_gpu(harness, name):
     if not variant["available"]:
         assert "no GPU" in variant["reason"] or "NVIDIA driver" in variant["reason"]
         pytest.skip(variant["reason"])
+    be_alone()  # processes take turns on a GPU, and each marks the others' samples as disturbed
 
 
 def assert_sanitizer_is_clean(harness, tool, *to_verify):
