@@ -44,6 +44,9 @@ bool file_close_written(FILE *file, const char *path, struct error *error);
  */
 bool file_replace(FILE *file, const char *draft, const char *path, struct error *error);
 
-/* The whole of a text file as UTF-8 with '\n' line ends and no byte-order mark, whether it was
- * saved as UTF-8 or UTF-16, with LF, CRLF or CR. Release with free(). */
+/* All its bytes, and a NUL after them. It may be a pipe. Release with free(). */
+char *file_read(const char *path, size_t most_bytes, size_t *size, struct error *error);
+
+/* The whole of a text file as UTF-8 with '\n' line ends, however it was saved. Release with free().
+ */
 char *file_read_text(const char *path, size_t most_bytes, struct error *error);

@@ -5,22 +5,15 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
+#include <glib.h>
 #include <unistd.h>
 
 void program_add_word(json_t *command, const char *format, ...) {
-    char *word = NULL;
     va_list arguments;
     va_start(arguments, format);
-    word = vasprintf(&word, format, arguments) < 0 ? NULL : word;
+    g_autofree char *word = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    json_array_append_new(command, json_string_nocheck(memory_checked(word)));
-    free(word);
+    json_array_append_new(command, json_string_nocheck(word));
 }
 
 char **program_arguments(const json_t *command) {
@@ -30,6 +23,7 @@ char **program_arguments(const json_t *command) {
     return arguments;
 }
 
+/* Not g_shell_parse_argv(), to which a backslash and a # are special. */
 json_t *program_split(const char *line) {
     json_t *command = json_array();
     char *word = text_copy(line), quote = '\0';
@@ -53,37 +47,20 @@ json_t *program_split(const char *line) {
     return NULL;
 }
 
-/* Returns 0 or an errno. */
-static int spawn(pid_t *child, char *const *arguments, int output) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    int cause = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return cause;
+static void prepare_child(void *unused) {
+    (void)unused;
+    setsid();
+    dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
 bool program_run(const json_t *command, char **output, struct error *error) {
-    int ends[2], status = 0;
+    g_autofree char **arguments = program_arguments(command);
+    g_autoptr(GError) fault = NULL;
+    int status;
+    if (g_spawn_sync(NULL, arguments, NULL, G_SPAWN_SEARCH_PATH, prepare_child, NULL, output, NULL,
+                     &status, &fault))
+        return status == 0 || error_set(error, "%s failed: %s", arguments[0], text_trim(*output));
     *output = text_copy("");
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_set(error, "cannot make a pipe: %s", strerror(errno));
-    char **arguments = program_arguments(command), block[1 << 16];
-    pid_t child;
-    int cause = spawn(&child, arguments, ends[1]);
-    close(ends[1]);
-    for (ssize_t size; (size = read(ends[0], block, sizeof block)) > 0;)
-        text_join(output, "", "%.*s", (int)size, block);
-    close(ends[0]);
-    bool ok = !cause || error_set(error, "cannot run %s: %s", arguments[0], strerror(cause));
-    if (ok && (waitpid(child, &status, 0) != child || status != 0))
-        ok = error_set(error, "%s failed: %s", arguments[0], text_trim(*output));
-    free(arguments);
-    return ok;
+    return error_set(error, "cannot run %s: %s", arguments[0],
+                     fault->code == G_SPAWN_ERROR_NOENT ? strerror(ENOENT) : fault->message);
 }

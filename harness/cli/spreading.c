@@ -131,7 +131,7 @@ static void name_unfinished(const struct tasks *tasks) {
             continue;
         struct error unused;
         char *path = tasks_path(tasks, i, ".log");
-        char *log = file_read_text(path, MOST_LOG_BYTES, &unused);
+        char *log = file_read(path, MOST_LOG_BYTES, &(size_t){0}, &unused);
         char *text = log ? text_trim(log) : NULL, *last = text ? strrchr(text, '\n') : NULL;
         fprintf(stderr, "Shard %zu is unfinished, with %zu of %zu cells%s%s.\n", i,
                 task->cells_done, task->cells, *task->ending ? ": " : "", task->ending);
