@@ -49,7 +49,8 @@ def test_every_format_agrees_with_a_published_result(export):
         assert float(row["train_s"]) == pytest.approx(median(times(each)))
         assert float(row["test_accuracy"]) == each["test_accuracy"]
     entries = json.loads(export(PUBLISHED, "gbench").stdout)["benchmarks"]
-    assert [entry["real_time"] for entry in entries] == [t for each in ok for t in times(each)]
+    seconds = [entry["real_time"] / 1e9 for entry in entries]
+    assert seconds == pytest.approx([t for each in ok for t in times(each)], rel=1e-12)
     measures = json.loads(export(PUBLISHED, "bmf").stdout)
     assert list(measures) == list(dict.fromkeys(entry["name"] for entry in entries))
     latencies = [each["latency"]["value"] / 1e9 for each in measures.values()]
@@ -99,11 +100,12 @@ def test_googles_compare_reads_it(export, folder):
     if not GOOGLES_COMPARE.exists():
         pytest.skip("needs libbenchmark-tools")
     for name, factor in (("base", 1), ("new", 1.5)):
-        slow = cell("a", "fp32", 64, [factor * (1 + i / 100) for i in range(9)])
+        slow = cell("a", "fp32", 64, [factor * (1 + i / 100) / 1250 for i in range(9)])
         (folder / name).write_text(export(result(slow, *MIXED["cells"][1:]), "gbench").stdout)
     command = [sys.executable, GOOGLES_COMPARE, "--no-color", "benchmarks", "base", "new"]
     printed = subprocess.check_output(command, cwd=folder, text=True)
     assert printed.count("+0.5000") >= 18 and "U Test, Repetitions: 9 vs 9" in printed
+    assert ["800000", "1200000"] * 2 in [line.split()[-4:] for line in printed.splitlines()]
 
 
 def test_bad_usage(mlpbench):

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,77 +46,65 @@ char *text_trim(char *text) {
     return text;
 }
 
-/* The length of the UTF-8 character at `bytes`, or 0 if it is malformed. */
-static size_t decode_character(const unsigned char *bytes, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = bytes[0];
-    if (*code < 0x80)
-        return 1;
-    if (*code < 0xc0 || *code > 0xf4)
-        return 0;
-    size_t length = *code >= 0xf0 ? 4 : *code >= 0xe0 ? 3 : 2;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code < 0xe000;
-    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
 char *text_make_printable(char *text) {
-    for (char *at = text; *at;) {
-        uint32_t code;
-        size_t length = decode_character((const unsigned char *)at, &code);
-        if (length == 0)
-            *at++ = '?';
-        else if (code < 0x20 || (code >= 0x7f && code < 0xa0))
-            memset(at, ' ', length);
-        at += length;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    char *to = text;
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar letter = g_utf8_get_char(at);
+        bool is_no_letter =
+            letter >= 0xfffd && letter <= 0xffff; /* U+FFFD would not fit in place */
+        to += g_unichar_to_utf8(is_no_letter ? '?' : g_unichar_iscntrl(letter) ? ' ' : letter, to);
     }
+    *to = '\0';
     return text;
 }
 
 size_t text_width(const char *text) {
     size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar letter = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(letter) ? 0 : g_unichar_iswide(letter) ? 2 : 1;
+    }
     return width;
+}
+
+char *text_path_for_shell(const char *path) {
+    g_autofree char *word = text_format("%s%s", *path == '-' ? "./" : "", path);
+    size_t plain = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:@_");
+    return plain > 0 && !word[plain] ? text_copy(word) : g_shell_quote(word);
 }
 
 const char *text_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* An edit adds, drops or changes a letter, or swaps two neighbours. */
 static size_t edit_distance(const char *from, const char *to) {
-    size_t length = strlen(to);
-    size_t *row = memory_zeroed(length + 1, sizeof *row);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *from; from++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            bool differ = tolower((unsigned char)*from) != tolower((unsigned char)to[j - 1]);
-            size_t replace = diagonal + differ;
-            size_t skip = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = replace < skip ? replace : skip;
-        }
+    size_t columns = strlen(to) + 1, count = (strlen(from) + 1) * columns;
+    g_autofree size_t *edits = memory_zeroed(count, sizeof *edits);
+    for (size_t at = 0; at < count; at++) {
+        size_t i = at / columns, j = at % columns;
+        edits[at] = i + j;
+        if (i > 0 && j > 0)
+            edits[at] = MIN(MIN(edits[at - 1], edits[at - columns]) + 1,
+                            edits[at - columns - 1] + (from[i - 1] != to[j - 1]));
+        if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+            edits[at] = MIN(edits[at], edits[at - 2 * columns - 2] + 1);
     }
-    size_t edits = row[length];
-    free(row);
-    return edits;
+    return edits[count - 1];
 }
 
 void text_nearest_offer(struct text_nearest *nearest, const char *candidate) {
-    /* An abbreviation such as "rate" is nearer to "learning_rate" than its edits suggest. */
-    bool within = strlen(nearest->word) >= 3 && strcasestr(candidate, nearest->word);
-    size_t edits = edit_distance(nearest->word, candidate);
-    if (within && edits > 1)
-        edits = 1;
-    if (!nearest->best || edits < nearest->edits) {
-        nearest->best = candidate;
+    g_autofree char *word = g_ascii_strdown(nearest->word + strspn(nearest->word, "-"), -1);
+    g_autofree char *name = g_ascii_strdown(candidate + strspn(candidate, "-"), -1);
+    size_t edits = edit_distance(word, name);
+    /* "rate" and "batch_size" are nearer to "learning_rate" and "batch" than their edits say. */
+    if ((strlen(word) >= 3 && strstr(name, word)) || (strlen(name) >= 4 && strstr(word, name)))
+        edits = MIN(edits, 1);
+    bool is_close = 3 * edits <= MAX(strlen(word), strlen(name)) + 1;
+    if (is_close && (!nearest->found || edits < nearest->edits)) {
+        snprintf(nearest->hint, sizeof nearest->hint, "; did you mean '%s'?", candidate);
+        nearest->found = true;
         nearest->edits = edits;
     }
 }

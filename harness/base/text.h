@@ -14,19 +14,24 @@ void text_join(char **text, const char *separator, const char *format, ...)
 /* In place: removes white space from both ends, and returns the new start. */
 char *text_trim(char *text);
 
-/* In place: makes one line of valid UTF-8. Control characters become spaces, bad bytes '?'. */
+/* In place: makes one line of UTF-8 that XML allows. Controls become spaces, the rest '?'. */
 char *text_make_printable(char *text);
 
-/* Characters, where strlen() counts bytes. */
+/* The columns that printable text takes on a terminal. */
 size_t text_width(const char *text);
+
+/* One word for a command that the user may paste, quoted if it has to be. */
+char *text_path_for_shell(const char *path);
 
 /* "s" unless `count` is 1. */
 const char *text_plural(size_t count);
 
-/* Finds the candidate that is the fewest edits away from `word`, ignoring case. */
+/* Finds the candidate that `word` may be a slip for: one in which about a third is changed at most.
+ */
 struct text_nearest {
     const char *word;
-    const char *best; /* NULL until a candidate has been offered; borrowed from the caller */
+    char hint[128]; /* to end a message; once one is close, it becomes "; did you mean 'X'?" */
+    bool found;
     size_t edits;
 };
 void text_nearest_offer(struct text_nearest *nearest, const char *candidate);

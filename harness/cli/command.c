@@ -80,7 +80,7 @@ static int take_flag(struct arguments *arguments, int count, char **words, struc
         error_format(error, "unknown flag '%s'; what is meant for %s goes after --", name,
                      arguments->command->passing_flag);
     else if (!flag->name)
-        error_format(error, "unknown flag '%s'; did you mean '%s'?", name, nearest.best);
+        error_format(error, "unknown flag '%s'%s", name, nearest.hint);
     else if (!flag->value && attached)
         error_format(error, "%s takes no value", name);
     else if (flag->value && !attached && (count < 2 || words[1][0] == '-'))

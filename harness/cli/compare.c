@@ -12,7 +12,7 @@ static bool read_gates(const char *list, struct comparison *comparison, struct e
     char *copy = text_copy(list ? list : MEASURE_TRAIN);
     bool ok = true;
     for (char *rest = copy, *name; ok && (name = strsep(&rest, ",;"));) {
-        struct text_nearest nearest = {.word = text_trim(name)};
+        struct text_nearest nearest = {.word = text_trim(name), .hint = "; --help lists them"};
         ok = false;
         for (size_t m = 0; m < COMPARISON_MEASURES; m++) {
             text_nearest_offer(&nearest, comparison_measures[m]);
@@ -20,8 +20,7 @@ static bool read_gates(const char *list, struct comparison *comparison, struct e
                 ok = comparison->gated[m] = true;
         }
         if (!ok)
-            error_format(error, "--gate has no measure '%.40s'; did you mean '%s'?", nearest.word,
-                         nearest.best);
+            error_format(error, "--gate has no measure '%.40s'%s", nearest.word, nearest.hint);
     }
     free(copy);
     return ok;

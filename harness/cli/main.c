@@ -47,7 +47,7 @@ static enum exit_status dispatch(int count, char **words) {
         command_print_version();
         return EXIT_WELL;
     }
-    struct text_nearest nearest = {.word = words[help]};
+    struct text_nearest nearest = {.word = words[help], .hint = "; --help lists them"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(nearest.word, commands[i]->name) == 0)
             return help ? command_execute(commands[i], 1, (char *[]){"--help"})
@@ -55,7 +55,7 @@ static enum exit_status dispatch(int count, char **words) {
         text_nearest_offer(&nearest, commands[i]->name);
     }
     struct error error;
-    error_format(&error, "unknown command '%s'; did you mean '%s'?", nearest.word, nearest.best);
+    error_format(&error, "unknown command '%s'%s", nearest.word, nearest.hint);
     return command_fail(&error);
 }
 

@@ -6,6 +6,7 @@
 #include "regression/night.h"
 #include "sweep/layout.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 /* Below this, a duel of equal builds could seldom be cleared. */
@@ -42,10 +43,11 @@ static enum exit_status present(const struct night *night, const json_t *finding
     judging->write(findings, "mlpbench nightly", true, stdout);
     if (night->is_damaged) {
         struct error error;
+        g_autofree char *folder = text_path_for_shell(night->archive->folder);
         error_format(&error,
                      "the history has lost a plugin of its baseline; put it back, or run "
                      "`mlpbench accept %s`",
-                     night->archive->folder);
+                     folder);
         return command_fail(&error);
     }
     return json_is_true(json_object_get(findings, "passed")) ? EXIT_WELL : EXIT_FINDING;

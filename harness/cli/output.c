@@ -41,7 +41,7 @@ void output_omissions(const struct view *view, bool with_skipped) {
     notes_add_omissions(&table, view, with_skipped);
     if (with_skipped && view->count == 0) /* then no table says them */
         notes_add_common(&table, view);
-    output_table_if(json_array_size(table.notes) > 0, table);
+    output_table_if(table.notes->len > 0, table);
 }
 
 bool output_folder(const struct view *view, const char *folder) {

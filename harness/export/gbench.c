@@ -1,6 +1,6 @@
 /* Google Benchmark's JSON, with an entry for each sample. A sample is a repetition of one
  * iteration. mlpbench takes no CPU time, so cpu_time, which the tools need, is the wall time too.
- */
+ * Times are in nanoseconds, since compare.py prints them with no decimals. */
 #include "export/export.h"
 #include "results/cell.h"
 #include "results/result.h"
@@ -12,14 +12,14 @@ static void add_entries(json_t *entries, const char *name, size_t family, const 
     size_t i;
     json_t *sample;
     json_array_foreach (cell_samples(cell), i, sample) {
-        double train_s = json_get_number(sample, "train_s");
-        if (isnan(train_s))
+        double train_ns = 1e9 * json_get_number(sample, "train_s");
+        if (isnan(train_ns))
             continue;
         json_t *entry = json_pack(
             "{ss sI si ss ss sI sI si si sf sf ss}", "name", name, "family_index",
             (json_int_t)family, "per_family_instance_index", 0, "run_name", name, "run_type",
             "iteration", "repetitions", repetitions, "repetition_index", repetition++, "threads", 1,
-            "iterations", 1, "real_time", train_s, "cpu_time", train_s, "time_unit", "s");
+            "iterations", 1, "real_time", train_ns, "cpu_time", train_ns, "time_unit", "ns");
         if (json_is_number(json_object_get(cell, "test_accuracy")))
             json_object_set(entry, "test_accuracy", json_object_get(cell, "test_accuracy"));
         json_array_append_new(entries, entry);

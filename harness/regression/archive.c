@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -140,9 +141,10 @@ bool archive_read_baseline(const struct archive *archive, json_t **baseline, str
     bool exists = file_exists(path);
     *baseline = exists ? result_read(path, error) : NULL;
     free(path);
+    g_autofree char *folder = text_path_for_shell(archive->folder);
     return *baseline || !exists ||
            error_set(error, "%s; `mlpbench accept %s` makes a new baseline from the last night",
-                     error->text, archive->folder);
+                     error->text, folder);
 }
 
 bool archive_write_baseline(const struct archive *archive, json_t *baseline, struct error *error) {

@@ -10,6 +10,7 @@
 #include "results/cell.h"
 #include "results/result.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,9 +138,10 @@ static void add_notes(const struct night *night, json_t *findings, const char *n
                       text_plural(newly_pinned));
     findings_note(findings, "The night is commit %s, and is in %s/%s.",
                   result_commit(night->result), night->archive->folder, name);
+    g_autofree char *folder = text_path_for_shell(night->archive->folder);
     if (night->baseline && !json_is_true(json_object_get(findings, "passed")))
         findings_note(findings, "If the change is intended, accept it with: mlpbench accept %s",
-                      night->archive->folder);
+                      folder);
     free(machine);
 }
 

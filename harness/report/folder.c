@@ -43,12 +43,12 @@ static bool write_table_as(const char *folder, const struct part *part, const ch
 /* The omissions go on a copy of the notes, since the page has a section for them. */
 static bool write_table(const char *folder, const struct part *part, const struct view *view,
                         struct table table, struct error *error) {
-    table.notes = json_copy(table.notes);
+    table.notes = g_ptr_array_copy(table.notes, (GCopyFunc)(void (*)(void))text_copy, NULL);
     if (part->flags & PART_OMISSIONS)
         notes_add_omissions(&table, view, true);
     bool ok = write_table_as(folder, part, "tsv", table_write_data, &table, error) &&
               write_table_as(folder, part, "tex", latex_write_table, &table, error);
-    json_decref(table.notes);
+    g_ptr_array_unref(table.notes);
     return ok;
 }
 

@@ -1,5 +1,7 @@
 #include "report/html.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* On a phone, a table scrolls inside its own box, so that the page never does. A shadow shows that
@@ -43,11 +45,9 @@ static const char head[] =
 enum { LONG_CELL_BYTES = 48 };
 
 void html_write_text(const char *text, FILE *file) {
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(file, "&#%d;", *text);
-        else
-            fputc(*text, file);
+    g_autofree char *printable = text_make_printable(text_copy(text));
+    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    fputs(escaped, file);
 }
 
 void html_write_element(const char *tag, const char *attributes, const char *text, FILE *file) {
@@ -58,7 +58,7 @@ void html_write_element(const char *tag, const char *attributes, const char *tex
 
 static void write_row(const struct table *table, long row, FILE *file) {
     fputs(table_starts_group(table, row) ? "<tr class=\"group\">" : "<tr>", file);
-    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+    for (size_t column = 0; column < table->columns->len; column++) {
         const char *text = table_text_at(table, row, column);
         const char *attributes = table_is_right(table, column)    ? " class=\"right\""
                                  : strlen(text) > LONG_CELL_BYTES ? " class=\"long\""

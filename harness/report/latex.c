@@ -46,7 +46,7 @@ static void write_text(const char *text, FILE *file) {
 }
 
 void latex_write_table(const struct table *table, FILE *file) {
-    size_t count = json_array_size(table->columns), i;
+    size_t count = table->columns->len;
     fprintf(file, "%% %s\n\\begin{tabular}{", table->title);
     for (size_t column = 0; column < count; column++)
         fputc(table_is_right(table, column) ? 'r' : 'l', file);
@@ -60,9 +60,8 @@ void latex_write_table(const struct table *table, FILE *file) {
         }
     }
     fputs("\\hline\n\\end{tabular}\n\n\\smallskip\n{\\footnotesize\\raggedright\n", file);
-    json_t *note;
-    json_array_foreach (table->notes, i, note) {
-        write_text(json_string_value(note), file);
+    for (size_t i = 0; i < table->notes->len; i++) {
+        write_text(table->notes->pdata[i], file);
         fputs("\\par\n", file);
     }
     fputs("}\n", file);

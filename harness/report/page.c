@@ -13,14 +13,13 @@ struct page {
 };
 
 static void write_notes(struct page *page, const struct table *table) {
-    size_t i, given = json_object_size(page->notes_given);
-    json_t *note;
-    json_array_foreach (table->notes, i, note) {
+    size_t given = json_object_size(page->notes_given);
+    for (size_t i = 0; i < table->notes->len; i++) {
         size_t known = json_object_size(page->notes_given);
-        if (json_number_key(page->notes_given, json_string_value(note)) < known)
+        if (json_number_key(page->notes_given, table->notes->pdata[i]) < known)
             continue;
         fputs(known == given ? "<ul>\n" : "\n", page->file);
-        html_write_element("li", "", json_string_value(note), page->file);
+        html_write_element("li", "", table->notes->pdata[i], page->file);
     }
     if (json_object_size(page->notes_given) > given)
         fputs("\n</ul>\n", page->file);

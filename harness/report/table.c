@@ -11,20 +11,46 @@
 /* gnuplot cuts a field at 1024 bytes, and an escape takes five. */
 enum { MOST_TEXT_BYTES = 4096, MOST_CELL_BYTES = 200, NOTE_BYTES = 110 };
 
+struct table_column {
+    char *heading;
+    enum table_side side;
+};
+
+struct table_row {
+    GPtrArray *cells; /* of strings; it may end before the columns do */
+    bool starts_group;
+};
+
+static struct table_column *column_at(const struct table *table, size_t column) {
+    return &g_array_index(table->columns, struct table_column, column);
+}
+
+static struct table_row *row_at(const struct table *table, size_t row) {
+    return &g_array_index(table->rows, struct table_row, row);
+}
+
 struct table table_create(const char *title) {
-    return (struct table){json_array(), json_array(), json_array(), title};
+    return (struct table){g_array_new(false, false, sizeof(struct table_column)),
+                          g_array_new(false, false, sizeof(struct table_row)),
+                          g_ptr_array_new_with_free_func(free), title};
 }
 
 void table_free(struct table *table) {
-    json_decref(table->columns);
-    json_decref(table->rows);
-    json_decref(table->notes);
+    if (!table->rows)
+        return;
+    for (size_t column = 0; column < table->columns->len; column++)
+        free(column_at(table, column)->heading);
+    for (size_t row = 0; row < table->rows->len; row++)
+        g_ptr_array_unref(row_at(table, row)->cells);
+    g_array_unref(table->columns);
+    g_array_unref(table->rows);
+    g_ptr_array_unref(table->notes);
     *table = (struct table){0};
 }
 
 void table_add_column(struct table *table, const char *heading, enum table_side side) {
-    json_array_append_new(table->columns,
-                          json_pack("{ss sb}", "heading", heading, "right", side == TABLE_RIGHT));
+    struct table_column column = {text_make_printable(text_copy(heading)), side};
+    g_array_append_val(table->columns, column);
 }
 
 void table_add_columns(struct table *table, const char *headings) {
@@ -36,17 +62,12 @@ void table_add_columns(struct table *table, const char *headings) {
 }
 
 size_t table_row_count(const struct table *table) {
-    return json_array_size(table->rows);
+    return table->rows ? table->rows->len : 0;
 }
 
 void table_add_row(struct table *table, bool starts_group) {
-    starts_group &= json_array_size(table->rows) > 0;
-    json_array_append_new(table->rows,
-                          json_pack("{s[] sb}", "cells", "starts_group", starts_group));
-}
-
-static json_t *cells_of(const struct table *table, size_t row) {
-    return json_object_get(json_array_get(table->rows, row), "cells");
+    struct table_row row = {g_ptr_array_new_with_free_func(free), starts_group};
+    g_array_append_val(table->rows, row);
 }
 
 /* The longest start of `text` that has at most `most` bytes and splits no character. */
@@ -65,7 +86,8 @@ void table_add_text(struct table *table, const char *format, ...) {
     va_end(arguments);
     if (strlen(text) > MOST_CELL_BYTES)
         memcpy(text + fitting_bytes(text, MOST_CELL_BYTES - 3), "...", 4);
-    json_array_append_new(cells_of(table, json_array_size(table->rows) - 1), json_from_text(text));
+    g_ptr_array_add(row_at(table, table->rows->len - 1)->cells,
+                    text_make_printable(text_copy(text)));
 }
 
 void table_add_fixed(struct table *table, double number, int decimals, const char *unit) {
@@ -104,40 +126,41 @@ void table_add_note(struct table *table, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    json_array_append_new(table->notes, json_from_text(text));
+    g_ptr_array_add(table->notes, text_make_printable(text_copy(text)));
 }
 
 const char *table_text_at(const struct table *table, long row, size_t column) {
-    const char *text =
-        row < 0 ? json_get_text(json_array_get(table->columns, column), "heading", "")
-                : json_string_value(json_array_get(cells_of(table, (size_t)row), column));
-    return text ? text : "";
+    if (row < 0)
+        return column_at(table, column)->heading;
+    const GPtrArray *cells = row_at(table, (size_t)row)->cells;
+    return column < cells->len ? cells->pdata[column] : "";
 }
 
 bool table_is_right(const struct table *table, size_t column) {
-    return json_is_true(json_object_get(json_array_get(table->columns, column), "right"));
+    return column_at(table, column)->side == TABLE_RIGHT;
 }
 
 bool table_starts_group(const struct table *table, long row) {
-    return row > 0 &&
-           json_is_true(json_object_get(json_array_get(table->rows, (size_t)row), "starts_group"));
+    return row > 0 && row_at(table, (size_t)row)->starts_group;
 }
 
 static size_t column_width(const struct table *table, size_t column, long first_row) {
     size_t width = 0;
-    for (long row = first_row; row < (long)json_array_size(table->rows); row++)
+    for (long row = first_row; row < (long)table->rows->len; row++)
         if (text_width(table_text_at(table, row, column)) > width)
             width = text_width(table_text_at(table, row, column));
     return width;
 }
 
 void table_drop_empty_columns(struct table *table) {
-    for (size_t column = json_array_size(table->columns); column-- > 1;) {
+    for (size_t column = table->columns->len; column-- > 1;) {
         if (column_width(table, column, 0) > 0)
             continue;
-        json_array_remove(table->columns, column);
-        for (size_t row = 0; row < json_array_size(table->rows); row++)
-            json_array_remove(cells_of(table, row), column);
+        free(column_at(table, column)->heading);
+        g_array_remove_index(table->columns, (guint)column);
+        for (size_t row = 0; row < table->rows->len; row++)
+            if (column < row_at(table, row)->cells->len)
+                g_ptr_array_remove_index(row_at(table, row)->cells, (guint)column);
     }
 }
 
@@ -154,7 +177,7 @@ static char *next_note_line(const char **rest) {
 
 static void print_row(const struct table *table, long row, const size_t *widths, FILE *file) {
     size_t owed = 0; /* spaces, held back so that no line ends in them */
-    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+    for (size_t column = 0; column < table->columns->len; column++) {
         const char *text = table_text_at(table, row, column);
         size_t padding = widths[column] - text_width(text);
         owed += table_is_right(table, column) ? padding : 0;
@@ -168,7 +191,7 @@ static void print_row(const struct table *table, long row, const size_t *widths,
 }
 
 void table_print(const struct table *table, FILE *file) {
-    size_t count = json_array_size(table->columns), total = 0, i;
+    size_t count = table->rows->len ? table->columns->len : 0, total = 0;
     size_t *widths = memory_zeroed(count, sizeof *widths);
     for (size_t column = 0; column < count; column++) {
         widths[column] = column_width(table, column, -1);
@@ -176,19 +199,18 @@ void table_print(const struct table *table, FILE *file) {
     }
     if (table->title)
         fprintf(file, "%s\n\n", table->title);
-    for (long row = -1; count > 0 && row < (long)json_array_size(table->rows); row++) {
+    for (long row = -1; count > 0 && row < (long)table->rows->len; row++) {
         if (table_starts_group(table, row))
             fputc('\n', file);
         print_row(table, row, widths, file);
-        for (i = 0; row < 0 && i <= total; i++)
+        for (size_t i = 0; row < 0 && i <= total; i++)
             fputc(i < total ? '-' : '\n', file);
     }
     free(widths);
-    json_t *note;
-    json_array_foreach (table->notes, i, note) {
+    for (size_t i = 0; i < table->notes->len; i++) {
         if (i == 0 && count > 0)
             fputc('\n', file);
-        for (const char *start = json_string_value(note), *rest = start; *rest;) {
+        for (const char *start = table->notes->pdata[i], *rest = start; *rest;) {
             const char *indent = rest == start ? "" : "  ";
             char *line = next_note_line(&rest);
             fprintf(file, "%s%s\n", indent, line);
@@ -212,7 +234,7 @@ void table_write_field(const char *text, FILE *file) {
 static void write_text_line(const struct table *table, const char *kind, const char *text,
                             FILE *file) {
     fputs(kind, file);
-    for (size_t column = 0; column < json_array_size(table->columns); column++) {
+    for (size_t column = 0; column < table->columns->len; column++) {
         fputc('\t', file);
         table_write_field(column == 0 ? text : "", file);
     }
@@ -220,13 +242,13 @@ static void write_text_line(const struct table *table, const char *kind, const c
 }
 
 void table_write_data(const struct table *table, FILE *file) {
-    size_t count = json_array_size(table->columns), i;
+    size_t count = table->columns->len;
     write_text_line(table, "title", table->title, file);
     fputs("side", file);
     for (size_t column = 0; column < count; column++)
         fputs(table_is_right(table, column) ? "\tright" : "\tleft", file);
     fputc('\n', file);
-    for (long row = -1; row < (long)json_array_size(table->rows); row++) {
+    for (long row = -1; row < (long)table->rows->len; row++) {
         fputs(row < 0 ? "head" : table_starts_group(table, row) ? "group" : "row", file);
         for (size_t column = 0; column < count; column++) {
             fputc('\t', file);
@@ -234,9 +256,8 @@ void table_write_data(const struct table *table, FILE *file) {
         }
         fputc('\n', file);
     }
-    json_t *note;
-    json_array_foreach (table->notes, i, note) {
-        for (const char *start = json_string_value(note), *rest = start; *rest;) {
+    for (size_t i = 0; i < table->notes->len; i++) {
+        for (const char *start = table->notes->pdata[i], *rest = start; *rest;) {
             const char *kind = rest == start ? "note" : "more";
             char *line = next_note_line(&rest);
             write_text_line(table, kind, line, file);

@@ -4,12 +4,13 @@
 #include "analysis/statistics.h"
 #include "base/json.h"
 
+#include <glib.h>
 #include <stdio.h>
 
 struct table {
-    json_t *columns; /* [{heading, right}] */
-    json_t *rows;    /* [{cells, starts_group}] */
-    json_t *notes;
+    GArray *columns;   /* of struct table_column */
+    GArray *rows;      /* of struct table_row */
+    GPtrArray *notes;  /* of strings */
     const char *title; /* borrowed; may be NULL */
 };
 

@@ -48,8 +48,6 @@ struct table trend_page_table(const struct trends *trends, const struct nights *
         add_changes(&table, &trends->items[i], names_machine);
     table_drop_empty_columns(&table);
     size_t i, changes = table_row_count(&table), count = json_array_size(nights->read);
-    if (changes == 0)
-        json_array_clear(table.columns);
     table_add_note(&table,
                    "%zu change point%s, in %zu cell%s over %zu night%s. A time is the median "
                    "train time of the nights on that side.",
@@ -150,8 +148,6 @@ static void write_figures(const struct trends *trends, bool changed, FILE *file)
 
 void trend_page_write(const struct trends *trends, const struct nights *nights, FILE *file) {
     struct table table = trend_page_table(trends, nights);
-    size_t i;
-    json_t *note;
     table_add_note(&table, "In a chart, a dot is a night's median train time, on a logarithmic "
                            "axis, and the line is the level between change points.");
     html_begin("mlpbench history", file);
@@ -159,8 +155,8 @@ void trend_page_write(const struct trends *trends, const struct nights *nights, 
     if (table_row_count(&table) > 0)
         html_write_table(&table, file);
     fputs("<ul>\n", file);
-    json_array_foreach (table.notes, i, note)
-        html_write_element("li", "", json_string_value(note), file);
+    for (size_t i = 0; i < table.notes->len; i++)
+        html_write_element("li", "", table.notes->pdata[i], file);
     fputs("\n</ul>\n", file);
     write_figures(trends, true, file);
     write_figures(trends, false, file);

@@ -84,16 +84,20 @@ static struct table table_of(const json_t *findings, unsigned selection) {
         }
     }
     table_drop_empty_columns(&table);
-    if (table_row_count(&table) == 0)
-        json_array_clear(table.columns);
     return table;
+}
+
+static void add_notes(struct table *table, const json_t *findings) {
+    const json_t *notes = json_object_get(findings, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        table_add_note(table, "%s", json_string_value(json_array_get(notes, i)));
 }
 
 void verdicts_write_text(const json_t *findings, const char *title, bool brief, FILE *file) {
     (void)title;
     struct table table = table_of(findings, FAILING | NOTABLE | (brief ? 0 : ROUTINE));
     char *line = headline(findings);
-    json_array_extend(table.notes, json_object_get(findings, "notes"));
+    add_notes(&table, findings);
     table_print(&table, file);
     fprintf(file, "\n%s.\n", line);
     table_free(&table);
@@ -107,7 +111,7 @@ void verdicts_write_markdown(const json_t *findings, const char *title, bool bri
     fprintf(file, "### %s\n\n**", title);
     markdown_write_text(line, file);
     fputs(".**\n\n", file);
-    json_array_extend(shown.notes, json_object_get(findings, "notes"));
+    add_notes(&shown, findings);
     markdown_write_table(&shown, file);
     if (!brief && table_row_count(&folded) > 0) {
         fputs("\n<details><summary>The other cells</summary>\n\n", file);

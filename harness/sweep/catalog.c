@@ -66,7 +66,8 @@ json_t *catalog_names(void) {
 /* Release with free(). */
 static char *path_of_name(const char *typed, struct error *error) {
     const struct published_version *version = published_for_version(typed);
-    struct text_nearest nearest = {.word = version ? version->variant : typed};
+    struct text_nearest nearest = {.word = version ? version->variant : typed,
+                                   .hint = "; `mlpbench list` shows them"};
     json_t *files = list_files(), *path, *found = json_object_get(files, nearest.word);
     const char *name;
     json_object_foreach (files, name, path) {
@@ -78,8 +79,8 @@ static char *path_of_name(const char *typed, struct error *error) {
     if (!found && version)
         error_format(error, "%s is the variant %s, which this mlpbench does not have", typed,
                      version->variant);
-    else if (!found && nearest.best)
-        error_format(error, "unknown variant '%.60s'; did you mean '%s'?", typed, nearest.best);
+    else if (!found && json_object_size(files) > 0)
+        error_format(error, "unknown variant '%.60s'%s", typed, nearest.hint);
     else if (!found)
         error_format(error, "unknown variant '%.60s'; no plugins are installed", typed);
     json_decref(files);

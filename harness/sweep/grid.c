@@ -136,7 +136,8 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
     if (keys_find(entry->key))
         return true;
     const char *dot = strrchr(entry->key, '.');
-    struct text_nearest nearest = {.word = dot ? dot + 1 : entry->key};
+    struct text_nearest nearest = {.word = dot ? dot + 1 : entry->key,
+                                   .hint = "; --help lists the keys"};
     for (size_t i = 0; i < key_count; i++)
         text_nearest_offer(&nearest, keys[i].name);
     for (const struct grid *grid = grids; grid < grids + count; grid++) {
@@ -150,8 +151,7 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
                 text_nearest_offer(&nearest, json_get_text(option, "name", ""));
         }
     }
-    return error_set(error, "%s: unknown key '%.60s'; did you mean '%s'?", entry->where, entry->key,
-                     nearest.best);
+    return error_set(error, "%s: unknown key '%.60s'%s", entry->where, entry->key, nearest.hint);
 }
 
 static bool check_varied_name(const struct spec_entry *entry, const char *name,

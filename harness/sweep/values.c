@@ -75,15 +75,15 @@ static bool add(struct parse *parse, json_t *value) {
 
 static bool refuse_choice(struct parse *parse, const char *item) {
     json_t *choices = values_of_words(parse->key->words), *choice;
-    struct text_nearest nearest = {.word = item};
+    struct text_nearest nearest = {.word = item, .hint = "."};
     char *all = NULL;
     size_t i;
     json_array_foreach (choices, i, choice) {
         text_nearest_offer(&nearest, json_string_value(choice));
         text_join(&all, ", ", "%s", json_string_value(choice));
     }
-    error_format(parse->error, "unknown %s '%.60s'; did you mean '%s'? The choices are %s",
-                 parse->key->name, item, nearest.best, all);
+    error_format(parse->error, "unknown %s '%.60s'%s The choices are %s", parse->key->name, item,
+                 nearest.hint, all);
     free(all);
     json_decref(choices);
     return false;
