@@ -127,6 +127,7 @@ def still_running(ids):
         ("abort", "failed", "its last output was: last ? words"),
         ("exit", "failed", "exited with status 0"),
         ("kill_group", "failed", "killed by SIGKILL"),
+        ("terminate", "failed", "crashed with signal 15"),
         ("flood", "failed", "flooded stdout"),
         ("memory", "failed", "ran out of memory (max_memory is 200 MiB)"),
         ("hang", "timeout", "timeout of 2 s"),

@@ -4,10 +4,13 @@
 
 #include <signal.h>
 
-static volatile sig_atomic_t arrived;
+static volatile sig_atomic_t arrived, pauses;
 
 static void note(int number) {
-    arrived = number;
+    if (number == SIGCONT)
+        pauses++;
+    else
+        arrived = number;
 }
 
 void interrupt_watch(void) {
@@ -18,9 +21,12 @@ void interrupt_watch(void) {
         if (watched[i] != SIGHUP || old.sa_handler != SIG_IGN) /* respect nohup */
             sigaction(watched[i], &action, NULL);
     }
-    /* A closed log or a file-size limit should be a failed write, not the end of the sweep. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN); /* a closed log should be a failed write, not the end of the sweep */
+}
+
+int interrupt_pauses(void) {
+    signal(SIGCONT, note);
+    return pauses;
 }
 
 int interrupt_signal(void) {

@@ -37,7 +37,9 @@ bool shared_memory_grow(struct shared_memory *memory, size_t size, struct error 
     if (size <= memory->size)
         return true;
     if (ftruncate(memory->descriptor, (off_t)size) != 0 || !map(memory, size, true, 0))
-        return error_set(error, "cannot get %zu bytes of shared memory: %s", size, strerror(errno));
+        return error_set(error, "cannot get %zu bytes of shared memory: %s%s", size,
+                         strerror(errno),
+                         errno == EFBIG ? " for the limit on a file's size (ulimit -f)" : "");
     return true;
 }
 

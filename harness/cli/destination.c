@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "results/result.h"
+#include "results/retry.h"
 #include "sweep/layout.h"
 
 #include <stdlib.h>
@@ -28,9 +29,10 @@ static bool open_new_local(struct store *store, char **path, struct error *error
 }
 
 enum store_mode destination_mode(const struct arguments *arguments) {
-    return command_flag(arguments, "--resume")  ? STORE_RESUME
-           : command_flag(arguments, "--force") ? STORE_REPLACE
-                                                : STORE_NEW;
+    return command_flag(arguments, "--retry")    ? STORE_RETRY
+           : command_flag(arguments, "--resume") ? STORE_RESUME
+           : command_flag(arguments, "--force")  ? STORE_REPLACE
+                                                 : STORE_NEW;
 }
 
 bool destination_open(struct store *store, char **path, const struct arguments *arguments,
@@ -62,9 +64,11 @@ static bool resume(json_t *result, const char *path, const struct plan *plan, st
 
 bool destination_begin(struct store *store, const char *path, const struct plan *plan,
                        enum store_mode mode, struct error *error) {
+    if (store->result && mode == STORE_RETRY)
+        retry_reopen(store->result);
     if (store->result && !resume(store->result, path, plan, error))
         return false;
-    if (!store->result && mode == STORE_RESUME)
+    if (!store->result && (mode == STORE_RESUME || mode == STORE_RETRY))
         fprintf(stderr, "%s does not exist yet, so the sweep starts from the beginning.\n", path);
     if (!store->result)
         store->result = layout_new(plan);

@@ -1,4 +1,4 @@
-/* The result file of a measuring command, as -o, --resume and --force choose it. */
+/* The result file of a measuring command, as -o, --resume, --retry and --force choose it. */
 #pragma once
 
 #include "cli/command.h"

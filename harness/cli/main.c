@@ -76,6 +76,8 @@ static void settle_inheritance(void) {
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             _exit(EXIT_BAD_INPUT);
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGXFSZ,
+           SIG_IGN); /* a limit on a file's size should be a failed write, with a message */
 }
 
 int main(int count, char **words) {

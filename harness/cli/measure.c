@@ -12,6 +12,7 @@
 #include "results/result.h"
 #include "sweep/layout.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ const struct flag measure_flags[] = {
     {"--output", "-o", "RESULT",
      "the result file; left out, a new one under " DESTINATION_FOLDER "/"},
     {"--resume", NULL, NULL, "finish RESULT, given the same file and keys as before"},
+    {"--retry", NULL, NULL, "with --resume, also run failed and timed-out cells again"},
     {"--force", NULL, NULL, "replace RESULT if it exists"},
     {"--dry-run", NULL, NULL, "list the cells, predict the time, and run nothing"},
     {DURATION_FLAG, NULL, "RESULT",
@@ -132,10 +134,11 @@ static bool fill_result(struct store *store, const char *path, const struct plan
         command_fail(ran ? &end_error : &error);
     if (store->unsaved)
         fprintf(stderr, "This entry could not be saved: %s\n", store->unsaved);
+    g_autofree char *word = text_path_for_shell(path);
     fprintf(stderr,
             "Stopped, with every %ssample saved. To finish, run the same command with "
             "--resume -o %s\n",
-            store->unsaved ? "other " : "finished ", path);
+            store->unsaved ? "other " : "finished ", word);
     return false;
 }
 
@@ -164,12 +167,14 @@ static enum exit_status present(json_t *result, const char *path, const struct a
     fprintf(stderr, "\nThe result is in %s\n", path);
     name_timelines(result, path);
 
-    char *folder = result_path_beside(path, "", "-report");
+    g_autofree char *folder = result_path_beside(path, "", "-report");
+    g_autofree char *word = text_path_for_shell(path);
+    g_autofree char *folder_word = text_path_for_shell(folder);
     if (!command_flag(arguments, "--figures"))
-        fprintf(stderr, "To draw its tables and figures: mlpbench report %s -o %s\n", path, folder);
+        fprintf(stderr, "To draw its tables and figures: mlpbench report %s -o %s\n", word,
+                folder_word);
     else if (!output_folder(&view, folder))
         status = EXIT_BAD_INPUT;
-    free(folder);
     view_free(&view);
     json_decref(results);
     return status;
@@ -206,6 +211,8 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
     if (command_flag(arguments, "--resume") && command_flag(arguments, "--force"))
         return command_misused(arguments,
                                "--resume keeps the result and --force discards it; choose one");
+    if (command_flag(arguments, "--retry") && !command_flag(arguments, "--resume"))
+        return command_misused(arguments, "--retry needs --resume");
     struct plan plan = {0};
     struct spreading spreading = {0};
     struct error error;

@@ -17,7 +17,8 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_run = {
     .name = "run",
-    .usage = "VARIANTS [KEY=LIST]... [-o RESULT] [--resume] [--force] [--dry-run] [--figures]",
+    .usage = "VARIANTS [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
+             "         [--figures]",
     .summary = "Measure some variants without a sweep file",
     .details = "VARIANTS are names or paths, with commas between them. For example:\n"
                "  mlpbench run sequential,cublas batch=16,64 precision=all",

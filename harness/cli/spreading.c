@@ -5,7 +5,9 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "results/result.h"
+#include "results/retry.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +112,8 @@ static bool run_tasks(const struct engine *engine, struct tasks *tasks, struct e
         fprintf(stderr, "Job %s is still under way.\n", json_get_text(tasks->notes, "job", ""));
         follow(engine, tasks);
     }
+    for (size_t i = 0; tasks->retries && i < tasks->sharding.count; i++)
+        tasks->items[i].is_complete &= !tasks->items[i].has_failures;
     size_t count = count_unfinished(tasks);
     if (count == 0 || interrupt_signal())
         return true;
@@ -146,12 +150,9 @@ static void name_unfinished(const struct tasks *tasks) {
 /* With no shards to go on from, a result can only be complete already. */
 static bool is_all_there(const json_t *result, const struct plan *plan, const char *path,
                          struct error *error) {
-    json_t *index = result_index(result, error), *unused;
-    const char *key;
-    bool ok = result_is_complete(result) && json_object_size(index) == plan->count;
-    json_object_foreach (plan->positions, key, unused)
-        ok = ok && json_object_get(index, key);
-    json_decref(index);
+    bool ok = result_is_complete(result) && json_array_size(result_cells(result)) == plan->count;
+    for (size_t i = 0; ok && i < plan->count; i++)
+        ok = tasks_position(plan, json_array_get(result_cells(result), i)) != NULL;
     return ok || error_set(error,
                            "cannot resume %s: it has no shards to go on from, or is of another "
                            "sweep; --resume alone finishes it on this machine",
@@ -166,9 +167,18 @@ static bool has_results(const struct tasks *tasks) {
 }
 
 static bool fill(const struct spreading *spreading, const struct plan *plan, struct tasks *tasks,
-                 struct store *store, struct error *error) {
+                 struct store *store, const char *path, struct error *error) {
+    bool is_merged = store->result && !tasks->notes;
+    if (is_merged && !is_all_there(store->result, plan, path, error))
+        return false;
+    if (is_merged && !(tasks->retries && retry_has_work(store->result)))
+        return true;
     if (!tasks_begin(tasks, plan, choose_sharding(spreading, plan, tasks), error))
         return false;
+    if (is_merged && !tasks_deal(tasks, plan, store->result, error)) {
+        tasks_discard(tasks);
+        return false;
+    }
     if (!run_tasks(spreading->engine, tasks, error)) {
         if (!has_results(tasks) && !any_is_active(tasks))
             tasks_discard(tasks); /* so that the same command can be tried again */
@@ -188,21 +198,22 @@ enum exit_status spreading_run(const struct spreading *spreading, const struct p
                           .words = spreading->words,
                           .devices = spreading->devices,
                           .sbatch_options = spreading->sbatch_options,
+                          .retries = mode == STORE_RETRY,
                           .most_at_once = spreading->most_at_once};
     bool ok = tasks_find(&tasks, path, &error) &&
               (!tasks.notes || settle_earlier_run(&tasks, spreading->engine, path, mode, &error)) &&
-              (store->result && !tasks.notes ? is_all_there(store->result, plan, path, &error)
-                                             : fill(spreading, plan, &tasks, store, &error));
+              fill(spreading, plan, &tasks, store, path, &error);
     enum exit_status status = !ok                                 ? command_fail(&error)
                               : result_is_complete(store->result) ? EXIT_WELL
                                                                   : EXIT_FINDING;
     if (status == EXIT_FINDING) {
         if (!interrupt_signal())
             name_unfinished(&tasks);
+        g_autofree char *word = text_path_for_shell(path);
         fprintf(stderr,
                 "Every finished sample is saved. To run only what is missing, give the same "
                 "command --resume -o %s\n",
-                path);
+                word);
     }
     tasks_free(&tasks);
     return status;

@@ -17,9 +17,9 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_sweep = {
     .name = "sweep",
-    .usage = "[FILE] [KEY=LIST]... [-o RESULT] [--resume] [--force] [--dry-run] [--figures]\n"
-             "         [--shard I/N | --devices LIST | --slurm [--shards N] [-- SBATCH_OPTION...]] "
-             "[--split]",
+    .usage = "[FILE] [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
+             "         [--figures] [--split]\n"
+             "         [--shard I/N | --devices LIST | --slurm [--shards N] [-- SBATCH_OPTION...]]",
     .summary = "Measure the cells of a sweep file, and print the report's tables",
     .details =
         "Without FILE it reads ./" MEASURE_USUAL_FILE ", or else the one that came with mlpbench.\n"

@@ -6,6 +6,7 @@
 #include "cluster/merge.h"
 #include "results/cell.h"
 #include "results/result.h"
+#include "results/retry.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -73,6 +74,39 @@ bool tasks_begin(struct tasks *tasks, const struct plan *plan, struct sharding s
     return ok;
 }
 
+json_t *tasks_position(const struct plan *plan, const json_t *cell) {
+    char *key = json_to_key(cell_params(cell));
+    json_t *position = json_object_get(plan->positions, key);
+    free(key);
+    return position;
+}
+
+bool tasks_deal(struct tasks *tasks, const struct plan *plan, const json_t *result,
+                struct error *error) {
+    size_t *homes = shard_assign(plan, tasks->sharding);
+    bool ok = true;
+    for (size_t i = 0; ok && i < tasks->sharding.count; i++) {
+        json_t *share = json_copy((json_t *)result),
+               *shards = shard_describe(plan, tasks->sharding), *cell;
+        json_array_append_new(json_object_get(shards, "held"), json_integer((json_int_t)i));
+        json_object_update_new(share, json_pack("{so s[]}", "shards", shards, "cells"));
+        size_t k;
+        json_array_foreach (result_cells(result), k, cell) {
+            json_t *position = tasks_position(plan, cell);
+            json_object_set(cell, "position", position);
+            if (homes[json_integer_value(position)] == i)
+                json_array_append(result_cells(share), cell);
+        }
+        char *path = tasks_path(tasks, i, ".json");
+        ok = result_write(share, path, error);
+        free(path);
+        json_decref(share);
+    }
+    free(homes);
+    tasks_read_progress(tasks);
+    return ok;
+}
+
 void tasks_discard(struct tasks *tasks) {
     if (tasks->notes)
         file_remove_tree(tasks->folder);
@@ -93,6 +127,8 @@ char *tasks_path(const struct tasks *tasks, size_t index, const char *suffix) {
 
 void tasks_append_words(const struct tasks *tasks, json_t *command) {
     json_array_append_new(command, json_string("--resume"));
+    if (tasks->retries)
+        json_array_append_new(command, json_string("--retry"));
     if (tasks->sharding.splits)
         json_array_append_new(command, json_string("--split"));
     json_array_append_new(command, json_string("--"));
@@ -112,6 +148,7 @@ static void read_progress(struct task *task, const char *path) {
     json_t *result = result_read(path, &unused), *cell;
     size_t i;
     task->is_complete = result_is_complete(result);
+    task->has_failures = retry_has_work(result);
     task->cells_done = 0;
     json_array_foreach (result_cells(result), i, cell)
         task->cells_done +=

@@ -17,7 +17,7 @@ struct task {
     char ending[48]; /* as the engine tells it */
     pid_t process;   /* if it runs on this machine */
     size_t cells, cells_done;
-    bool is_complete;
+    bool is_complete, has_failures;
     double seen_bytes; /* of its result and journal, when they were last read */
 };
 
@@ -32,6 +32,7 @@ struct tasks {
     const json_t *words;   /* the file and keys */
     const json_t *devices; /* for engine_devices: a card for each shard */
     const json_t *sbatch_options;
+    bool retries;
     size_t most_at_once; /* for engine_slurm; 0 for no limit */
 };
 
@@ -54,6 +55,13 @@ bool tasks_find(struct tasks *tasks, const char *result_path, struct error *erro
 /* Makes the folder, or checks that the earlier run's is of this plan and sharding. */
 bool tasks_begin(struct tasks *tasks, const struct plan *plan, struct sharding sharding,
                  struct error *error);
+
+/* The place of a result's cell in the plan, borrowed; or NULL. */
+json_t *tasks_position(const struct plan *plan, const json_t *cell);
+
+/* Gives each task its share of a complete result of this plan, to go on from. */
+bool tasks_deal(struct tasks *tasks, const struct plan *plan, const json_t *result,
+                struct error *error);
 
 bool tasks_save_notes(const struct tasks *tasks, struct error *error);
 

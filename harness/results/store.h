@@ -9,6 +9,7 @@ enum store_mode {
     STORE_NEW,     /* refuse if there is a result already */
     STORE_REPLACE, /* --force */
     STORE_RESUME,  /* read the result, if there is one */
+    STORE_RETRY,   /* the same, for a caller that will reopen its failed cells */
 };
 
 /* With only `result` set, it is a store in memory, which writes nothing. */

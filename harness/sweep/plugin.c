@@ -98,7 +98,7 @@ static bool ask_worker(struct plugin *plugin, struct process *process, struct er
     enum process_outcome outcome = process_command(process, COMMAND_DESCRIBE);
     if (outcome == PROCESS_DONE)
         outcome = process_end(process);
-    if (outcome == PROCESS_NOT_A_PLUGIN)
+    if (outcome == PROCESS_NOT_A_PLUGIN || outcome == PROCESS_MACHINE_FAULT)
         return error_set(error, "%s", process->reason.text);
     if (outcome == PROCESS_INTERRUPTED)
         return error_set(error, "interrupted");

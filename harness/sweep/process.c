@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "results/cell.h"
 #include "results/fingerprint.h"
@@ -21,6 +23,9 @@ enum { TICK_MS = 50, SCHEDULER_MS = 2000, NO_STATUS = -1 };
 /* How long a launcher may take to notice that rank 0 is gone. */
 #define LAUNCHER_PATIENCE_S 5
 
+/* How many timeouts a stopped worker is waited for. */
+#define STOP_PATIENCE 5
+
 enum event { EVENT_ARRIVAL, EVENT_REPLY, EVENT_EXIT };
 
 const char *process_text(char *field, size_t size) {
@@ -32,6 +37,25 @@ const char *process_status(enum process_outcome outcome) {
     if (outcome == PROCESS_DECLINED)
         return STATUS_SKIPPED;
     return outcome == PROCESS_TIMED_OUT ? STATUS_TIMEOUT : STATUS_FAILED;
+}
+
+/* By their words, which survive a plugin, its libraries, Python and a launcher, as errno does not.
+ */
+bool process_name_shortage(struct error *error) {
+    static const char *const shortages[][2] = {
+        {"Too many open files", "descriptors (ulimit -n)"},
+        {"Resource temporarily unavailable", "processes or threads (ulimit -u, -v)"},
+        {"can't start new thread", "processes or threads (ulimit -u, -v)"},
+        {"failed to map segment", "address space (ulimit -v)"},
+        {"File too large", "room in a file (ulimit -f)"},
+        {"No space left on device", "disk space"},
+        {"Disk quota exceeded", "disk quota"},
+    };
+    for (size_t i = 0; i < COUNT_OF(shortages); i++)
+        if (strstr(error->text, shortages[i][0]))
+            return !error_set(error, "the machine is short of %s: %s", shortages[i][1],
+                              error->text);
+    return false;
 }
 
 double process_usual_memory_bytes(void) {
@@ -48,6 +72,11 @@ static void close_door(struct process *process) {
     process->door = -1;
 }
 
+static void note_pause(struct process *process) {
+    process->was_paused = true;
+    process->limits.started_s = clock_now_s();
+}
+
 /* Keeps the end of what the worker prints, which often says why it died. False at the end of it. */
 static bool read_output(struct process *process) {
     char block[PROCESS_TAIL_BYTES], *tail = process->output_tail;
@@ -60,6 +89,8 @@ static bool read_output(struct process *process) {
         memcpy(tail + kept, block, (size_t)size);
         tail[kept + (size_t)size] = '\0';
         process->output_bytes += (size_t)size;
+        if (memmem(block, (size_t)size, PAUSE_MESSAGE, strlen(PAUSE_MESSAGE)))
+            note_pause(process);
     }
     return size != 0;
 }
@@ -102,6 +133,13 @@ static void wait_for_the_scheduler(void) {
         usleep(1000 * TICK_MS);
 }
 
+/* `outcome`, unless the reason for it is no fault of the plugin. */
+static enum process_outcome blame(struct process *process, enum process_outcome outcome) {
+    if (interrupt_signal())
+        return PROCESS_INTERRUPTED;
+    return process_name_shortage(&process->reason) ? PROCESS_MACHINE_FAULT : outcome;
+}
+
 /* Adds what the worker was doing and the last thing that it printed to the reason. */
 static enum process_outcome explain(struct process *process, enum process_outcome outcome) {
     const char *activity = PROCESS_TEXT(reply_of(process)->activity);
@@ -121,11 +159,17 @@ static enum process_outcome explain(struct process *process, enum process_outcom
 
 static enum process_outcome explain_death(struct process *process, int status) {
     struct error *reason = &process->reason;
+    const char *told = strstr(process->output_tail, MACHINE_MESSAGE);
+    if (told) {
+        told += strlen(MACHINE_MESSAGE);
+        error_format(reason, "%.*s", (int)strcspn(told, "\n"), told);
+        return blame(process, PROCESS_MACHINE_FAULT);
+    }
     if (process->role && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_LAUNCHER) {
         char *words = launch_last_words(process->output_tail);
         error_format(reason, "%s", text_make_printable(words));
         free(words);
-        return PROCESS_DECLINED;
+        return blame(process, PROCESS_DECLINED);
     }
     if (status == NO_STATUS)
         error_format(reason, "its processes were killed");
@@ -140,7 +184,30 @@ static enum process_outcome explain_death(struct process *process, int status) {
     else
         error_format(reason, "it crashed with signal %d (%s)", WTERMSIG(status),
                      strsignal(WTERMSIG(status)));
-    return explain(process, PROCESS_FAILED);
+    return blame(process, explain(process, PROCESS_FAILED));
+}
+
+static bool is_stopped_in(const struct procfs_entry *entry, pid_t session) {
+    return entry->is_stopped && entry->session == session;
+}
+
+static enum process_outcome check_time(struct process *process) {
+    const struct process_limits *limits = &process->limits;
+    double now_s = clock_now_s(); /* first, so that a pause which it includes is counted below */
+    bool was_stopped = process->is_stopped, is_late = now_s - limits->started_s > limits->timeout_s;
+    process->is_stopped = is_late && procfs_any(is_stopped_in, process->keeper);
+    int pauses = interrupt_pauses();
+    if (pauses != process->pauses_seen || (was_stopped && !process->is_stopped)) {
+        process->pauses_seen = pauses;
+        note_pause(process);
+    } else if (is_late && !process->is_stopped) {
+        error_format(&process->reason, "it passed the timeout of %g s", limits->timeout_s);
+        return PROCESS_TIMED_OUT;
+    } else if (now_s - limits->started_s > STOP_PATIENCE * limits->timeout_s) {
+        error_format(&process->reason, "it was stopped by a signal, and never continued,");
+        return PROCESS_MACHINE_FAULT;
+    }
+    return PROCESS_DONE;
 }
 
 /* PROCESS_DONE if the worker is within its limits. */
@@ -160,11 +227,7 @@ static enum process_outcome check_limits(struct process *process, bool waiting) 
                      limits->most_memory_bytes / 0x1p20);
         return PROCESS_FAILED;
     }
-    if (clock_now_s() - limits->started_s > limits->timeout_s) {
-        error_format(&process->reason, "it passed the timeout of %g s", limits->timeout_s);
-        return PROCESS_TIMED_OUT;
-    }
-    return PROCESS_DONE;
+    return check_time(process);
 }
 
 static bool admit(struct process *process) {
@@ -246,7 +309,7 @@ enum process_outcome process_command(struct process *process, enum command comma
     else
         process_end(process);
     process->reason = reason;
-    return interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
+    return blame(process, outcome);
 }
 
 void process_free(struct process *process) {

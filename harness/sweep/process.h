@@ -14,6 +14,7 @@ enum process_outcome {
     PROCESS_NOT_A_PLUGIN,
     PROCESS_FAILED,
     PROCESS_TIMED_OUT,
+    PROCESS_MACHINE_FAULT, /* which says nothing about the plugin */
     PROCESS_INTERRUPTED,
 };
 
@@ -30,6 +31,10 @@ struct process {
     struct shared_memory exchange;
     struct error reason; /* for the last outcome that was not PROCESS_DONE */
 
+    bool was_paused; /* it, or this process, was stopped and continued; the timeout began again */
+
+    int pauses_seen;      /* of interrupt_pauses() */
+    bool is_stopped;      /* when it was last looked at, which is only past the timeout */
     pid_t keeper, worker; /* 0 when it is not running */
     int commands, lifeline, output;
     const char *role; /* of the other ranks, if it was launched; otherwise NULL */
@@ -53,8 +58,11 @@ enum process_outcome process_end(struct process *process);
 /* Kills the worker, if it is running, and all that it started. */
 void process_free(struct process *process);
 
-/* The status that a cell gets for an outcome other than PROCESS_DONE. */
+/* The status that a cell gets for an outcome that is its plugin's doing. */
 const char *process_status(enum process_outcome outcome);
+
+/* If the message tells of something that the machine ran out of, adds what and returns true. */
+bool process_name_shortage(struct error *error);
 
 /* The memory limit when max_memory is not given. */
 double process_usual_memory_bytes(void);

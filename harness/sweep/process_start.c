@@ -1,10 +1,11 @@
+#include "base/interrupt.h"
 #include "base/prefix.h"
 #include "base/program.h"
 #include "sweep/process.h"
+#include "worker/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,19 +17,26 @@ static int spawn(pid_t *child, char *const arguments[], const int sources[FD_END
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     /* Through higher numbers, since a source may have the number that another one is to get. */
-    int moved[FD_END];
+    int moved[FD_END], cause = 0;
     for (int i = 0; i < FD_END; i++) {
         moved[i] = sources[i] < 0 ? -1 : fcntl(sources[i], F_DUPFD_CLOEXEC, FD_END);
         if (moved[i] >= 0)
             posix_spawn_file_actions_adddup2(&actions, moved[i], i);
+        else if (sources[i] >= 0)
+            cause = errno;
     }
     posix_spawnattr_t attributes;
-    sigset_t all;
+    sigset_t all, endings;
     sigfillset(&all);
+    sigemptyset(&endings);
+    signals_add_endings(&endings);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-    int cause = posix_spawn(child, arguments[0], &actions, &attributes, arguments, environ);
+    posix_spawnattr_setsigmask(&attributes, &endings);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    if (!cause)
+        cause = posix_spawn(child, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     for (int i = 0; i < FD_END; i++)
@@ -53,6 +61,7 @@ bool process_start(struct process *process, const char *plugin_path, const struc
                    const struct launch *launch, struct error *error) {
     if (!shared_memory_create(&process->exchange, sizeof(struct exchange), error))
         return false;
+    process->pauses_seen = interrupt_pauses();
     process->role = launch ? launch->role : NULL;
     process->dataset = dataset ? dataset->memory.descriptor : -1;
     process->door = launch ? launch_open_door() : -1;
@@ -82,6 +91,7 @@ bool process_start(struct process *process, const char *plugin_path, const struc
         if (launch)
             close(process->door);
         error_format(error, "cannot start %s: %s", arguments[0], strerror(cause));
+        process_name_shortage(error);
     } else {
         process->commands = commands[0];
         process->lifeline = lifeline[0];

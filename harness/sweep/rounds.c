@@ -28,7 +28,7 @@ struct cell_state {
     struct cell_state *next_in_group;
     size_t samples;
     double spent_s;
-    bool sampling;
+    bool sampling, is_put_off;
 };
 
 /* The cells of one workload. They are judged together once none needs more samples. */
@@ -46,6 +46,8 @@ struct rounds {
     size_t cell_count, group_count, memo_bytes;
     struct sampler sampler;
     struct rounds_progress progress;
+    size_t put_off_count;
+    struct error first_fault;
 };
 
 static void tell(const struct rounds *rounds, enum rounds_event event) {
@@ -111,12 +113,25 @@ static bool record(struct rounds *rounds, json_t *members, json_t *sample, struc
     return true;
 }
 
+/* After a failure: leaves the current cell for a later run, if the others can go on. */
+static bool put_off(struct rounds *rounds, const struct error *fault) {
+    if (!rounds->sampler.is_put_off)
+        return false;
+    rounds->sampler.is_put_off = false;
+    rounds->current->is_put_off = true;
+    char *label = cell_label(rounds->current->cell, result_datasets(rounds->store->result));
+    if (rounds->put_off_count++ == 0)
+        error_format(&rounds->first_fault, "%s: %s", label, fault->text);
+    free(label);
+    return true;
+}
+
 static bool cells_agree(const struct group *group) {
     json_t **cells = memory_zeroed(group->size, sizeof(json_t *));
     size_t count = 0;
     for (const struct cell_state *state = group->first; state; state = state->next_in_group)
         if ((cell_is(state->cell, STATUS_PENDING) || cell_is(state->cell, STATUS_OK)) &&
-            !json_object_get(state->cell, "departure"))
+            !state->is_put_off && !json_object_get(state->cell, "departure"))
             cells[count++] = state->cell;
     bool agree = verdict_cells_agree(&group->first->planned->workload, cells, count);
     free(cells);
@@ -129,7 +144,7 @@ static bool judge(struct rounds *rounds, struct group *group, struct error *erro
                               .user = rounds};
     bool agree = cells_agree(group), ok = true;
     for (struct cell_state *state = group->first; ok && state; state = state->next_in_group) {
-        if (!cell_is(state->cell, STATUS_PENDING) || interrupt_signal())
+        if (!cell_is(state->cell, STATUS_PENDING) || state->is_put_off || interrupt_signal())
             continue;
         rounds->current = state;
         bool vouched = agree && !state->planned->controls.full_check &&
@@ -176,9 +191,9 @@ static bool take_sample(struct rounds *rounds, struct sample *sample, struct err
 static bool advance(struct rounds *rounds, struct cell_state *state, struct error *error) {
     struct sample sample = {0};
     rounds->current = state;
-    if (!take_sample(rounds, &sample, error))
+    if (!take_sample(rounds, &sample, error) && !put_off(rounds, error))
         return false;
-    if (!sample.members)
+    if (!sample.members && !state->is_put_off)
         return true;
     const char *stopped_by = NULL;
     if (sample.record) {
@@ -194,7 +209,7 @@ static bool advance(struct rounds *rounds, struct cell_state *state, struct erro
         state->group->sampling--;
         rounds->progress.cells_done++;
     }
-    return record(rounds, sample.members, sample.record, error) &&
+    return (state->is_put_off || record(rounds, sample.members, sample.record, error)) &&
            (state->group->sampling > 0 || judge(rounds, state->group, error));
 }
 
@@ -246,6 +261,7 @@ static bool profile_cells(struct rounds *rounds, const struct plan *plan, struct
                                  store->path, &profile, error) &&
              (!profile || record(rounds, json_pack("{sO}", "profile", profile), NULL, error));
         json_decref(profile);
+        ok = ok || put_off(rounds, error);
     }
     return ok;
 }
@@ -267,6 +283,11 @@ bool rounds_run(const struct plan *plan, struct store *store, const struct round
             ok = judge(&rounds, &rounds.groups[i], error);
     ok = ok && run_rounds(&rounds, error) &&
          (options->untimed || profile_cells(&rounds, plan, error));
+    if (ok && rounds.put_off_count > 0)
+        ok = error_set(error, "a fault of the machine left %zu cell%s pending; %s%s",
+                       rounds.put_off_count, text_plural(rounds.put_off_count),
+                       rounds.put_off_count > 1 ? "the first is " : "it is ",
+                       rounds.first_fault.text);
     sampler_free(&rounds.sampler);
     for (size_t i = 0; i < rounds.group_count; i++)
         memo_free(&rounds.groups[i].memo);

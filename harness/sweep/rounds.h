@@ -24,7 +24,8 @@ struct rounds_options {
 };
 
 /* The store's result must be laid out from `plan`. True also when interrupted: the result then has
- * cells that are still pending. */
+ * cells that are still pending. A cell that meets a fault of the machine stays pending too: the
+ * others go on, and then it fails with that fault. */
 bool rounds_run(const struct plan *plan, struct store *store, const struct rounds_options *options,
                 struct error *error);
 

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
+enum { MOST_PAUSED_ATTEMPTS = 5 };
+
 /* One worker's go at one sample. */
 struct attempt {
     struct sampler *sampler;
@@ -35,6 +38,7 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
     if (!process->keeper || !fits || is_launched)
         sampler_free(sampler);
     process->output_bytes = 0;
+    process->was_paused = false;
     process->limits =
         (struct process_limits){clock_now_s(), planned->controls.timeout_s,
                                 planned->controls.most_memory_bytes, sampler->tick, sampler->user};
@@ -202,27 +206,43 @@ static bool deserves_another_draw(const struct attempt *attempt, const json_t *c
            check_is_sharp(memo_check(attempt->memo, &attempt->planned->workload, draw + 1));
 }
 
+/* PROCESS_INTERRUPTED also if no worker can be started, which clears *ok. */
+static enum process_outcome make_attempt(struct attempt *attempt, bool *ok, struct error *error) {
+    const struct plan_cell *planned = attempt->planned;
+    *ok = loading_time(planned->loading, planned->workload.dataset, &attempt->load_s, error) &&
+          plugin_is_unchanged(planned->plugin, error) &&
+          start_worker(attempt->sampler, planned, error) && write_request(attempt, error);
+    enum process_outcome outcome = *ok ? run_phases(attempt) : PROCESS_INTERRUPTED;
+    /* An interrupt cuts the drawing of a check short, so no failure counts after one. */
+    return attempt->is_wrong && interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
+}
+
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
                   struct memo *memo, struct sample *sample, struct error *error) {
     *sample = (struct sample){0};
     const json_t *passed_draw = json_object_get(json_object_get(cell, "check_before"), "draw");
+    unsigned draw = (unsigned)json_integer_value(passed_draw) % CHECK_DRAWS, paused = 0;
     bool ok = true;
-    for (unsigned draw = (unsigned)json_integer_value(passed_draw) % CHECK_DRAWS;
-         ok && !sample->members && !interrupt_signal(); draw++) {
+    while (ok && !sample->members && !interrupt_signal()) {
         struct attempt attempt = {.sampler = sampler,
                                   .planned = planned,
                                   .memo = memo,
                                   .check = memo_check(memo, &planned->workload, draw),
                                   .scores = json_array()};
         attempt.record = json_pack("{sn ss}", "round", "started", clock_stamp_now().text);
-        ok = loading_time(planned->loading, planned->workload.dataset, &attempt.load_s, error) &&
-             plugin_is_unchanged(planned->plugin, error) && start_worker(sampler, planned, error) &&
-             write_request(&attempt, error);
-        enum process_outcome outcome = ok ? run_phases(&attempt) : PROCESS_INTERRUPTED;
-        /* An interrupt cuts the drawing of a check short, so no failure counts after one. */
-        bool counts = outcome == PROCESS_DONE ? !attempt.is_wrong || !interrupt_signal()
-                                              : outcome != PROCESS_INTERRUPTED;
-        if (counts && !deserves_another_draw(&attempt, cell, draw))
+        int pauses = interrupt_pauses();
+        enum process_outcome outcome = make_attempt(&attempt, &ok, error);
+        bool was_paused = sampler->process.was_paused || interrupt_pauses() != pauses;
+        bool counts = outcome != PROCESS_INTERRUPTED;
+        sampler->is_put_off = outcome == PROCESS_MACHINE_FAULT ||
+                              (counts && was_paused && ++paused == MOST_PAUSED_ATTEMPTS);
+        if (outcome == PROCESS_MACHINE_FAULT)
+            ok = error_set(error, "%s", sampler->process.reason.text);
+        else if (sampler->is_put_off)
+            ok = error_set(error, "it was stopped and continued in %u attempts running", paused);
+        else if (counts && !was_paused && deserves_another_draw(&attempt, cell, draw))
+            draw++;
+        else if (counts && !was_paused)
             conclude(&attempt, outcome, draw, sample);
         json_decref(attempt.record);
         json_decref(attempt.scores);

@@ -14,12 +14,13 @@ struct sampler {
     void (*tick)(void *user);
     void *user;
 
+    bool is_put_off; /* the last call failed for a fault that other cells may escape */
     struct process process;
     const struct plugin *plugin; /* of the running worker */
     const struct dataset *dataset;
 };
 
-/* The caller owns the references. If `members` is NULL, the program was interrupted. */
+/* The caller owns the references. If `members` is NULL, there is no sample. */
 struct sample {
     json_t *members; /* to set in the cell; they include a status if the cell is over */
     json_t *record;  /* to append to its samples, or NULL */
@@ -28,7 +29,8 @@ struct sample {
     bool used_gpu;
 };
 
-/* `cell` is the result's cell so far. Fails only if no worker can be started at all. */
+/* `cell` is the result's cell so far. A sample that was stopped and continued is taken again. Fails
+ * only for a fault of the machine, which leaves the cell as it is. */
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
                   struct memo *memo, struct sample *sample, struct error *error);
 

@@ -1,6 +1,7 @@
 #include "sweep/sample_record.h"
 
 #include "base/text.h"
+#include "results/fingerprint.h"
 #include "sweep/process.h"
 #include "workload/units.h"
 
@@ -89,6 +90,8 @@ void sample_record_fill(json_t *record, struct reply *reply, const struct exchan
     fill_score(record, arrays, workload, memo);
     fill_traffic(record, reply);
     json_object_set_new(record, "peak_host_bytes", json_integer(reply->peak_host_bytes));
+    json_object_set_new(record, "usable_cores",
+                        json_integer((json_int_t)fmin(reply->cores, fingerprint_quota_cores())));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
         set_number(json_ensure_object(record, "metrics"), PROCESS_TEXT(reply->metrics[i].name),
                    reply->metrics[i].value);

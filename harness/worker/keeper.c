@@ -1,14 +1,12 @@
 #include "worker/keeper.h"
 
+#include "base/procfs.h"
 #include "worker/protocol.h"
+#include "worker/signals.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -17,36 +15,18 @@
 
 enum { LAUNCHER_PATIENCE_MS = 5000 };
 
-static pid_t parent_of(pid_t process) {
-    char path[64], line[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", process);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
-    ssize_t size = read(file, line, sizeof line - 1);
-    close(file);
-    const char *name_end = size > 0 ? strrchr(line, ')') : NULL; /* "pid (name) S ppid" */
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* Only this process can reap its children, so their ids cannot be reused under it. */
-static void kill_children(void) {
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return;
-    for (struct dirent *entry; (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && parent_of(process) == getpid())
-            kill(process, SIGKILL);
-    }
-    closedir(processes);
+static bool kill_if_child(const struct procfs_entry *entry, pid_t keeper) {
+    if (entry->parent == keeper)
+        kill(entry->id, SIGKILL);
+    return false;
 }
 
 /* Each child that dies hands its own children to this process, for the next turn. */
 static void end_descendants(void) {
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
         if (ended == 0) {
-            kill_children();
+            procfs_any(kill_if_child, getpid());
             usleep(1000);
         }
     }
@@ -65,6 +45,7 @@ static void wait_for_an_end(pid_t worker, const sigset_t *signals) {
         if (poll(watched, 2, -1) > 0 && watched[1].revents &&
             read(arrivals, &arrival, sizeof arrival) < 0)
             break;
+    signals_tell((int)arrival.ssi_signo, (pid_t)arrival.ssi_pid);
 }
 
 _Noreturn static void keep(pid_t worker, const sigset_t *signals, bool is_launcher) {
@@ -95,17 +76,15 @@ static void volunteer_for_oom_killer(void) {
 }
 
 void keeper_start(bool is_launcher) {
-    sigset_t signals, before;
+    sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, &before);
+    signals_add_endings(&signals);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t keeper = getpid(), worker = fork();
     if (worker < 0) {
-        perror("cannot start a worker process");
+        perror(MACHINE_MESSAGE "cannot start a worker process");
         _exit(EXIT_FAILURE);
     }
     if (worker > 0)
@@ -116,6 +95,5 @@ void keeper_start(bool is_launcher) {
     if (getppid() != keeper)
         _exit(EXIT_FAILURE);
     close(FD_LIFELINE);
-    sigprocmask(SIG_SETMASK, &before, NULL);
     volunteer_for_oom_killer();
 }

@@ -8,6 +8,6 @@
 
 #include <stdbool.h>
 
-/* Forks, and returns in the worker only. A worker that is a launcher is first asked to end, since
- * only it can clear up after its ranks on other machines. */
+/* Forks, and returns in the worker only, with signals blocked. A worker that is a launcher is first
+ * asked to end, since only it can clear up after its ranks on other machines. */
 void keeper_start(bool is_launcher);

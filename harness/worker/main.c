@@ -1,14 +1,17 @@
 /* mlpbench-worker: the only program that loads a plugin. It links nothing but the C library, so
  * that none of the parent's libraries can lend symbols to a plugin: GSL has a slow cblas_sgemm of
  * its own, for one. */
+#include "base/memory.h"
 #include "worker/keeper.h"
 #include "worker/launching.h"
 #include "worker/loader.h"
 #include "worker/phases.h"
 #include "worker/services.h"
+#include "worker/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,11 +20,17 @@
 
 static struct descriptors descriptors = {FD_COMMANDS, FD_EXCHANGE, FD_DATASET};
 
-static bool attach_dataset(struct dataset *dataset) {
-    if (!shared_memory_attach(&dataset->memory, descriptors.dataset, false))
-        return services_refuse(REPLY_FAILED, "cannot map the dataset: %s", strerror(errno));
-    dataset_point(dataset);
-    return true;
+_Noreturn static void run_out_of_memory(void) {
+    fputs(MACHINE_MESSAGE "the worker has no memory for its own needs\n", stderr);
+    _exit(EXIT_FAILURE);
+}
+
+static void attach(struct shared_memory *memory, int descriptor, bool writable) {
+    if (shared_memory_attach(memory, descriptor, writable))
+        return;
+    perror(errno == ENOMEM ? MACHINE_MESSAGE "cannot map shared memory"
+                           : "cannot map shared memory");
+    _exit(EXIT_FAILURE);
 }
 
 static void obey(struct phases *phases, char command) {
@@ -30,8 +39,9 @@ static void obey(struct phases *phases, char command) {
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
         break;
     case COMMAND_PREPARE:
-        if (attach_dataset(&phases->dataset))
-            phases_prepare(phases);
+        attach(&phases->dataset.memory, descriptors.dataset, false);
+        dataset_point(&phases->dataset);
+        phases_prepare(phases);
         break;
     case COMMAND_TRAIN:
         phases_train(phases);
@@ -58,6 +68,7 @@ static bool receive(char *command) {
 /* Returns in the worker only. */
 static void start(int count, char **arguments) {
     if (count == 5 && strcmp(arguments[1], WORKER_JOIN) == 0) {
+        signals_watch();
         descriptors = launching_join(arguments[2], arguments[3], arguments[4]);
         return;
     }
@@ -69,21 +80,25 @@ static void start(int count, char **arguments) {
     for (int descriptor = FD_COMMANDS; descriptor < FD_END; descriptor++)
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     keeper_start(launches);
+    signals_watch();
     if (launches)
         launching_exec(arguments + 2);
 }
 
 int main(int count, char **arguments) {
+    memory_on_exhaustion(run_out_of_memory);
     start(count, arguments);
+    cpu_set_t cores;
+    int core_count = sched_getaffinity(0, sizeof cores, &cores) == 0
+                         ? CPU_COUNT(&cores)
+                         : (int)sysconf(_SC_NPROCESSORS_ONLN);
     static struct phases phases;
     struct shared_memory exchange = {0};
     phases.plugin_path = arguments[count - 1];
     for (char command; receive(&command);) {
-        if (!shared_memory_attach(&exchange, descriptors.exchange, true)) {
-            perror("cannot map the exchange");
-            return EXIT_FAILURE;
-        }
+        attach(&exchange, descriptors.exchange, true);
         phases.exchange = exchange.bytes;
+        phases.exchange->reply.cores = core_count;
         services_reply_into(&phases.exchange->reply);
         obey(&phases, command);
         send(descriptors.commands, &command, 1, MSG_NOSIGNAL);

@@ -32,6 +32,10 @@ struct descriptors {
 #define RANK_MESSAGE "mlpbench: "
 enum { EXIT_NO_LAUNCHER = 121 };
 
+/* What any of these processes prints before a fault that is not the plugin's, and after a pause. */
+#define MACHINE_MESSAGE "mlpbench, a fault of the machine: "
+#define PAUSE_MESSAGE "mlpbench, stopped and continued"
+
 /* Brings rank 0 the exchange and the dataset. */
 union door_message {
     struct cmsghdr header;
@@ -77,6 +81,7 @@ struct reply {
     char gpu_uuid[NAME_BYTES]; /* of the card that the plugin uses, if any */
     double setup_s, evaluate_s, weights_s;
     int64_t peak_host_bytes;
+    int cores; /* in the worker's affinity, before the plugin could narrow it */
     struct {
         char name[NAME_BYTES], value[VALUE_BYTES];
     } facts[MOST_NOTES];

@@ -1,8 +1,11 @@
-/* Trains honestly, and misbehaves in some other way. Every process of it that hangs first appends
- * its id to the file named by UNRULY_PIDS, so that a test can see whether it is still there. */
+/* Trains honestly, and misbehaves in some other way. Every process of it that hangs or waits first
+ * appends its id to the file named by UNRULY_PIDS, so that a test can see whether it is still
+ * there. */
 #include "trainer.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -18,15 +21,39 @@ static bool does(const char *mishap) {
     return strcmp(job->option_values[0], mishap) == 0;
 }
 
-_Noreturn static void hang(void) {
-    signal(SIGTERM, SIG_IGN);
-    signal(SIGINT, SIG_IGN);
+static void note_own_id(void) {
     const char *path = getenv("UNRULY_PIDS");
     FILE *file = path ? fopen(path, "a") : NULL;
     if (file) {
         fprintf(file, "%d\n", getpid());
         fclose(file);
     }
+}
+
+/* Until the file named by UNRULY_GATE exists, or for two minutes. */
+static void wait_at_the_gate(void) {
+    note_own_id();
+    const char *gate = getenv("UNRULY_GATE");
+    for (int i = 0; gate && i < 12000 && access(gate, F_OK) != 0; i++)
+        usleep(10000);
+}
+
+/* Takes what `ulimit -n` and `ulimit -f` can deny it. */
+static int use_files(void) {
+    int files[100], count = 0;
+    while (count < 100 && (files[count] = open(".", O_TMPFILE | O_WRONLY, 0600)) >= 0)
+        count++;
+    bool ok = count == 100 && ftruncate(files[0], 1 << 30) == 0;
+    int status = ok ? MLPBENCH_OK : job->services->fail("no file: %s", strerror(errno));
+    while (count > 0)
+        close(files[--count]);
+    return status;
+}
+
+_Noreturn static void hang(void) {
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    note_own_id();
     sleep(120); /* so that even a broken harness leaves nothing for long */
     _exit(EXIT_FAILURE);
 }
@@ -73,6 +100,12 @@ static void use_gpu(void) {
 static int misbehave(void) {
     if (does("crash"))
         raise(SIGSEGV);
+    if (does("terminate"))
+        raise(SIGTERM);
+    if (does("wait"))
+        wait_at_the_gate();
+    if (does("files"))
+        return use_files();
     if (does("abort")) {
         fputs("first words\nlast \xff words\n", stderr);
         abort();
@@ -145,7 +178,7 @@ static const struct mlpbench_option options[] = {
     {sizeof *options, "mishap",
      "none,crash,abort,exit,kill_group,write_data,hang,fork_and_hang,fork_and_go_on,fork_and_"
      "return,"
-     "flood,chatter,locale,memory,slow,fail,fail_silently,decline,gpu",
+     "flood,chatter,locale,memory,slow,fail,fail_silently,decline,gpu,terminate,wait,files",
      "none", "what to do"},
     {sizeof *options, "when", "create,train,destroy", "train", "where to do it"},
 };

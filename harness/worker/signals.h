@@ -1,0 +1,14 @@
+/* Signals that come from outside a sample, or from a limit, say nothing about its plugin. Whichever
+ * process gets one tells the parent on stderr, the one channel that every rank has. */
+#pragma once
+
+#include <signal.h>
+
+/* Those that ask a process to end. The keeper starts with them blocked. */
+void signals_add_endings(sigset_t *set);
+
+/* Tells of signal `number`, unless `sender` belongs to the sample. Safe in a handler. */
+void signals_tell(int number, pid_t sender);
+
+/* Unblocks all signals, and from now on tells of each before it has its usual effect. */
+void signals_watch(void);
