@@ -3,7 +3,7 @@
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
 GLIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
-HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lminizip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
+HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lzip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard harness/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so

@@ -5,7 +5,7 @@ set -eu
 
 packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
     libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest python3-numpy
-    libcsv-dev libmagic-dev libminizip-dev libglib2.0-dev pkgconf libpython3-dev python3-pytest-xdist"
+    libcsv-dev libmagic-dev libzip-dev libglib2.0-dev pkgconf libpython3-dev python3-pytest-xdist"
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
     texlive-latex-base poppler-utils clang-14 libclang-rt-14-dev libbenchmark-tools python3-scipy
     openmpi-bin libopenmpi-dev libzstd-dev iproute2 python3-torch"

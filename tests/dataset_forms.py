@@ -22,6 +22,12 @@ def npz(contents, save=np.savez):
     return file.getvalue()
 
 
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
 def rows(contents, part):
     images = contents[f"x_{part}"].reshape(len(contents[f"y_{part}"]), -1)
     return np.column_stack([contents[f"y_{part}"], images]).tolist()

@@ -2,15 +2,20 @@
 
 import gzip
 import io
+import resource
+import struct
 import zipfile
 
 import numpy as np
 import pytest
-from dataset_forms import arrays, csv, kaggle_header, npz, qmnist_labels, rows
+from dataset_forms import arrays, csv, kaggle_header, npy, npz, qmnist_labels, rows
 from driver import ROOT, dataset_files, idx, small, write_files
 
 ARRAYS = arrays()
 TRAIN, TEST = rows(ARRAYS, "train"), rows(ARRAYS, "test")
+HEADER = kaggle_header(TRAIN)[0]
+PIXELS = HEADER[1:]
+SORTED = np.argsort(HEADER)[::-1]
 
 
 def both(write, name="{}.csv"):
@@ -48,6 +53,40 @@ def with_field(line, column, value, ending="\n"):
     return both(csv) | {"train.csv": csv(table, ending=ending)}
 
 
+def laid_out(columns, *header):
+    """Both files, with `columns(number, label, pixels)` for each row."""
+    heading = [[name for each in header for name in (PIXELS if each == "..." else [each])]]
+    return both(
+        lambda table: csv(
+            heading * bool(header) + [columns(i, row[0], row[1:]) for i, row in enumerate(table)]
+        )
+    )
+
+
+def last(_, label, pixels):
+    return [*pixels, label]
+
+
+def numbered(number, label, pixels):
+    return [number, label, *pixels]
+
+
+def with_header(test_header, order=range(21)):
+    table = [test_header, *([row[i] for i in order] for row in TEST)]
+    return {"train.csv": csv(kaggle_header(TRAIN)), "test.csv": csv(table)}
+
+
+def four(name, save, images="imgs", labels="labels"):
+    return {
+        name.format(part=key[2:], content=images if key[0] == "x" else labels): save(array)
+        for key, array in ARRAYS.items()
+    }
+
+
+def alone(array):
+    return npz({"arr_0": array}, np.savez_compressed)
+
+
 def flipped(data, place):
     return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
 
@@ -74,6 +113,23 @@ SAME = {
     "pandas numbers": both(lambda table: csv([range(21), *table])),
     "pandas both": both(lambda table: csv(with_index([range(21), *table], ""))),
     "other names": both(lambda table: csv([[f"V{i}" for i in range(21)], *table])),
+    "numbers from 1": both(lambda table: csv([range(1, 22), *table])),
+    "latin-1": both(lambda table: csv([["Données"], *table], encoding="latin-1")),
+    "unknown name first": laid_out(lambda _, label, pixels: [label, *pixels], "emotion", "..."),
+    "unknown name last": laid_out(last, "...", "character"),
+    "numbers and a name": laid_out(last, *range(20), "character"),
+    "only the label named": laid_out(last, *[""] * 20, "label"),
+    "id and unknown name": laid_out(numbered, "ID", "kind", "..."),
+    "id last": laid_out(lambda i, label, pixels: [label, *pixels, f"{i}.png"], "y", "...", "id"),
+    "index twice": laid_out(lambda i, *row: [i, *numbered(i, *row)], "", "Unnamed: 0", "y", "..."),
+    "test in another order": with_header([HEADER[i].upper() for i in SORTED], SORTED),
+    "test with no header": with_header([]),
+    "kmnist": four("kmnist-{part}-{content}.npz", alone),
+    "npy": four("{content}_{part}.npy", npy, "X", "y"),
+    "npy.gz": four("a_{part}{content}.npy.gz", npy, "X", "Y"),
+    "npy and npz": four("{part}_{content}.npy", npy) | four("{part}_{content}.npz", alone),
+    "a whole set named like a part": {"train_test_data.npz": npz(ARRAYS)},
+    "a stray array": both(csv) | {"x_train.npy": npy(ARRAYS["x_test"])},
     "savetxt": both(lambda table: savetxt(table, header="label " + "p " * 20)),
     "npz": changed(np.array),
     "compressed": {"mnist.NPZ": npz(ARRAYS, np.savez_compressed)},
@@ -124,6 +180,24 @@ BAD = [
     (with_field(3, 1, '"1'), "a quotation mark is not closed"),
     (with_field(3, 1, "1" * 200000), "a field is over the limit"),
     (with_field(3, 1, "1," * 2**20), "the row is over the limit"),
+    (laid_out(last), "train.csv: no header names the label, and it may not be column 1, since"),
+    (laid_out(lambda _, label, pixels: [0, *pixels, label]), "column 22 could well be it; to say"),
+    (laid_out(last, *range(21)), "column 21 could well be it"),
+    (laid_out(numbered), "column 2 could well be it"),
+    (laid_out(lambda i, *row: [i + 1, *last(i, *row)]), "column 22 could well be it"),
+    (laid_out(lambda i, _, pixels: [i, *pixels], "row", "..."), "it numbers the rows"),
+    (laid_out(lambda i, *row: numbered(i + 4090, *row)), "4095; to say which column is which"),
+    (laid_out(lambda _, y, pixels: [*pixels[:9], y, *pixels[9:]]), "it may not be column 1"),
+    (both(csv) | {"test.csv": laid_out(last)["test.csv"]}, "test.csv: no header names the label"),
+    (laid_out(numbered, "writer", "label", "..."), "columns 2, 'label', and 1, 'writer', are both"),
+    (laid_out(lambda i, y, pixels: [y, *pixels, y], "label", "...", "label"), "and 22, 'label'"),
+    (with_header(["label", *PIXELS[1:], "pixel20"]), "column 21, 'pixel20', matches no pixel"),
+    (with_header(["label", *PIXELS[:-1], "pixel0"]), "column 21, 'pixel0', matches no pixel"),
+    (both(lambda table: csv(table) + b"\0"), "train.csv:1: it has NUL bytes"),
+    ({"a-train-imgs.npz": alone(ARRAYS["x_train"])}, "the file of the array y_train is missing"),
+    ({"a.npz": alone(ARRAYS["x_train"])}, "files of one array each are named like"),
+    (four("{part}-{content}.npy", npy, "y", "x"), "train-x.npy: it holds labels, where images"),
+    (four("{part}-{content}.npy", lambda a: npy(a) * 2), "imgs.npy: counts disagree: data goes on"),
     ({"d.npz": WHOLE[:-30]}, "d.npz: the file is truncated or damaged"),
     ({"d.npz": flipped(WHOLE, 400)}, "x_train.npy: it is damaged: its checksum is wrong"),
     ({"d.npz": b"version https://git-lfs.github.com/spec/v1"}, "Git LFS pointer"),
@@ -148,6 +222,53 @@ BAD = [
 def test_a_bad_file_is_named_with_its_cause(mlpbench, folder, files, message):
     write_files(folder / "d", files)
     assert message in mlpbench.refuses("run", "sequential", *small("dataset=d"))
+
+
+def test_an_archive_with_the_fields_of_one_over_2_gib(mlpbench, folder, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)
+    write_files(folder, {"d.npz": npz(ARRAYS)})
+    assert len(mlpbench.cells_of("[s]\nvariant = sequential\ndataset = tiny, d.npz")) == 1
+
+
+def bomb(start, piece, mebibytes):
+    """Each member of a gzip file goes on from the last."""
+    return gzip.compress(start) + gzip.compress(piece * (2**20 // len(piece))) * mebibytes
+
+
+def declaring(count):
+    """Four .npy files, of which the first declares `count` images and is long enough for them."""
+    header = f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({count}, 1024)}}".encode()
+    start = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
+    labels = np.arange(count, dtype=np.uint8)
+    return {
+        "x_train.npy": bomb(start, b"\0", count // 1024),
+        "y_train.npy": npy(labels),
+        "x_test.npy": npy(np.zeros((2, 1024), np.uint8)),
+        "y_test.npy": npy(labels[:2]),
+    }
+
+
+ROW = b"1" + b",0" * 784 + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: declaring(2**20), "x_train.npy: it needs another 1028 MiB of memory"),
+        (lambda: declaring(2**24 + 1), "x_train.npy: absurd header: 16777217 images"),
+        (lambda: both(csv) | {"train.csv": bomb(b"", ROW, 4000)}, "of memory, and the machine"),
+        (lambda: both(csv) | {"train.csv": bomb(b"", ROW, 40000)}, "or 16 GiB of pixels"),
+        (lambda: both(csv) | {"train.csv": bomb(ROW, b" " * 1023 + b"\n", 4000)}, "are mostly blank"),
+    ],
+)
+def test_a_file_that_expands_too_far_is_refused_early(optimized, folder, make, message):
+    write_files(folder / "d", make())
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
+
+    done = optimized("run", "sequential", "dataset=d", status=2, preexec_fn=limit)
+    assert message in done.stderr and "./d/" in done.stderr
 
 
 def test_mnist_is_known_in_every_form_and_trains_alike(optimized, folder):

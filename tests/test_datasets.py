@@ -70,7 +70,7 @@ def test_every_layout_is_the_same_dataset(mlpbench, folder, files, location):
         ({LABELS: idx((40,), b"\xff" * 40)}, "the training labels are all the same (255)"),
         ({TEST_LABELS: idx((21,), bytes(21))}, "the test labels are all the same (0)"),
         ({TEST_LABELS: idx((21,), bytes(20) + b"\7")}, "class 7, which the training labels lack"),
-        ({LABELS: idx((40,), b"\xff" * 80, 0x0B)}, "has the label -1"),
+        ({LABELS: idx((40,), b"\xff" * 80, 0x0B)}, f"{LABELS}: item 0 has -1, and a label"),
         ({TEST_LABELS: None}, f"the file {TEST_LABELS} is missing"),
         ({IMAGES + ".gz": FILES[IMAGES][:-1]}, "should be copies but differ"),
         (dict.fromkeys(FILES) | {"readme": b""}, "no IDX files there"),

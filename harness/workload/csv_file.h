@@ -2,14 +2,16 @@
  * takes. Every error starts with its path. */
 #pragma once
 
+#include "workload/csv_columns.h"
 #include "workload/dataset.h"
 
 struct csv_file {
     struct dataset_part images;
-    uint32_t inputs;
+    struct csv_columns columns;
 };
 
-/* `inputs` is what the training images have, or 0 if these are those. Release with csv_file_free(),
- * whatever it returns. */
-bool csv_file_read(struct csv_file *file, const char *path, uint32_t inputs, struct error *error);
+/* `training` is NULL for the training file itself. Release with csv_file_free(), whatever it
+ * returns. */
+bool csv_file_read(struct csv_file *file, const char *path, const struct csv_columns *training,
+                   struct error *error);
 void csv_file_free(struct csv_file *file);

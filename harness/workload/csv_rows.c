@@ -1,21 +1,21 @@
 #include "workload/csv_rows.h"
 
+#include "base/decoder.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "workload/dataset.h"
 #include "workload/stream.h"
 
 #include <csv.h>
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 enum {
     BLOCK_BYTES = 1 << 16,
     MOST_FIELD_BYTES = 1 << 16,
     MOST_FIELDS = DATASET_MOST_PIXELS + 2, /* with a label and an index */
+    MOST_TEXT_BYTES = 100,
+    MOST_BYTES_A_FIELD = 128, /* on average */
+    TELLING_BYTES = 64 << 20, /* enough to judge the rest of a file by */
 };
 
 struct splitter {
@@ -23,27 +23,18 @@ struct splitter {
     void *user;
     struct error *error;
     bool ok, runs_of_spaces, follows_return;
-    size_t column, room;
+    size_t column, room, all_fields;
     struct csv_row row;
 };
 
-static enum csv_rows_kind kind_of_text(const char *text) {
-    static const struct {
-        const char *name;
-        enum csv_rows_kind kind;
-    } known[] = {
-        {"label", CSV_ROWS_LABEL_NAME}, {"labels", CSV_ROWS_LABEL_NAME},
-        {"class", CSV_ROWS_LABEL_NAME}, {"target", CSV_ROWS_LABEL_NAME},
-        {"digit", CSV_ROWS_LABEL_NAME}, {"y", CSV_ROWS_LABEL_NAME},
-        {"id", CSV_ROWS_INDEX_NAME},    {"imageid", CSV_ROWS_INDEX_NAME},
-        {"index", CSV_ROWS_INDEX_NAME}, {"unnamed: 0", CSV_ROWS_INDEX_NAME},
-        {"1x1", CSV_ROWS_PIXEL_NAME},
-    };
-    text += strspn(text, "# "); /* NumPy writes its header as a comment */
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strcasecmp(text, known[i].name) == 0)
-            return known[i].kind;
-    return strncasecmp(text, "pixel", 5) == 0 ? CSV_ROWS_PIXEL_NAME : CSV_ROWS_TEXT;
+char **csv_rows_spell(const struct csv_row *row) {
+    char **texts = memory_zeroed(row->count + 1, sizeof *texts);
+    for (size_t i = 0, next = 0; i < row->count; i++)
+        texts[i] =
+            row->fields[i] >= 0
+                ? text_format("%d", row->fields[i])
+                : text_copy(row->fields[i] == CSV_ROWS_EMPTY ? "" : row->texts->pdata[next++]);
+    return texts;
 }
 
 static int32_t value_of(char *text, size_t size) {
@@ -53,15 +44,13 @@ static int32_t value_of(char *text, size_t size) {
         value = value * 10 + (text[digits] - '0');
     if (size > 0 && digits == size)
         return value;
-    if (strlen(text) != size)
-        return CSV_ROWS_TEXT;
     text = text_trim(text);
     if (!*text)
         return CSV_ROWS_EMPTY;
     char *end;
     double number = strtod(text, &end);
     if (*end || strpbrk(text, "xX")) /* "0x1" is a pixel's name */
-        return kind_of_text(text);
+        return CSV_ROWS_TEXT;
     return number >= 0 && number <= INT32_MAX && number == floor(number) ? (int32_t)number
                                                                          : CSV_ROWS_OTHER_NUMBER;
 }
@@ -83,10 +72,9 @@ static void take_field(void *text, size_t size, void *user) {
         self->room = 2 * self->room + 1024;
         row->fields = memory_resize(row->fields, self->room, sizeof *row->fields);
     }
-    if (value < CSV_ROWS_EMPTY && !row->odd_text[0]) {
-        snprintf(row->odd_text, sizeof row->odd_text, "%s", (const char *)text);
-        row->odd_column = self->column;
-    }
+    if (value < CSV_ROWS_EMPTY)
+        g_ptr_array_add(row->texts,
+                        g_utf8_make_valid(text, (gssize)strnlen(text, MOST_TEXT_BYTES)));
     row->fields[self->column++] = value;
     if (value != CSV_ROWS_EMPTY)
         row->count = self->column;
@@ -99,16 +87,17 @@ static void take_row(int ending, void *user) {
         self->ok = self->take(self->user, &self->row, self->error);
     self->row.line += self->ok && !ends_crlf;
     self->follows_return = ending == '\r';
+    self->all_fields += self->row.count;
     self->column = self->row.count = 0;
-    self->row.odd_text[0] = '\0';
+    g_ptr_array_set_size(self->row.texts, 0);
 }
 
 /* The first that is about as common as any, so that decimal commas and padding do not win. */
-static unsigned char separator_of(const char *block, size_t size) {
+static unsigned char separator_of(const char *text) {
     static const unsigned char separators[] = "\t;|,";
     size_t counts[UINT8_MAX + 1] = {0}, most = 0;
-    for (size_t i = 0; i < size; i++)
-        counts[(unsigned char)block[i]]++;
+    for (; *text; text++)
+        counts[(unsigned char)*text]++;
     for (const unsigned char *each = separators; *each; each++)
         most = counts[*each] > most ? counts[*each] : most;
     for (const unsigned char *each = separators; *each && 16 * most > counts[' ']; each++)
@@ -117,26 +106,8 @@ static unsigned char separator_of(const char *block, size_t size) {
     return ' ';
 }
 
-static int is_never_space(unsigned char letter) {
-    (void)letter;
-    return 0;
-}
-
-static int is_space(unsigned char letter) {
-    return letter == ' ';
-}
-
-/* Nothing outside ASCII means anything here, so UTF-16 need only be narrowed. */
-static size_t narrow(char *block, size_t size, bool big_endian) {
-    for (size_t i = 0; i < size / 2; i++) {
-        char low = block[2 * i + big_endian], high = block[2 * i + !big_endian];
-        block[i] = (char)(high || !isascii(low) ? '?' : low);
-    }
-    return size / 2;
-}
-
-static bool parse_block(struct csv_parser *parser, struct splitter *self, const char *block,
-                        size_t size) {
+static bool parse_block(struct csv_parser *parser, struct splitter *self, const char *block) {
+    size_t size = strlen(block);
     if (csv_parse(parser, block, size, take_field, take_row, self) != size && self->ok)
         return error_set(self->error, "a quotation mark is out of place");
     return self->ok && (csv_get_buffer_size(parser) <= MOST_FIELD_BYTES ||
@@ -146,24 +117,26 @@ static bool parse_block(struct csv_parser *parser, struct splitter *self, const 
                                   MOST_FIELD_BYTES));
 }
 
-static bool parse(struct csv_parser *parser, struct splitter *self, gzFile stream, char *block) {
-    size_t size = gzfread(block, 1, BLOCK_BYTES, stream);
-    const char *mistake = stream_mistaken_for(block);
-    if (mistake)
-        return error_set(self->error, "not a CSV file: %s", mistake);
-    bool big_endian = strncmp(block, "\xfe\xff", 2) == 0;
-    bool wide = big_endian || strncmp(block, "\xff\xfe", 2) == 0;
-    size_t mark = wide ? 1 : strncmp(block, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (bool first = true; size > 0; first = false, mark = 0) {
-        size = wide ? narrow(block, size, big_endian) : size;
-        if (first) {
-            csv_set_delim(parser, separator_of(block, size));
-            self->runs_of_spaces = csv_get_delim(parser) == ' ';
-            csv_set_space_func(parser, self->runs_of_spaces ? is_never_space : is_space);
-        }
-        if (!parse_block(parser, self, block + mark, size - mark))
-            return false;
+static bool parse(struct csv_parser *parser, struct splitter *self, struct decoder *decoder,
+                  gzFile stream, size_t file_bytes) {
+    char block[BLOCK_BYTES + 1] = "";
+    for (size_t done = 0, size = BLOCK_BYTES; size == BLOCK_BYTES; done += size) {
         size = gzfread(block, 1, BLOCK_BYTES, stream);
+        if (done == 0 && stream_mistaken_for(block))
+            return error_set(self->error, "not a CSV file: %s", stream_mistaken_for(block));
+        g_autofree char *text = decoder_next(decoder, block, size, size < BLOCK_BYTES, self->error);
+        if (!text)
+            return false;
+        if (done == 0) {
+            csv_set_delim(parser, separator_of(text));
+            self->runs_of_spaces = csv_get_delim(parser) == ' ';
+        }
+        if (done > TELLING_BYTES && file_bytes)
+            self->row.share_read = (double)gzoffset(stream) / (double)file_bytes;
+        if (done > TELLING_BYTES + MOST_BYTES_A_FIELD * self->all_fields)
+            return error_set(self->error, "its first %zu MiB are mostly blank", done >> 20);
+        if (!parse_block(parser, self, text))
+            return false;
     }
     if (csv_fini(parser, take_field, take_row, self) != 0)
         return error_set(self->error, "a quotation mark is not closed");
@@ -175,16 +148,19 @@ bool csv_rows_read(const char *path,
                    void *user, struct error *error) {
     gzFile stream = stream_open(path, error);
     if (!stream)
-        return false;
-    struct splitter self = {take, user, error, .ok = true, .row.line = 1};
+        return error_locate(error, path);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    struct splitter self = {take, user, error, .ok = true,
+                            .row = {.line = 1, .texts = texts, .share_read = 1}};
+    struct decoder decoder = {0};
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_APPEND_NULL);
-    char *block = memory_zeroed(BLOCK_BYTES + 1, 1);
-    bool ok = parse(&parser, &self, stream, block) ||
+    bool ok = parse(&parser, &self, &decoder, stream, stream_file_bytes(path)) ||
               error_set(error, "%s:%zu: %s", path, self.row.line, error->text);
-    ok = stream_is_sound(stream, path, error) && ok; /* a cut stream is why a row was short */
-    free(block);
+    if (!stream_is_sound(stream, error)) /* a cut stream is why a row was short */
+        ok = error_locate(error, path);
     free(self.row.fields);
+    decoder_free(&decoder);
     csv_free(&parser);
     gzclose(stream);
     return ok;

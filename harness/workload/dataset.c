@@ -1,5 +1,7 @@
 #include "workload/dataset.h"
 
+#include "base/headroom.h"
+
 #include <string.h>
 
 static const char mnist_checksum[] =
@@ -18,12 +20,22 @@ bool dataset_check_limits(double count, double values, const char *shape, struct
                      shape, DATASET_MOST_GIB);
 }
 
+bool dataset_check_memory(double bytes, struct error *error) {
+    double left = bytes < 0x1p20 ? bytes : headroom_bytes("/");
+    return bytes <= left ||
+           error_set(error,
+                     "it needs another %.0f MiB of memory, and the machine, the cgroup and "
+                     "`ulimit -v` leave %.0f MiB",
+                     bytes / 0x1p20, left / 0x1p20);
+}
+
 bool dataset_create(struct dataset *dataset, uint32_t inputs, uint32_t train_count,
                     uint32_t test_count, struct error *error) {
     *dataset = (struct dataset){0};
     struct dataset_header header = {inputs, 0, train_count, test_count};
     size_t size = sizeof header + ((size_t)train_count + test_count) * (sizeof(uint32_t) + inputs);
-    if (!shared_memory_create(&dataset->memory, size, error))
+    if (!dataset_check_memory((double)size, error) ||
+        !shared_memory_create(&dataset->memory, size, error))
         return false;
     memcpy(dataset->memory.bytes, &header, sizeof header);
     dataset_point(dataset);

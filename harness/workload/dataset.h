@@ -51,6 +51,9 @@ static inline void dataset_point(struct dataset *dataset) {
 /* For a header that declares `count` items, each of `values` in the shape "28x28". */
 bool dataset_check_limits(double count, double values, const char *shape, struct error *error);
 
+/* Whether so much more is to be had. Taking it anyway would end in a kill, with no message. */
+bool dataset_check_memory(double bytes, struct error *error);
+
 /* A source calls dataset_create(), fills in the labels and pixels, and calls dataset_finish(),
  * which counts the classes, refuses labels that make no sense and makes the block read-only.
  * Release with dataset_free(), whatever they return. */

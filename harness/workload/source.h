@@ -3,10 +3,11 @@
 
 #include "workload/dataset.h"
 
-/* In order of preference, where one folder has several. */
-enum source_form { SOURCE_IDX, SOURCE_NPZ, SOURCE_CSV, SOURCE_FORMS };
+/* In order of preference, where one folder has several. SOURCE_NPZ is one archive of four arrays,
+ * and SOURCE_NPY four .npy or .npz files of one array each. */
+enum source_form { SOURCE_IDX, SOURCE_NPZ, SOURCE_CSV, SOURCE_NPY, SOURCE_FORMS };
 
-/* A CSV file has its own labels, and a .npz file has everything: those roles have no path. */
+/* A CSV file has its own labels, and SOURCE_NPZ has everything in one: those roles have no path. */
 enum source_role {
     SOURCE_TRAIN,
     SOURCE_TRAIN_LABELS,

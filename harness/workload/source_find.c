@@ -2,36 +2,39 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "workload/idx_file.h"
-#include "workload/source.h"
+#include "workload/npz_file.h"
 #include "workload/stream.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <regex.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
+#include <glib.h>
 #include <unistd.h>
 
 /* Deep enough for torchvision's data/MNIST/raw/. */
 enum { MOST_DEPTH = 2, MOST_FOLDERS = 1000 };
 
-/* A pattern's groups are the prefix, and where a form has them, the part and the content. */
+#define PART "(?<part>train|t10k|test)"
+#define CONTENT "(?:images?|imgs?|data|x|(?<labels>labels?|lbls?|y))"
+
+/* A pattern's first group is the prefix. */
 static const struct {
     const char *pattern, *usual_names[SOURCE_ROLES];
 } forms[SOURCE_FORMS] = {
-    [SOURCE_IDX] = {"^(.*)(train|t10k|test)[-_.](images|labels)([-_.]idx[1-4][-_.](ubyte|short|int)"
-                    ")?(\\.gz)?$",
+    [SOURCE_IDX] = {"^(.*)" PART "[-_.](images|(?<labels>labels))"
+                    "([-_.]idx[1-4][-_.](ubyte|short|int))?(\\.gz)?$",
                     {"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte",
                      "t10k-labels-idx1-ubyte"}},
     [SOURCE_NPZ] = {"^(.*)\\.npz$", {"mnist.npz"}},
-    [SOURCE_CSV] = {"^(.*)(train|t10k|test)()([-_ ][a-z0-9]+)?\\.[ct]sv(\\.gz|\\.zip)?$",
+    [SOURCE_CSV] = {"^(.*)" PART "([-_ ][a-z0-9]+)?\\.[ct]sv(\\.gz|\\.zip)?$",
                     {[SOURCE_TRAIN] = "train.csv", [SOURCE_TEST] = "test.csv"}},
+    [SOURCE_NPY] = {"^(.*?)(?:" PART "[-_.]?" CONTENT "|(?<![a-z])" CONTENT "[-_.]?" PART
+                    ")\\.np(y|y\\.gz|z)$",
+                    {"of the array x_train", "of the array y_train", "of the array x_test",
+                     "of the array y_test"}},
 };
 
 struct search {
-    regex_t patterns[SOURCE_FORMS];
+    GRegex *patterns[SOURCE_FORMS];
     char *prefix;               /* the one asked for, or NULL */
     json_t *sets[SOURCE_FORMS]; /* folder and prefix -> an array of paths for each role */
     json_t *queue;              /* folders still to look in */
@@ -44,14 +47,19 @@ struct naming {
     int prefix_length;
 };
 
-static struct naming naming_of(const struct search *search, const char *name) {
-    regmatch_t parts[4];
-    for (enum source_form form = 0; form < SOURCE_FORMS; form++) {
-        if (regexec(&search->patterns[form], name, COUNT_OF(parts), parts, 0) != 0)
+/* Backwards, since a .npz file that is named for one array may or may not be the whole set. */
+static struct naming naming_of(const struct search *search, const char *path) {
+    for (enum source_form form = SOURCE_FORMS; form-- > 0;) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(search->patterns[form], file_name_of(path), 0, &match) ||
+            (form == SOURCE_NPY && npz_file_is_named(path) && npz_file_has_several(path)))
             continue;
-        bool test = parts[2].rm_so >= 0 && strncasecmp(name + parts[2].rm_so, "train", 5) != 0;
-        bool labels = parts[3].rm_so >= 0 && strncasecmp(name + parts[3].rm_so, "labels", 6) == 0;
-        return (struct naming){form, 2U * test + labels, parts[1].rm_eo};
+        g_autofree char *part = g_match_info_fetch_named(match, "part");
+        g_autofree char *labels = g_match_info_fetch_named(match, "labels");
+        bool test = part && strcasecmp(part, "train") != 0;
+        struct naming naming = {form, 2U * test + (labels && *labels), 0};
+        g_match_info_fetch_pos(match, 1, NULL, &naming.prefix_length);
+        return naming;
     }
     return (struct naming){.form = SOURCE_FORMS};
 }
@@ -107,7 +115,7 @@ static void scan(struct search *search, const char *folder, const char *home) {
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = text_format("%s/%s", folder, name);
-        struct naming naming = naming_of(search, name);
+        struct naming naming = naming_of(search, path);
         bool named = naming.form < SOURCE_FORMS;
         if (!file_is_folder(path)) {
             if (named)
@@ -145,7 +153,7 @@ static bool choose_copy(struct source *source, enum source_role role, const json
         const char *other = json_string_value(json_array_get(paths, i));
         bool is_its_zip = strcasecmp(other + strlen(other) - strlen(".zip"), ".zip") == 0;
         if (!is_its_zip && !stream_same_content(chosen, other) &&
-            !(source_is_labels(role) && idx_file_same_labels(chosen, other)))
+            (source->form == SOURCE_CSV || !array_same(source->form, role, chosen, other)))
             return error_set(error,
                              "%s and %s should be copies but differ, so one may be truncated; "
                              "remove the wrong one, or name the right one",
@@ -183,10 +191,11 @@ static bool choose_set(struct source *source, json_t *sets, const char *location
 /* A file stands for its set. */
 static bool find_from_file(struct source *source, struct search *search, const char *root,
                            const char *path, struct error *error) {
-    struct naming naming = naming_of(search, file_name_of(path));
+    struct naming naming = naming_of(search, path);
     if (naming.form == SOURCE_FORMS)
-        return error_set(error, "%s: a dataset's file is named like %s, mnist.npz or train.csv",
-                         path, forms[SOURCE_IDX].usual_names[0]);
+        return error_set(
+            error, "%s: a dataset's file is named like %s, mnist.npz, x_train.npy or train.csv",
+            path, forms[SOURCE_IDX].usual_names[0]);
     source->form = naming.form;
     source->paths[naming.role] = text_copy(path);
     search->prefix = text_format("%.*s", naming.prefix_length, file_name_of(path));
@@ -206,8 +215,9 @@ static bool find_in_folder(struct source *source, struct search *search, const c
                          location);
     if (access(root, R_OK | X_OK) != 0)
         return error_set(error, "%s: %s", root, strerror(errno));
-    return error_set(error, "%s: no IDX files there, such as %s, and no mnist.npz or train.csv",
-                     location, forms[SOURCE_IDX].usual_names[0]);
+    return error_set(
+        error, "%s: no IDX files there, such as %s, and no mnist.npz, x_train.npy or train.csv",
+        location, forms[SOURCE_IDX].usual_names[0]);
 }
 
 bool source_find(struct source *source, const char *location, struct error *error) {
@@ -219,12 +229,13 @@ bool source_find(struct source *source, const char *location, struct error *erro
     struct search search = {.prefix = whole || is_file ? NULL : text_copy(file_name_of(location)),
                             .queue = json_array()};
     for (size_t form = 0; form < SOURCE_FORMS; form++) {
-        regcomp(&search.patterns[form], forms[form].pattern, REG_EXTENDED | REG_ICASE);
+        search.patterns[form] = g_regex_new(
+            forms[form].pattern, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
         search.sets[form] = json_object();
     }
     bool ok = (is_file ? find_from_file : find_in_folder)(source, &search, root, location, error);
     for (size_t form = 0; form < SOURCE_FORMS; form++) {
-        regfree(&search.patterns[form]);
+        g_regex_unref(search.patterns[form]);
         json_decref(search.sets[form]);
     }
     json_decref(search.queue);

@@ -4,24 +4,30 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 gzFile stream_open(const char *path, struct error *error) {
     gzFile stream = gzopen(path, "rbe");
     if (stream)
         gzbuffer(stream, 1 << 17);
     else
-        error_format(error, "%s: %s", path, strerror(errno));
+        error_format(error, "%s", strerror(errno));
     return stream;
 }
 
-bool stream_is_sound(gzFile stream, const char *path, struct error *error) {
+size_t stream_file_bytes(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+bool stream_is_sound(gzFile stream, struct error *error) {
     int code;
     gzerror(stream, &code);
     if (code == Z_OK)
         return true;
     if (code == Z_ERRNO)
-        return error_set(error, "%s: %s", path, strerror(errno));
-    return error_set(error, "%s: %s; download it again", path,
+        return error_set(error, "%s", strerror(errno));
+    return error_set(error, "%s; download it again",
                      code == Z_BUF_ERROR ? "the file is truncated: its gzip data stops short"
                                          : "its gzip data is damaged");
 }

@@ -1,12 +1,10 @@
-/* A dataset's file as bytes, plain or gzipped. Every error starts with its path. */
+/* A dataset's file as bytes, plain or gzipped. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stdint.h>
 #include <zlib.h>
-
-enum { STREAM_BEST_RATIO = 1032 }; /* of deflate */
 
 /* The unsigned number in `size` bytes, of which there are at most 8. */
 static inline uint64_t stream_number(const uint8_t *bytes, size_t size, bool big_endian) {
@@ -19,8 +17,11 @@ static inline uint64_t stream_number(const uint8_t *bytes, size_t size, bool big
 /* Release with gzclose(). */
 gzFile stream_open(const char *path, struct error *error);
 
+/* Its size on the disk, or 0 if it has none, as a pipe does not. */
+size_t stream_file_bytes(const char *path);
+
 /* Reports a failure of zlib's or the system's, as opposed to data that simply ends. */
-bool stream_is_sound(gzFile stream, const char *path, struct error *error);
+bool stream_is_sound(gzFile stream, struct error *error);
 
 /* What people end up with in place of a dataset's file, if `start` is the start of that. Otherwise
  * NULL. */

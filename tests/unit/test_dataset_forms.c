@@ -1,7 +1,7 @@
 #include "testing.h"
 
+#include "workload/array.h"
 #include "workload/csv_file.h"
-#include "workload/npy_array.h"
 
 enum { MOST_ROWS = 6, MOST_PIXELS = 24 };
 
@@ -49,19 +49,20 @@ static void csv_round_trips_in_any_dialect_and_damage_loses_no_row(void **state)
         struct csv_file file;
         struct error error;
         write_file("t.csv", text, strlen(text));
-        if (!csv_file_read(&file, "t.csv", 0, &error))
+        if (!csv_file_read(&file, "t.csv", NULL, &error))
             fail_msg("%s in: %s", error.text, text);
         assert_int_equal(file.images.count, images.count);
-        assert_int_equal(file.inputs, images.inputs);
+        assert_int_equal(file.columns.inputs, images.inputs);
         assert_memory_equal(file.images.labels, images.labels, images.count * sizeof(uint32_t));
-        assert_memory_equal(file.images.pixels, images.pixels, (size_t)images.count * file.inputs);
+        assert_memory_equal(file.images.pixels, images.pixels,
+                            (size_t)images.count * file.columns.inputs);
         csv_file_free(&file);
 
         char *digit = strpbrk(text + random_below(&random, (uint32_t)strlen(text)), "0123456789");
         if (digit) {
             *digit = '?';
             write_file("t.csv", text, strlen(text));
-            assert_false(csv_file_read(&file, "t.csv", 0, &error));
+            assert_false(csv_file_read(&file, "t.csv", NULL, &error));
             assert_contains(error.text, "must be a whole number");
             csv_file_free(&file);
         }
@@ -71,16 +72,17 @@ static void csv_round_trips_in_any_dialect_and_damage_loses_no_row(void **state)
 
 struct stored {
     uint8_t bytes[128 + 8 * MOST_ROWS * MOST_PIXELS];
-    size_t size, at;
+    size_t size;
 };
 
-static bool read_stored(void *from, void *bytes, size_t size, struct error *error) {
-    struct stored *stored = from;
-    if (size > stored->size - stored->at)
-        return error_set(error, "truncated");
-    memcpy(bytes, stored->bytes + stored->at, size);
-    stored->at += size;
-    return true;
+static bool read_npy(const struct stored *stored, uint8_t *pixels) {
+    struct array array;
+    struct error error;
+    write_file("t.npy", stored->bytes, stored->size);
+    bool ok = array_open(&array, SOURCE_NPY, SOURCE_TRAIN, "t.npy", &error) &&
+              array_read(&array, &(struct dataset_part){.pixels = pixels}, &error);
+    array_close(&array);
+    return ok;
 }
 
 /* The images are 4 x 6. */
@@ -104,19 +106,13 @@ static void npy_round_trips_in_any_layout_and_a_cut_one_is_refused(void **state)
     for (int trial = 0; trial < 1500; trial++) {
         struct images images = make_images(&random, MOST_PIXELS);
         struct stored stored;
-        struct npy_array array = {.read = read_stored, .from = &stored};
-        struct error error;
         uint8_t pixels[sizeof images.pixels];
         write_npy(&stored, &images, &random);
-        assert_true(npy_array_read_header(&array, &error));
-        assert_int_equal(npy_array_file_bytes(&array), stored.size);
-        assert_true(npy_array_read_pixels(&array, pixels, &error));
+        assert_true(read_npy(&stored, pixels));
         assert_memory_equal(pixels, images.pixels, (size_t)images.count * MOST_PIXELS);
 
-        stored.at = 0;
         stored.size = random_below(&random, (uint32_t)stored.size);
-        assert_false(npy_array_read_header(&array, &error) &&
-                     npy_array_read_pixels(&array, pixels, &error));
+        assert_false(read_npy(&stored, pixels));
     }
 }
 

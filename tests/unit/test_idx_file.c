@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "workload/idx_file.h"
+#include "workload/array.h"
 
 enum { HEADER = 16, MOST_SIDE = 9, MOST_BYTES = HEADER + MOST_SIDE * MOST_SIDE * MOST_SIDE };
 
@@ -28,17 +28,17 @@ static void make_images(struct images *images, struct random *random) {
 
 /* The pixels, or NULL. Release with free(). */
 static uint8_t *read_images(size_t *size, struct error *error) {
-    struct idx_file file;
+    struct array file;
     uint8_t *pixels = NULL;
-    if (idx_file_open(&file, "images", IDX_IMAGES, error)) {
+    if (array_open(&file, SOURCE_IDX, SOURCE_TRAIN, "images", error)) {
         *size = (size_t)file.count * file.item_values;
         pixels = memory_zeroed(*size, 1);
-        if (!idx_file_read_pixels(&file, pixels, error)) {
+        if (!array_read(&file, &(struct dataset_part){.pixels = pixels}, error)) {
             free(pixels);
             pixels = NULL;
         }
     }
-    idx_file_close(&file);
+    array_close(&file);
     return pixels;
 }
 
