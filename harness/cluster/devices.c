@@ -19,18 +19,30 @@
 
 #define VISIBLE "CUDA_VISIBLE_DEVICES"
 
-static char *all_cards(void) {
-    const char *visible = getenv(VISIBLE);
-    char *list = text_copy(visible ? visible : "");
-    for (unsigned i = 0; !visible && i < gpu_count(); i++)
-        text_join(&list, ",", "%u", i);
-    return list;
+/* Name by name, since CUDA shows a process only one of a card's MIG instances. Like CUDA, it stops
+ * at the first name that is no card's. */
+static json_t *all_cards(void) {
+    if (!getenv(VISIBLE))
+        return gpu_visible(NULL);
+    char *copy = text_copy(getenv(VISIBLE));
+    json_t *cards = json_array();
+    for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+        json_t *found = gpu_visible(name), *uuid = json_array_get(found, 0);
+        if (!uuid || json_contains(cards, uuid))
+            rest = NULL;
+        else
+            json_array_append(cards, uuid);
+        json_decref(found);
+    }
+    free(copy);
+    return cards;
 }
 
 /* By UUID, since CUDA and NVML may number the cards differently. */
 json_t *devices_find(const char *list, struct error *error) {
-    char *copy = strcasecmp(list, "all") == 0 ? all_cards() : text_copy(list), *rest = copy;
-    json_t *cards = json_array();
+    bool is_all = strcasecmp(list, "all") == 0;
+    char *copy = text_copy(is_all ? "" : list), *rest = copy;
+    json_t *cards = is_all ? all_cards() : json_array();
     bool ok = true;
     for (char *name; ok && (name = strsep(&rest, ",; "));) {
         json_t *uuid = *name ? gpu_uuid_of(name) : NULL;

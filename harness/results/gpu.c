@@ -1,9 +1,13 @@
 #include "results/gpu.h"
 
 #include "base/memory.h"
+#include "base/prefix.h"
+#include "base/program.h"
 #include "base/text.h"
+#include "worker/protocol.h"
 
 #include <dlfcn.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +41,7 @@ static struct {
     int (*count)(unsigned *count);
     int (*by_index)(unsigned index, void **card);
     int (*by_uuid)(const char *uuid, void **card);
+    int (*parent)(void *instance, void **card);
     int (*name)(void *card, char *text, unsigned size);
     int (*uuid)(void *card, char *text, unsigned size);
     int (*clock)(void *card, int clock, unsigned *mhz);
@@ -46,7 +51,7 @@ static struct {
 } nvml;
 
 /* Finds a function by its present name, or else by its older one. */
-static bool bind(void *library, void *function, const char *name, const char *older) {
+static bool find(void *library, void *function, const char *name, const char *older) {
     void *address = dlsym(library, name);
     if (!address && older)
         address = dlsym(library, older);
@@ -56,20 +61,21 @@ static bool bind(void *library, void *function, const char *name, const char *ol
 
 static bool load(void) {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-    return library && bind(library, &nvml.init, "nvmlInit_v2", NULL) &&
-           bind(library, &nvml.driver_version, "nvmlSystemGetDriverVersion", NULL) &&
-           bind(library, &nvml.cuda_version, "nvmlSystemGetCudaDriverVersion", NULL) &&
-           bind(library, &nvml.count, "nvmlDeviceGetCount_v2", NULL) &&
-           bind(library, &nvml.by_index, "nvmlDeviceGetHandleByIndex_v2", NULL) &&
-           bind(library, &nvml.by_uuid, "nvmlDeviceGetHandleByUUID", NULL) &&
-           bind(library, &nvml.name, "nvmlDeviceGetName", NULL) &&
-           bind(library, &nvml.uuid, "nvmlDeviceGetUUID", NULL) &&
-           bind(library, &nvml.clock, "nvmlDeviceGetClockInfo", NULL) &&
-           bind(library, &nvml.throttle_reasons, "nvmlDeviceGetCurrentClocksEventReasons",
+    return library && find(library, &nvml.init, "nvmlInit_v2", NULL) &&
+           find(library, &nvml.driver_version, "nvmlSystemGetDriverVersion", NULL) &&
+           find(library, &nvml.cuda_version, "nvmlSystemGetCudaDriverVersion", NULL) &&
+           find(library, &nvml.count, "nvmlDeviceGetCount_v2", NULL) &&
+           find(library, &nvml.by_index, "nvmlDeviceGetHandleByIndex_v2", NULL) &&
+           find(library, &nvml.by_uuid, "nvmlDeviceGetHandleByUUID", NULL) &&
+           find(library, &nvml.parent, "nvmlDeviceGetDeviceHandleFromMigDeviceHandle", NULL) &&
+           find(library, &nvml.name, "nvmlDeviceGetName", NULL) &&
+           find(library, &nvml.uuid, "nvmlDeviceGetUUID", NULL) &&
+           find(library, &nvml.clock, "nvmlDeviceGetClockInfo", NULL) &&
+           find(library, &nvml.throttle_reasons, "nvmlDeviceGetCurrentClocksEventReasons",
                 "nvmlDeviceGetCurrentClocksThrottleReasons") &&
-           bind(library, &nvml.compute_processes, "nvmlDeviceGetComputeRunningProcesses_v3",
+           find(library, &nvml.compute_processes, "nvmlDeviceGetComputeRunningProcesses_v3",
                 "nvmlDeviceGetComputeRunningProcesses") &&
-           bind(library, &nvml.graphics_processes, "nvmlDeviceGetGraphicsRunningProcesses_v3",
+           find(library, &nvml.graphics_processes, "nvmlDeviceGetGraphicsRunningProcesses_v3",
                 "nvmlDeviceGetGraphicsRunningProcesses") &&
            nvml.init() == NVML_SUCCESS;
 }
@@ -87,21 +93,22 @@ unsigned gpu_count(void) {
     return is_available() && nvml.count(&count) == NVML_SUCCESS ? count : 0;
 }
 
-static bool find_card(const char *name, void **card) {
-    char *end;
-    unsigned long index = strtoul(name, &end, 10);
-    return *name &&
-           (*end ? nvml.by_uuid(name, card) == NVML_SUCCESS
-                 : index < gpu_count() && nvml.by_index((unsigned)index, card) == NVML_SUCCESS);
+/* NULL if NVML does not know it. CUDA does not say whether a UUID is a MIG instance's. */
+static void *find_card(const char *uuid) {
+    void *card;
+    if (!g_str_has_prefix(uuid, "GPU-") && !g_str_has_prefix(uuid, "MIG-"))
+        return NULL;
+    g_autofree char *instance = text_format("MIG%s", uuid + 3);
+    return is_available() && (nvml.by_uuid(uuid, &card) == NVML_SUCCESS ||
+                              nvml.by_uuid(instance, &card) == NVML_SUCCESS)
+               ? card
+               : NULL;
 }
 
-static bool find_first_visible(void **card) {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    char *first =
-        visible ? text_format("%.*s", (int)strcspn(visible, ","), visible) : text_copy("0");
-    bool found = find_card(first, card);
-    free(first);
-    return found;
+static void *card_at(unsigned long index) {
+    void *card;
+    return index < gpu_count() && nvml.by_index((unsigned)index, &card) == NVML_SUCCESS ? card
+                                                                                        : NULL;
 }
 
 static json_t *card_text(int (*query)(void *, char *, unsigned), void *card) {
@@ -109,21 +116,58 @@ static json_t *card_text(int (*query)(void *, char *, unsigned), void *card) {
     return json_from_text(card && query(card, text, sizeof text) == NVML_SUCCESS ? text : NULL);
 }
 
+json_t *gpu_visible(const char *list) {
+    g_autofree char *worker = prefix_path(PREFIX_WORKER);
+    g_autofree char *output = NULL;
+    json_t *command = json_array(), *uuids = json_array();
+    program_add_word(command, "%s", worker);
+    program_add_word(command, WORKER_CARDS);
+    if (list)
+        program_add_word(command, "%s", list);
+    if (gpu_count() > 0)
+        program_run(command, &output, &(struct error){0});
+    for (char *rest = output, *line; (line = strsep(&rest, "\n"));)
+        if (find_card(line))
+            json_array_append_new(uuids, card_text(nvml.uuid, find_card(line)));
+    json_decref(command);
+    return uuids;
+}
+
+static void *first_visible(const char *list) {
+    json_t *uuids = gpu_visible(list);
+    const char *first = json_string_value(json_array_get(uuids, 0));
+    void *card = first ? find_card(first) : NULL;
+    json_decref(uuids);
+    return card;
+}
+
 json_t *gpu_uuid_of(const char *name) {
-    void *card;
-    json_t *uuid = is_available() && find_card(name, &card) ? card_text(nvml.uuid, card) : NULL;
-    return json_is_string(uuid) ? uuid : NULL;
+    char *end;
+    unsigned long index = strtoul(name, &end, 10);
+    void *card = *end ? find_card(name) : card_at(index);
+    if (!card && *end)
+        card = first_visible(name);
+    return card ? card_text(nvml.uuid, card) : NULL;
+}
+
+/* Asked once, since starting CUDA can take seconds. A machine's only card needs no CUDA to name it.
+ */
+static void *own_card(void) {
+    static void *card;
+    static bool asked;
+    if (!asked)
+        card = first_visible(NULL);
+    asked = true;
+    return !card && gpu_count() == 1 && !getenv("CUDA_VISIBLE_DEVICES") ? card_at(0) : card;
 }
 
 void gpu_describe(json_t *machine) {
     char driver[TEXT_BYTES] = "";
     int cuda = 0;
-    void *card = NULL;
+    void *card = own_card();
     if (is_available()) {
         nvml.driver_version(driver, sizeof driver);
         nvml.cuda_version(&cuda);
-        if (!find_first_visible(&card))
-            card = NULL;
     }
     json_object_set_new(machine, "gpu", card_text(nvml.name, card));
     json_object_set_new(machine, "gpu_uuid", card_text(nvml.uuid, card));
@@ -158,14 +202,17 @@ static json_t *count_processes(int (*query)(void *, unsigned *, void *), void *c
     return json_integer(count > own ? count - own : 0);
 }
 
-json_t *gpu_read_state(const char *uuid) {
-    void *card;
-    if (!*uuid || !is_available() || nvml.by_uuid(uuid, &card) != NVML_SUCCESS)
+/* A MIG instance has processes of its own, and the clocks of its card. */
+json_t *gpu_read_state(const char *uuid, unsigned own) {
+    void *part = find_card(uuid), *card;
+    if (!part)
         return NULL;
+    if (nvml.parent(part, &card) != NVML_SUCCESS)
+        card = part;
     return json_pack("{so so so so so}", "sm_mhz", read_clock(card, NVML_CLOCK_SM), "memory_mhz",
                      read_clock(card, NVML_CLOCK_MEMORY), "throttle_reasons", read_throttles(card),
-                     "other_processes", count_processes(nvml.compute_processes, card, 1),
-                     "graphics_processes", count_processes(nvml.graphics_processes, card, 0));
+                     "other_processes", count_processes(nvml.compute_processes, part, own),
+                     "graphics_processes", count_processes(nvml.graphics_processes, part, 0));
 }
 
 char *gpu_disturbance(const json_t *before, const json_t *after) {

@@ -105,11 +105,16 @@ static enum process_outcome score_epoch(struct attempt *attempt, bool *is_over) 
     return interrupt_signal() ? PROCESS_INTERRUPTED : PROCESS_DONE;
 }
 
-static void note_card(json_t *record, const char *uuid, json_t *before) {
-    json_t *after = gpu_read_state(uuid);
+static json_t *read_card(struct reply *reply) {
+    return gpu_read_state(PROCESS_TEXT(reply->gpu_uuid), reply->ranks_on_card);
+}
+
+static void note_card(json_t *record, struct reply *reply, json_t *before) {
+    json_t *after = read_card(reply);
     char *disturbance = gpu_disturbance(before, after);
     json_object_set_new(record, "gpu",
-                        json_pack("{ss sO so?}", "uuid", uuid, "before", before, "after", after));
+                        json_pack("{so? sO so?}", "uuid", gpu_uuid_of(reply->gpu_uuid), "before",
+                                  before, "after", after));
     json_object_set_new(record, "disturbed", json_from_text(disturbance));
     free(disturbance);
 }
@@ -119,14 +124,14 @@ static enum process_outcome train(struct attempt *attempt) {
     struct exchange *exchange = attempt->exchange;
     const struct workload *workload = &attempt->planned->workload;
     exchange->request.orders = workload_start(workload, &attempt->arrays.weights);
-    json_t *before = gpu_read_state(PROCESS_TEXT(exchange->reply.gpu_uuid));
+    json_t *before = read_card(&exchange->reply);
     enum process_outcome outcome = PROCESS_DONE;
     bool is_over = false;
     for (enum command next = COMMAND_TRAIN; outcome == PROCESS_DONE && !is_over;
          next = COMMAND_GO_ON) {
         outcome = process_command(&attempt->sampler->process, next);
         if (before)
-            note_card(attempt->record, PROCESS_TEXT(exchange->reply.gpu_uuid), before);
+            note_card(attempt->record, &exchange->reply, before);
         is_over = true;
         if (outcome == PROCESS_DONE && workload->target_accuracy > 0)
             outcome = score_epoch(attempt, &is_over);

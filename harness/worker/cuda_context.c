@@ -2,12 +2,14 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { UUID_BYTES = 16, UUID_TEXT_BYTES = 41 };
 
 /* From the driver API. Each returns 0 on success, and an error when no context is current. */
 static int (*synchronize)(void);
 static int (*get_device)(int *device);
+static int (*get_count)(int *count);
 static int (*get_uuid)(unsigned char uuid[UUID_BYTES], int device);
 
 void cuda_context_find(void) {
@@ -15,7 +17,9 @@ void cuda_context_find(void) {
     if (driver) {
         *(void **)&synchronize = dlsym(driver, "cuCtxSynchronize");
         *(void **)&get_device = dlsym(driver, "cuCtxGetDevice");
-        *(void **)&get_uuid = dlsym(driver, "cuDeviceGetUuid");
+        *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
+        /* The first version names the whole card where a MIG instance is in use. */
+        *(void **)&get_uuid = dlsym(driver, "cuDeviceGetUuid_v2");
     }
 }
 
@@ -24,15 +28,40 @@ void cuda_context_wait(void) {
         synchronize();
 }
 
-void cuda_context_uuid(char *text, size_t size) {
-    int device;
+static void write_uuid(char *text, int device) {
     unsigned char uuid[UUID_BYTES];
-    *text = '\0';
-    if (size < UUID_TEXT_BYTES || !get_device || !get_uuid || get_device(&device) != 0 ||
-        get_uuid(uuid, device) != 0)
+    if (!get_uuid || get_uuid(uuid, device) != 0)
         return;
     text += sprintf(text, "GPU");
     for (int i = 0; i < UUID_BYTES; i++)
         text += sprintf(text, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                         uuid[i]);
+}
+
+void cuda_context_uuid(char *text, size_t size) {
+    int device;
+    *text = '\0';
+    if (size >= UUID_TEXT_BYTES && get_device && get_device(&device) == 0)
+        write_uuid(text, device);
+}
+
+unsigned cuda_context_card_count(void) {
+    int count;
+    return get_count && get_count(&count) == 0 ? (unsigned)count : 0;
+}
+
+void cuda_context_print_cards(const char *list) {
+    if (list)
+        setenv("CUDA_VISIBLE_DEVICES", list, 1);
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*init)(unsigned flags), (*get)(int *device, int ordinal), device;
+    if (!driver || !(*(void **)&init = dlsym(driver, "cuInit")) ||
+        !(*(void **)&get = dlsym(driver, "cuDeviceGet")) || init(0) != 0)
+        return;
+    cuda_context_find();
+    for (int i = 0; i < (int)cuda_context_card_count() && get(&device, i) == 0; i++) {
+        char text[UUID_TEXT_BYTES] = "";
+        write_uuid(text, device);
+        puts(text);
+    }
 }

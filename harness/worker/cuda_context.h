@@ -1,4 +1,4 @@
-/* The CUDA context that a plugin made current, if it did. The worker never loads the driver itself.
+/* The CUDA context that a plugin made current, if it did. A worker never loads the driver itself.
  */
 #pragma once
 
@@ -10,5 +10,12 @@ void cuda_context_find(void);
 /* Waits for the device, so that work which a plugin left queued is inside the time of its phase. */
 void cuda_context_wait(void);
 
-/* The card's UUID as NVML spells it, or "" if there is no context. */
+/* The UUID of the card or MIG instance, as "GPU-...", or "" if there is no context. */
 void cuda_context_uuid(char *text, size_t size);
+
+/* How many cards CUDA sees; 0 until the driver has been started. */
+unsigned cuda_context_card_count(void);
+
+/* In a process of its own: starts the driver, and prints each card's UUID in CUDA's order. `list`,
+ * unless it is NULL, takes the place of CUDA_VISIBLE_DEVICES. */
+void cuda_context_print_cards(const char *list);

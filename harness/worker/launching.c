@@ -18,8 +18,11 @@
 static const char *const settings[][2] = {
     {"OMPI_ALLOW_RUN_AS_ROOT", "1"}, /* as in a container */
     {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+    /* Open MPI 4's name and then 5's. A binding to one core would be too narrow for `threads`. */
     {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
-    {"OMPI_MCA_hwloc_base_binding_policy", "none"}, /* one core would be too few for `threads` */
+    {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
+    {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+    {"PRTE_MCA_hwloc_default_binding_policy", "none"},
     {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
     {"SLURM_KILL_BAD_EXIT", "1"}, /* or srun lets the other ranks wait for a dead one */
 };
@@ -33,14 +36,29 @@ void launching_exec(char *const *command) {
     _exit(EXIT_NO_LAUNCHER);
 }
 
-/* Slurm's comes last, since a batch job has it too. */
+/* Open MPI's, PMIx's, MPICH's and Slurm's, which comes last since a batch job has it too. */
+static const struct {
+    const char *rank, *local_count;
+} variables[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_TASKS_PER_NODE"}, /* "2(x3),1", starting with rank 0's node */
+    {"PMI_RANK", "MPI_LOCALNRANKS"},
+    {"SLURM_PROCID", "SLURM_STEP_TASKS_PER_NODE"},
+};
+
 static const char *own_rank(void) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
     const char *rank = NULL;
-    for (size_t i = 0; !rank && i < COUNT_OF(names); i++)
-        rank = getenv(names[i]);
+    for (size_t i = 0; !rank && i < COUNT_OF(variables); i++)
+        rank = getenv(variables[i].rank);
     return rank;
+}
+
+unsigned launching_local_ranks(unsigned ranks) {
+    const char *text = NULL;
+    for (size_t i = 0; !text && i < COUNT_OF(variables); i++)
+        text = getenv(variables[i].rank) ? getenv(variables[i].local_count) : NULL;
+    unsigned long count = text ? strtoul(text, NULL, 10) : 0;
+    return count > 0 && count < ranks ? (unsigned)count : ranks;
 }
 
 _Noreturn static void give_up(const char *what, const char *why) {

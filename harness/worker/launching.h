@@ -8,5 +8,8 @@
 /* Becomes the launcher. */
 _Noreturn void launching_exec(char *const *command);
 
+/* How many of the `ranks` are on this machine; all, unless the launcher says otherwise. */
+unsigned launching_local_ranks(unsigned ranks);
+
 /* Returns in rank 0 only. The others play `role` to its end. */
 struct descriptors launching_join(const char *door, const char *role, const char *plugin_path);

@@ -2,6 +2,7 @@
  * that none of the parent's libraries can lend symbols to a plugin: GSL has a slow cblas_sgemm of
  * its own, for one. */
 #include "base/memory.h"
+#include "worker/cuda_context.h"
 #include "worker/keeper.h"
 #include "worker/launching.h"
 #include "worker/loader.h"
@@ -65,24 +66,47 @@ static bool receive(char *command) {
     return size == 1;
 }
 
-/* Returns in the worker only. */
-static void start(int count, char **arguments) {
-    if (count == 5 && strcmp(arguments[1], WORKER_JOIN) == 0) {
-        signals_watch();
-        descriptors = launching_join(arguments[2], arguments[3], arguments[4]);
-        return;
-    }
-    bool launches = count > 2 && strcmp(arguments[1], WORKER_LAUNCH) == 0;
+static bool is_role(char **arguments, const char *role) {
+    return arguments[1] && strcmp(arguments[1], role) == 0;
+}
+
+static void hide_descriptors(void) {
+    for (int descriptor = FD_COMMANDS; descriptor < FD_END; descriptor++)
+        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+/* Profilers follow a child only once it has called exec, so the worker starts afresh. */
+_Noreturn static void start_under_keeper(int count, char **arguments) {
+    bool launches = count > 2 && is_role(arguments, WORKER_LAUNCH);
     if ((count != 2 && !launches) || fcntl(FD_LIFELINE, F_GETFD) < 0) {
         fputs("This program is started by mlpbench, and has no use on its own.\n", stderr);
         exit(2);
     }
-    for (int descriptor = FD_COMMANDS; descriptor < FD_END; descriptor++)
-        fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     keeper_start(launches);
-    signals_watch();
-    if (launches)
+    if (launches) {
+        hide_descriptors();
+        signals_watch();
         launching_exec(arguments + 2);
+    }
+    execl(arguments[0], arguments[0], WORKER_WORK, arguments[1], NULL);
+    perror(MACHINE_MESSAGE "cannot start a worker process");
+    _exit(EXIT_FAILURE);
+}
+
+/* Returns in the worker only. */
+static void start(int count, char **arguments) {
+    if (is_role(arguments, WORKER_CARDS)) {
+        cuda_context_print_cards(arguments[2]);
+        exit(EXIT_SUCCESS);
+    }
+    bool joins = count == 5 && is_role(arguments, WORKER_JOIN);
+    if (!joins && !(count == 3 && is_role(arguments, WORKER_WORK)))
+        start_under_keeper(count, arguments);
+    signals_watch();
+    if (joins)
+        descriptors = launching_join(arguments[2], arguments[3], arguments[4]);
+    else
+        hide_descriptors();
 }
 
 int main(int count, char **arguments) {

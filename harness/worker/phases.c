@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/range.h"
 #include "worker/cuda_context.h"
+#include "worker/launching.h"
 #include "worker/loader.h"
 #include "worker/profiler.h"
 #include "worker/remote.h"
@@ -141,6 +142,10 @@ bool phases_prepare(struct phases *phases) {
         cuda_context_find();
         cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
     }
+    /* A machine's cards are dealt out to its ranks, so rank 0's has the larger share. */
+    unsigned cards = cuda_context_card_count(),
+             ranks = launching_local_ranks(phases->request.ranks);
+    reply->ranks_on_card = cards > 1 ? (ranks + cards - 1) / cards : ranks;
     return ok && remote_confirm(reply);
 }
 

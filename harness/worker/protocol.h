@@ -21,8 +21,13 @@ struct descriptors {
 /* The program's arguments are one of:
  *
  *   PLUGIN                     a keeper and its worker
+ *   --work PLUGIN              that worker
  *   --launch COMMAND...        a keeper and an MPI launcher
- *   --join DOOR ROLE PLUGIN    a rank, started by that launcher */
+ *   --join DOOR ROLE PLUGIN    a rank, started by that launcher
+ *   --cards [LIST]             prints the UUIDs of the cards that CUDA sees, or would see in LIST
+ */
+#define WORKER_WORK "--work"
+#define WORKER_CARDS "--cards"
 #define WORKER_LAUNCH "--launch"
 #define WORKER_JOIN "--join"
 #define ROLE_RANK "rank"
@@ -79,6 +84,7 @@ struct reply {
     char reason[REASON_BYTES];
     char departure[VALUE_BYTES];
     char gpu_uuid[NAME_BYTES]; /* of the card that the plugin uses, if any */
+    uint32_t ranks_on_card;
     double setup_s, evaluate_s, weights_s;
     int64_t peak_host_bytes;
     int cores; /* in the worker's affinity, before the plugin could narrow it */

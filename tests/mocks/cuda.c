@@ -1,20 +1,17 @@
 /* Stands in for libcuda.so.1: a device on which queued work takes time until someone waits for it.
+ * It has the cards of nvml.c, of which MOCK_FASTEST is the one that CUDA's usual order puts first.
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-void mock_queue_work(unsigned microseconds);
-int cuInit(unsigned flags);
-int cuDeviceGet(int *device, int ordinal);
-int cuDeviceGetName(char *name, int size, int device);
-int cuDevicePrimaryCtxRetain(void **context, int device);
-int cuCtxSetCurrent(void *context);
-int cuCtxSynchronize(void);
-int cuCtxGetDevice(int *device);
-int cuDeviceGetUuid(unsigned char uuid[16], int device);
+#include "cards.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 enum { ERROR_OUT_OF_MEMORY = 2, ERROR_NO_DEVICE = 100 };
+enum { CAPABILITY_MAJOR = 75 };
 
 static unsigned queued_microseconds;
 
@@ -22,8 +19,47 @@ void mock_queue_work(unsigned microseconds) {
     queued_microseconds += microseconds;
 }
 
+static int card_named(const char *name) {
+    const char *order = getenv("CUDA_DEVICE_ORDER");
+    unsigned first = order && strcmp(order, "PCI_BUS_ID") == 0 ? 0 : setting("MOCK_FASTEST", 0);
+    for (unsigned i = 0; *name && i < MOCK_DEVICES; i++)
+        if (exists(i) && (strncmp(name, cards[i], strlen(name)) == 0 ||
+                          (i < MOCK_FIRST_INSTANCE && *name == '0' + (int)(i ^ first))))
+            return (int)i;
+    return -1;
+}
+
+/* Sets their places in `cards`, and returns how many there are. Only one can be a MIG instance. */
+static int find_visible(int places[MOCK_DEVICES]) {
+    char list[256], *rest = list;
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    snprintf(list, sizeof list, "%s", visible ? visible : "0,1");
+    int count = 0;
+    for (char *name; count < MOCK_DEVICES && (name = strsep(&rest, ","));) {
+        int card = card_named(name);
+        if (card < 0)
+            break;
+        places[count++] = card == 0 && exists(MOCK_FIRST_INSTANCE) ? MOCK_FIRST_INSTANCE : card;
+        if (places[count - 1] >= MOCK_FIRST_INSTANCE)
+            break;
+    }
+    return count;
+}
+
+int cuDeviceGetCount(int *count) {
+    *count = find_visible((int[MOCK_DEVICES]){0});
+    return 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    *value = (int)setting("MOCK_CAPABILITY", 9);
+    return attribute != CAPABILITY_MAJOR || device;
+}
+
 int cuInit(unsigned flags) {
-    return flags || getenv("MOCK_NO_CARD") ? ERROR_NO_DEVICE : 0;
+    return flags || getenv("MOCK_NO_CARD") || !find_visible((int[MOCK_DEVICES]){0})
+               ? ERROR_NO_DEVICE
+               : 0;
 }
 
 int cuDeviceGet(int *device, int ordinal) {
@@ -56,8 +92,11 @@ int cuCtxGetDevice(int *device) {
     return 0;
 }
 
-int cuDeviceGetUuid(unsigned char uuid[16], int device) {
+int cuDeviceGetUuid_v2(unsigned char uuid[16], int device) {
+    int places[MOCK_DEVICES] = {0};
+    if (device >= find_visible(places))
+        return ERROR_NO_DEVICE;
     for (int i = 0; i < 16; i++)
-        uuid[i] = (unsigned char)(device + i);
+        uuid[i] = (unsigned char)(16 * places[device] + i);
     return 0;
 }

@@ -1,18 +1,16 @@
 /* Stands in for libnvidia-ml.so.1: one or two cards, whose state comes from MOCK_* environment
  * variables. */
+#include "cards.h"
+
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { SUCCESS = 0, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, CLOCK_SM = 1 };
-static char cards[][48] = {"GPU-00010203-0405-0607-0809-0a0b0c0d0e0f",
-                           "GPU-10111213-1415-1617-1819-1a1b1c1d1e1f"};
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, CLOCK_SM = 1 };
 
-static unsigned setting(const char *name, unsigned usual) {
-    const char *text = getenv(name);
-    return text ? (unsigned)strtoul(text, NULL, 0) : usual;
+static bool is_instance(const char *handle) {
+    return *handle == 'M';
 }
 
 int nvmlInit_v2(void) {
@@ -40,12 +38,21 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **handle) {
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **handle) {
-    *handle = cards[strcmp(uuid, cards[1]) == 0];
-    return strcmp(uuid, *handle) == 0 ? SUCCESS : NOT_FOUND;
+    for (unsigned i = 0; i < MOCK_DEVICES; i++) {
+        *handle = cards[i];
+        if (exists(i) && strcmp(uuid, cards[i]) == 0)
+            return SUCCESS;
+    }
+    return NOT_FOUND;
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(void *instance, void **handle) {
+    *handle = cards[0];
+    return is_instance(instance) ? SUCCESS : NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetName(void *handle, char *text, unsigned size) {
-    snprintf(text, size, "%s", handle ? "Mock GPU" : "");
+    snprintf(text, size, "%s", is_instance(handle) ? "Mock GPU MIG 1g" : "Mock GPU");
     return SUCCESS;
 }
 
@@ -57,7 +64,8 @@ int nvmlDeviceGetUUID(void *handle, char *text, unsigned size) {
 /* Readings alternate between before and after training. */
 int nvmlDeviceGetClockInfo(void *handle, int clock, unsigned *mhz) {
     static unsigned readings;
-    (void)handle;
+    if (is_instance(handle))
+        return NOT_SUPPORTED;
     *mhz = clock != CLOCK_SM ? 3000 : readings++ % 2 ? setting("MOCK_LATER_MHZ", 2000) : 2000;
     return SUCCESS;
 }
@@ -70,8 +78,9 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void *handle, unsigned long long *
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v3(void *handle, unsigned *count, void *processes) {
-    (void)handle, (void)processes;
-    *count = setting("MOCK_PROCESSES", 1);
+    (void)processes;
+    bool has_tenants = handle == cards[0] && exists(MOCK_FIRST_INSTANCE);
+    *count = setting("MOCK_PROCESSES", 1) + has_tenants;
     return *count ? INSUFFICIENT_SIZE : SUCCESS;
 }
 
