@@ -83,8 +83,9 @@ def test_a_task_that_is_requeued_as_by_preemption_goes_on_by_itself(cluster, slu
 
 def test_options_reach_sbatch_and_ctrl_c_cancels_the_job(cluster, slurm):
     options = ("--shards", "2%1", "--", "-p", "closed", "--comment=a b; $c")
+    cluster.env |= {"SQUEUE_PARTITION": "main", "SCANCEL_NAME": "other", "SBATCH_WAIT": "1"}
     running = cluster.start(*sweep(*options))
-    wait_until(slurm.queue)
+    assert "Started 2" in running.stderr.readline() and "2 waiting" in running.stderr.readline()
     assert slurm.queue("%P|%k") == ["closed|a b; $c"] * 2
     assert "ArrayTaskThrottle=1" in slurm("scontrol", "show", "job", slurm.queue("%F")[0])
     running.send_signal(signal.SIGINT)
@@ -104,6 +105,17 @@ def test_a_job_that_outlives_its_command_is_waited_for_and_not_submitted_again(c
     assert "is still under way" in running.stderr.readline()
     slurm("scontrol", "release", slurm.queue("%F")[0])
     assert "Started" not in running.communicate()[1] and running.returncode == 0
+
+
+def test_retry_submits_only_the_shards_of_a_merged_result_that_have_failures(cluster):
+    command = ("run", "unruly", *small("mishap=none,wait", "timeout=2"), "-o", "r.json")
+    cluster.env["UNRULY_GATE"] = "gate"
+    cluster(*command, "--split", "--slurm", status=1)
+    kept, late = cluster.result()["cells"]
+    (cluster.folder / "gate").touch()
+    assert "Started 1 of 2" in cluster(*command, "--split", "--slurm", "--resume", "--retry").stderr
+    first, second = cluster.result()["cells"]
+    assert (first, late["status"], second["status"]) == (kept, "timeout", "ok")
 
 
 def test_what_sbatch_refuses_is_explained_and_can_be_tried_again(cluster):

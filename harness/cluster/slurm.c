@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cluster/tasks.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -112,6 +113,7 @@ static bool start(struct tasks *tasks, struct error *error) {
                          tasks->folder);
     char *path = text_format("%s/task.sh", tasks->folder), *output = NULL;
     json_t *command = submission(tasks, path);
+    unsetenv("SBATCH_WAIT"); /* with it, the job's id would come only once the job is over */
     FILE *file = file_create(path, error);
     if (file)
         fputs(script, file);
@@ -125,9 +127,18 @@ static bool start(struct tasks *tasks, struct error *error) {
     return ok;
 }
 
+/* No flag overrides these, and they would hide the job from squeue or spare it from scancel. */
+static void forget_filters(void) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "SQUEUE_") || g_str_has_prefix(*name, "SCANCEL_"))
+            unsetenv(*name);
+}
+
 /* Takes over `command`. A job that Slurm has forgotten is no failure. */
 static bool run_on_job(const struct tasks *tasks, json_t *command, const char *job_flag,
                        char **output, struct error *error) {
+    forget_filters();
     const char *cluster = json_get_text(tasks->notes, "cluster", NULL);
     if (cluster)
         program_add_word(command, "--clusters=%s", cluster);
