@@ -32,8 +32,14 @@ def peer_on_gpu(peer, optimized):
 
 def test_every_precision_and_mode_passes_the_checks_on_a_cpu(optimized, peer):
     cells = optimized.run(peer, *EVERY_WAY[peer], "device=cpu", "check=full")
-    assert [cell["status"] for cell in cells] == ["ok"] * 4
-    assert all(cell["facts"]["device"] == "cpu" and cell["facts"][peer] for cell in cells)
+    assert len(cells) == 4
+    for cell in cells:
+        if cell["params"]["precision"] == "tf32":
+            assert cell["status"] == "skipped" and "tf32 needs a GPU" in cell["reason"]
+        else:
+            assert (
+                cell["status"] == "ok" and cell["facts"]["device"] == "cpu" and cell["facts"][peer]
+            )
 
 
 def test_it_gives_the_known_answers_on_a_cpu(optimized, peer):

@@ -184,6 +184,56 @@ def test_queued_work_is_inside_the_clock_even_if_the_driver_is_loaded_late(with_
     assert cell["samples"][0]["gpu"]["uuid"] == with_mock_gpu.result()["machine"]["gpu_uuid"]
 
 
+@pytest.mark.parametrize(
+    ("variables", "reason"),
+    [
+        ({"MOCK_CAPABILITY": "8"}, None),
+        ({"MOCK_CAPABILITY": "7"}, "tf32 needs a GPU of compute capability 8.0 or later"),
+        ({"MOCK_NO_CARD": "yes"}, "tf32 needs a GPU of compute capability 8.0 or later"),
+        ({"NVIDIA_TF32_OVERRIDE": "0"}, "NVIDIA_TF32_OVERRIDE=0 turns tf32 off"),
+    ],
+)
+def test_tf32_is_declined_where_it_would_be_fp32(with_mock_gpu, folder, variables, reason):
+    body = "job.require_precision(job.takes_gpu()); raise mlpbench.Declined('taken')"
+    source = EXAMPLE.replace(IN_CREATE, body)
+    (folder / "p.py").write_text(f"{source}\nimport mlpbench\nPRECISIONS = ['fp32', 'tf32']")
+    with_mock_gpu.env |= variables
+    cells = with_mock_gpu.run("./p.py", "precision=all", status=1)
+    assert [cell["reason"] for cell in cells] == ["taken", reason or "taken"]
+
+
+POOLS = """
+import concurrent.futures, multiprocessing, mlpbench
+
+def in_child(word):
+    return mlpbench.Option(word.upper())
+
+def by_pool(method):
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        return pool.apply(in_child, [method]).default
+
+def by_executor(method):
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        return pool.submit(in_child, method).result().default
+"""
+
+
+@pytest.mark.parametrize("way", ["by_pool", "by_executor"])
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_multiprocessing_finds_the_functions_of_a_script(optimized, folder, way, method):
+    source = EXAMPLE.replace(IN_CREATE, f"job.report_fact('answer', {way}({method!r}))")
+    (folder / "it's.py").write_text(source + POOLS)
+    (cell,) = optimized.run("./it's.py", "timeout=60")
+    assert cell["facts"]["answer"] == method.upper()
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_pool_that_is_started_on_import_fails_with_the_cause(optimized, folder, method):
+    (folder / "p.py").write_text(f"{EXAMPLE}{POOLS}\nby_pool({method!r})")
+    (cell,) = optimized.run("./p.py", "timeout=60", status=1)
+    assert cell["status"] == "failed" and "multiprocessing cannot run ./p.py" in cell["reason"]
+
+
 def test_a_changed_script_is_not_resumed(mlpbench, folder):
     write_script(folder)
     mlpbench.run("./p.py")

@@ -109,7 +109,9 @@ def use_compilation_cache() -> None:
 def find_device(job: mlpbench.Job) -> jax.Device:
     # XLA reads both when it first starts. Otherwise it takes most of the card, and every core.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if not job.takes_gpu(job.options["device"]):
+    on_gpu = job.takes_gpu(job.options["device"])
+    job.require_precision(on_gpu)
+    if not on_gpu:
         os.environ["NPROC"] = str(job.threads)
         return jax.devices("cpu")[0]
     try:

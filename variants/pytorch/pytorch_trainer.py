@@ -134,7 +134,9 @@ class Graph:
 
 def find_device(job: mlpbench.Job) -> torch.device:
     torch.set_num_threads(job.threads)
-    if not job.takes_gpu(job.options["device"]):
+    on_gpu = job.takes_gpu(job.options["device"])
+    job.require_precision(on_gpu)
+    if not on_gpu:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise mlpbench.Declined(

@@ -33,6 +33,7 @@ static struct {
     void *(*Py_CompileString)(const char *source, const char *name, int start);
     void *(*PyImport_ExecCodeModule)(const char *name, void *code);
     void *(*PyObject_CallMethod)(void *object, const char *name, const char *format, ...);
+    int (*PyModule_AddStringConstant)(void *module, const char *name, const char *text);
     long (*PyLong_AsLong)(void *number);
     void (*PyErr_Print)(void);
 } python;
@@ -47,7 +48,8 @@ static int start(const struct interpreter *interpreter, const struct mlpbench_se
     void *library = dlopen(interpreter->library, RTLD_NOW | RTLD_GLOBAL);
     if (!library || !FIND(Py_DecodeLocale) || !FIND(Py_SetProgramName) || !FIND(Py_InitializeEx) ||
         !FIND(Py_FinalizeEx) || !FIND(Py_CompileString) || !FIND(PyImport_ExecCodeModule) ||
-        !FIND(PyObject_CallMethod) || !FIND(PyLong_AsLong) || !FIND(PyErr_Print))
+        !FIND(PyObject_CallMethod) || !FIND(PyModule_AddStringConstant) || !FIND(PyLong_AsLong) ||
+        !FIND(PyErr_Print))
         return services->decline("cannot embed %s (%s)", interpreter->executable, dlerror());
     /* Unlike the executable, an embedded Python would take cron's "C" locale to mean ASCII. */
     int *utf8_mode = dlsym(library, "Py_UTF8Mode");
@@ -90,6 +92,8 @@ int embed_load(const struct python_script *script, const struct mlpbench_service
     for (size_t i = 0; i < sizeof modules / sizeof *modules && (i == 0 || module); i++) {
         void *code = python.Py_CompileString(modules[i].source, modules[i].name, PY_FILE_INPUT);
         module = code ? python.PyImport_ExecCodeModule(modules[i].name, code) : NULL;
+        if (module) /* for the processes that multiprocessing spawns */
+            python.PyModule_AddStringConstant(module, "__source__", modules[i].source);
     }
     const struct mlpbench_variant *made = NULL;
     if (module)

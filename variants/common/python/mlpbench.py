@@ -1,6 +1,7 @@
 """What the script of a Python variant imports. docs/python.md has the rest of the interface."""
 
 import ctypes
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+_CAPABILITY_MAJOR = 75  # of the driver's device attributes
 
 
 class Declined(Exception):
@@ -76,9 +79,25 @@ class Job:
         self.report_fact("device", gpu or "cpu")
         return gpu is not None
 
+    def require_precision(self, on_gpu: bool) -> None:
+        """Declines tf32 where a framework that is permitted it would quietly compute in fp32."""
+        if self.precision != "tf32":
+            return
+        if not on_gpu or _major_capability() < 8:
+            raise Declined("tf32 needs a GPU of compute capability 8.0 or later")
+        if os.environ.get("NVIDIA_TF32_OVERRIDE") == "0":
+            raise Declined("NVIDIA_TF32_OVERRIDE=0 turns tf32 off")
+
 
 def _bytes(value: object) -> bytes:
     return str(value).encode(errors="replace")
+
+
+def _major_capability() -> int:
+    driver, major, device = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.c_int()
+    driver.cuCtxGetDevice(ctypes.byref(device))
+    driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
+    return major.value
 
 
 def _enter_first_gpu() -> str | None:

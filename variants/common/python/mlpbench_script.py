@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import signal
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -10,7 +11,15 @@ from types import ModuleType
 import mlpbench
 import mlpbench_structs as structs
 
+MFD_CLOEXEC = 1  # some builds of Python have no os.memfd_create
 METHODS = ("set_weights", "train_epoch", "get_weights", "evaluate")
+
+MAIN_OF_CHILDREN = """
+import sys, types
+for name, source in {modules!r}.items():
+    exec(source, vars(sys.modules.setdefault(name, types.ModuleType(name))))
+sys.modules["mlpbench_script"].run_in_child({path!r}, {source!r}, {worker})
+"""
 
 
 class Misuse(Exception):
@@ -29,17 +38,52 @@ def _open_libraries_by_their_real_paths() -> None:
     vars(ctypes)["_dlopen"] = follow_links
 
 
+def _execute(path: str, source: bytes) -> ModuleType:
+    module = sys.modules["mlpbench_variant"] = ModuleType("mlpbench_variant")
+    module.__file__ = path
+    exec(compile(source, path, "exec"), vars(module))
+    return module
+
+
+def _prepare_for_children(path: str, source: bytes) -> None:
+    """A process that multiprocessing spawns finds functions by importing their modules, and these
+    have no files to import. It first runs the file of __main__, so that is given one, in memory."""
+    names = ("mlpbench", "mlpbench_structs", __name__)
+    modules = {name: sys.modules[name].__source__ for name in names}
+    main = MAIN_OF_CHILDREN.format(modules=modules, path=path, source=source, worker=os.getpid())
+    file = ctypes.CDLL(None, use_errno=True).memfd_create(b"main", MFD_CLOEXEC)
+    if file < 0:
+        raise OSError(os.strerror(ctypes.get_errno()))
+    os.write(file, main.encode())
+    sys.modules["__main__"].__file__ = f"/proc/{os.getpid()}/fd/{file}"
+
+
+def run_in_child(path: str, source: bytes, worker: int) -> None:
+    """Ends the worker if the script fails here, since a Pool would start new processes for ever."""
+    try:
+        _execute(path, source)
+    except BaseException as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        os.write(
+            2,
+            f"\na process spawned by multiprocessing cannot run {path}: {cause}\n".encode(
+                errors="replace"
+            ),
+        )
+        os.kill(worker, signal.SIGTERM)
+        os._exit(1)
+
+
 def run(path: str, source: bytes | None) -> ModuleType:
     """`source` is that of a built-in script, whose path is only a name."""
     if source is None:
         source = Path(path).read_bytes()
         # Last, so that a script called torch.py does not hide the package that it wraps.
         sys.path.append(os.path.dirname(os.path.abspath(path)))
-    module = sys.modules["mlpbench_variant"] = ModuleType("mlpbench_variant")
-    module.__file__ = path
+        _prepare_for_children(path, source)
     sys.argv = [path]
     _open_libraries_by_their_real_paths()
-    exec(compile(source, path, "exec"), vars(module))
+    module = _execute(path, source)
     if not callable(getattr(module, "Trainer", None)):
         raise Misuse("it is not an mlpbench plugin: it has no class Trainer")
     for method in METHODS:
