@@ -1,5 +1,1 @@
-# The cells that no other beats in both time and accuracy.
-Name = "frontier_table"
-Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
-load Shared."style.gp"
-load Shared."table.gp"
+table.gp

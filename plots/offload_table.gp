@@ -1,5 +1,1 @@
-# The calls that remote cells made on their servers.
-Name = "offload_table"
-Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
-load Shared."style.gp"
-load Shared."table.gp"
+table.gp

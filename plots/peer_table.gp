@@ -1,5 +1,1 @@
-# Each variant's lead over the fastest peer.
-Name = "peer_table"
-Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
-load Shared."style.gp"
-load Shared."table.gp"
+table.gp

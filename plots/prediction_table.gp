@@ -1,5 +1,1 @@
-# The error of each model on held-out cells.
-Name = "prediction_table"
-Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
-load Shared."style.gp"
-load Shared."table.gp"
+table.gp

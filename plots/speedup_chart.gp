@@ -12,7 +12,7 @@ array Labels[Rows + 1]
 array Ratios[3 * Rows + 1]
 ratio(row, k) = Ratios[3 * (row - 1) + k]
 if (Rows > 0) {
-    stats Data every ::1::Rows using (Labels[$0 + 1] = strcol(1).", batch ".strcol(2), 0) nooutput
+    stats Data every ::1::Rows using (Labels[$0 + 1] = text(1).", batch ".strcol(2), 0) nooutput
     do for [k = 1:3] {
         stats Data every ::1::Rows using (Ratios[3 * $0 + k] = real(strcol(k + 2)), 0) nooutput
     }

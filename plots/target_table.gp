@@ -1,5 +1,1 @@
-# The time to each target accuracy.
-Name = "target_table"
-Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
-load Shared."style.gp"
-load Shared."table.gp"
+table.gp

@@ -45,6 +45,25 @@ def test_bad_usage(mlpbench, arguments, message):
     assert message in mlpbench.refuses(*arguments)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "meant"),
+    [
+        (["run", "v1", "momentum=0.9"], None),
+        (["run", "v1", "precision=int8"], None),
+        (["run", "v1", "--jobs"], None),
+        (["run", "resnet"], None),
+        (["train"], None),
+        (["compare", "a", "b", "--gate", "energy"], None),
+        (["run", "v1", "batch_size=4"], "batch"),
+        (["run", "v1", "sede=4"], "seed"),
+        (["list", "-json"], "--json"),
+    ],
+)
+def test_only_a_close_name_is_suggested(mlpbench, arguments, meant):
+    offered = re.findall(r"did you mean '(.*)'", mlpbench.refuses(*arguments))
+    assert offered == ([meant] if meant else [])
+
+
 def test_list(mlpbench):
     variants = {v["name"]: v for v in json.loads(mlpbench("list", "--json").stdout)["variants"]}
     assert variants["sequential"]["precisions"] == ["fp64", "fp32"]

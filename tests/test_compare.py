@@ -48,9 +48,15 @@ def test_the_threshold_can_be_set(compare):
     assert "1 slower" in compare([one(1)], [one(1.04)], "--threshold=1", status=1).stdout
 
 
+def test_junit_has_no_character_that_xml_forbids(compare):
+    broken = one(1) | {"status": "failed", "reason": "a\uffffb\ufffec\x01d]]>e", "samples": []}
+    junit = compare([one(1)], [broken], "--format=junit", status=1).stdout
+    assert "a?b?c d]]>e" in ElementTree.fromstring(junit).find(".//failure").text
+
+
 def test_too_few_samples_say_how_many_are_needed(compare):
     few = [one(1, count=2)], [one(2, count=3)]
-    assert "needs 4 samples of each, and has 2 and 3" in compare(*few).stdout
+    assert "needs 4 samples of each, and has 2 and 3" in " ".join(compare(*few).stdout.split())
     compare(*few, "--strict", status=1)
 
 

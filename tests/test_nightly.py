@@ -1,6 +1,7 @@
 """nightly and accept. A build's time here is a pause, and a slowdown trebles it."""
 
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -138,10 +139,20 @@ def test_one_variant_can_be_accepted_alone(mlpbench, night, build, folder):
     assert failing == ["cpu-simd"]
 
 
+def test_the_advised_command_can_be_pasted(mlpbench, build):
+    history = "it's $HOME; " + "a long name " * 8
+    command = ("nightly", "s.conf", "--history", history)
+    build()
+    mlpbench(*command)
+    build(broken=1)
+    advice = mlpbench(*command, status=1).stdout.split("mlpbench accept ")[1].splitlines()[0]
+    assert shlex.split(advice) == [history]
+
+
 def test_a_faulty_cell_fails_even_the_first_night(mlpbench, build):
     build(broken=1)
-    done = mlpbench(*COMMAND, status=1)
-    assert "this build is broken" in done.stdout and "made the baseline" not in done.stdout
+    said = mlpbench(*COMMAND, "--format=markdown", status=1).stdout
+    assert "this build is broken" in said and "made the baseline" not in said
     assert "nothing to accept" in mlpbench.refuses("accept", "h")
 
 

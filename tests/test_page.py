@@ -19,7 +19,9 @@ from made_up_results import (
     svg_texts,
 )
 
-SCRIPTS = sorted(path.stem for path in ROOT.glob("plots/*.gp"))
+SCRIPTS = sorted(
+    re.findall(r'"(\w+_(?:table|figure|chart))"', (ROOT / "harness/report/parts.c").read_text())
+)
 TABLES = [name for name in SCRIPTS if name.endswith("_table")]
 
 
@@ -55,6 +57,15 @@ def test_names_appear_as_typed_everywhere_and_are_never_run(mlpbench, folder):
         assert any(name in text for row in page.tables[table] for text in row), table
     for script in set(SCRIPTS) - {"curve_figure"}:
         assert any(name in text for text in svg_texts(folder / f"out/{script}.svg")), script
+
+
+def test_any_table_is_drawn_by_one_script(mlpbench, folder):
+    report(mlpbench, result(cell("a", "fp32", 64, 1)))
+    shutil.copy(folder / "out/cell_table.tsv", folder / "new.tsv")
+    subprocess.run(["gnuplot", "-c", ROOT / "plots/table.gp", "new"], cwd=folder, check=True)
+    for suffix in "txt", "md", "svg", "png":
+        drawn = (folder / f"out/cell_table.{suffix}").read_bytes()
+        assert (folder / f"new.{suffix}").read_bytes() == drawn
 
 
 def test_latex_sets_every_name_as_typed(mlpbench, folder):

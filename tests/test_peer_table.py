@@ -43,7 +43,8 @@ def test_a_lead_is_over_the_fastest_peer_that_did_the_same_work(mlpbench, folder
         "mine|fp32|100|50.0|unknown|1|200||400|unknown|4.00×|8.00×",
     ]
     assert "openblas: OpenBLAS 9, with Zen kernels, chosen by someone.\n" in printed
-    assert (folder / "out/peer_table.txt").read_text().split("Left out")[0] in printed
+    text = (folder / "out/peer_table.txt").read_text()
+    assert {word for word in text.split() if word.strip("-")} <= set(printed.split())
     chart = set(svg_texts(folder / "out/peer_chart.svg"))
     assert {"mine fp32", "jax", "pytorch", "4.00×"} <= chart and "openblas" not in chart
 

@@ -72,7 +72,8 @@ def test_every_format_agrees(mlpbench, folder):
             svg_texts(folder / f"out/{table}.svg")
         )
     for table in TABLES[:2]:
-        assert (folder / f"out/{table}.txt").read_text().split("Left out")[0] in printed
+        text = (folder / f"out/{table}.txt").read_text()
+        assert {word for word in text.split() if word.strip("-")} <= set(printed.split())
     for name in TABLES + FIGURES:
         assert (folder / f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
     assert {"34.8×", "5.00×", "12.0×"} <= set(svg_texts(folder / "out/speedup_chart.svg"))

@@ -1,27 +1,16 @@
 #include "base/text.h"
 
-#include "base/memory.h"
-
-#include <ctype.h>
 #include <glib.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 char *text_copy(const char *text) {
-    return memory_checked(strdup(text));
-}
-
-__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list list) {
-    char *text;
-    return memory_checked(vasprintf(&text, format, list) < 0 ? NULL : text);
+    return g_strdup(text);
 }
 
 char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_list(format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -29,21 +18,13 @@ char *text_format(const char *format, ...) {
 void text_join(char **text, const char *separator, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *tail = format_list(format, arguments);
+    g_autofree char *tail = g_strdup_vprintf(format, arguments), *head = *text;
     va_end(arguments);
-    char *head = *text;
     *text = head && *head ? text_format("%s%s%s", head, separator, tail) : text_copy(tail);
-    free(head);
-    free(tail);
 }
 
 char *text_trim(char *text) {
-    while (isspace((unsigned char)*text))
-        text++;
-    size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
-    return text;
+    return g_strchomp(text + strspn(text, " \t\n\v\f\r"));
 }
 
 char *text_make_printable(char *text) {
@@ -59,19 +40,48 @@ char *text_make_printable(char *text) {
     return text;
 }
 
-size_t text_width(const char *text) {
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar letter = g_utf8_get_char(text);
-        width += g_unichar_iszerowidth(letter) ? 0 : g_unichar_iswide(letter) ? 2 : 1;
-    }
+static int letter_width(const char *at) {
+    gunichar letter = g_utf8_get_char(at);
+    return g_unichar_iszerowidth(letter) ? 0 : g_unichar_iswide(letter) ? 2 : 1;
+}
+
+int text_width(const char *text) {
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += letter_width(text);
     return width;
+}
+
+size_t text_fitting(const char *text, int width) {
+    const char *end = text;
+    while (*end && ((width -= letter_width(end)) >= 0 || end == text))
+        end = g_utf8_next_char(end);
+    return (size_t)(end - text);
+}
+
+char *text_take_line(const char **rest, size_t most) {
+    const char *start = *rest, *space = start[most] ? memrchr(start, ' ', most + 1) : NULL;
+    const char *end = space && space > start ? space : start + most, *number = end;
+    while (number > start && strspn(number - 1, G_CSET_DIGITS ".") > 1)
+        number--;
+    end = number > start ? number : end;
+    *rest = end + (*end == ' ');
+    return g_strndup(start, (gsize)(end - start));
 }
 
 char *text_path_for_shell(const char *path) {
     g_autofree char *word = text_format("%s%s", *path == '-' ? "./" : "", path);
     size_t plain = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:@_");
     return plain > 0 && !word[plain] ? text_copy(word) : g_shell_quote(word);
+}
+
+bool text_file_matches(const char *path, const char *pattern) {
+    char start[1 << 13] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool has_text = file && fread(start, 1, sizeof start - 1, file) > 0;
+    if (file)
+        fclose(file);
+    return has_text && g_regex_match_simple(pattern, start, G_REGEX_RAW, 0);
 }
 
 const char *text_plural(size_t count) {
@@ -81,7 +91,7 @@ const char *text_plural(size_t count) {
 /* An edit adds, drops or changes a letter, or swaps two neighbours. */
 static size_t edit_distance(const char *from, const char *to) {
     size_t columns = strlen(to) + 1, count = (strlen(from) + 1) * columns;
-    g_autofree size_t *edits = memory_zeroed(count, sizeof *edits);
+    g_autofree size_t *edits = g_new0(size_t, count);
     for (size_t at = 0; at < count; at++) {
         size_t i = at / columns, j = at % columns;
         edits[at] = i + j;

@@ -18,10 +18,19 @@ char *text_trim(char *text);
 char *text_make_printable(char *text);
 
 /* The columns that printable text takes on a terminal. */
-size_t text_width(const char *text);
+int text_width(const char *text);
+
+/* How many bytes of it fit in `width` columns; at least one character's, unless it is empty. */
+size_t text_fitting(const char *text, int width);
+
+/* Takes up to `most` bytes off *rest. It breaks at a space, or else outside a number, if it can. */
+char *text_take_line(const char **rest, size_t most);
 
 /* One word for a command that the user may paste, quoted if it has to be. */
 char *text_path_for_shell(const char *path);
+
+/* Whether it is a regular file, whose first few thousand bytes match that regular expression. */
+bool text_file_matches(const char *path, const char *pattern);
 
 /* "s" unless `count` is 1. */
 const char *text_plural(size_t count);

@@ -1,14 +1,24 @@
 #include "cli/command.h"
 
 #include "base/json.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "report/terminal.h"
 #include "results/fingerprint.h"
 #include "results/keys.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <glib.h>
+
+/* Of its line ends, it keeps those of an empty line, and before an example indented by two. */
+static void print_reflowed(const char *before, const char *text, int indent, FILE *file) {
+    g_autoptr(GRegex) soft = g_regex_new("(?<=\\S)\n( {3,})?(?=\\S)", 0, 0, NULL);
+    g_autofree char *joined = g_regex_replace_literal(soft, text, -1, 0, " ", 0, NULL);
+    terminal_print(file, indent, "%s%s", before, joined);
+}
+
+static void print_usage(const struct command *command, FILE *file) {
+    g_autofree char *before = text_format("Usage: mlpbench %s ", command->name);
+    print_reflowed(before, command->usage, 9, file);
+}
 
 enum exit_status command_fail(const struct error *error) {
     struct error printable = *error;
@@ -20,7 +30,7 @@ enum exit_status command_misused(const struct arguments *arguments, const char *
     struct error error;
     error_format(&error, "%s", message);
     command_fail(&error);
-    fprintf(stderr, "Usage: mlpbench %s %s\n", arguments->command->name, arguments->command->usage);
+    print_usage(arguments->command, stderr);
     return EXIT_BAD_INPUT;
 }
 
@@ -39,29 +49,33 @@ const char *command_flag(const struct arguments *arguments, const char *name) {
 }
 
 static void print_help(const struct command *command) {
-    printf("Usage: mlpbench %s %s\n\n%s.\n%s\n\nFlags:\n", command->name, command->usage,
-           command->summary, command->details);
+    print_usage(command, stdout);
+    terminal_print(stdout, 0, "\n%s.", command->summary);
+    print_reflowed("", command->details, 0, stdout);
+    puts("\nFlags:");
     for (const struct flag *flag = command->flags; flag->name; flag++) {
-        char *forms = text_copy(flag->alias ? flag->alias : "");
+        g_autofree char *forms = text_copy(flag->alias ? flag->alias : "");
         text_join(&forms, ", ", "%s %s", flag->name, flag->value ? flag->value : "");
-        printf("  %-21s %s\n", forms, flag->help);
-        free(forms);
+        terminal_print(stdout, 24, "  %-21s %s", forms, flag->help);
     }
     printf("  %-21s show this help\n", "-h, --help");
     if (!command->takes_keys)
         return;
-    puts("\nKeys, with their defaults (`mlpbench list` has each variant's own options):");
+    terminal_print(stdout, 0,
+                   "\nKeys, with their defaults (`mlpbench list` has each variant's own options):");
     for (const struct key *key = keys; key < keys + key_count; key++)
-        printf("  %-19s %-6s %s\n", key->name, key->default_text ? key->default_text : "",
-               key->help);
-    puts("A list is 4,8,16, or a range such as 1..20. From repeats on, a key takes one value.");
+        terminal_print(stdout, 29, "  %-19s %-6s %s", key->name,
+                       key->default_text ? key->default_text : "", key->help);
+    terminal_print(
+        stdout, 0,
+        "A list is 4,8,16, or a range such as 1..20. From repeats on, a key takes one value.");
 }
 
 /* Names must be given whole: an abbreviation that works today would break with the next flag.
  * Returns how many words it used, or 0. */
 static int take_flag(struct arguments *arguments, int count, char **words, struct error *error) {
     const struct flag *flags = arguments->command->flags;
-    char *name = text_format("%.*s", (int)strcspn(words[0], "="), words[0]);
+    g_autofree char *name = text_format("%.*s", (int)strcspn(words[0], "="), words[0]);
     const char *attached = strchr(words[0], '=');
     struct text_nearest nearest = {.word = name};
     const struct flag *flag = flags;
@@ -89,7 +103,6 @@ static int take_flag(struct arguments *arguments, int count, char **words, struc
         used = flag->value && !attached ? 2 : 1;
     if (used)
         arguments->flag_values[flag - flags] = used == 2 ? words[1] : attached ? attached + 1 : "";
-    free(name);
     return used;
 }
 
@@ -122,9 +135,6 @@ static enum exit_status parse_and_run(struct arguments *arguments, int count, ch
 }
 
 enum exit_status command_execute(const struct command *command, int count, char **words) {
-    struct arguments arguments = {.command = command,
-                                  .words = memory_zeroed((size_t)count, sizeof(char *))};
-    enum exit_status status = parse_and_run(&arguments, count, words);
-    free(arguments.words);
-    return status;
+    g_autofree const char **others = g_new0(const char *, (size_t)count + 1);
+    return parse_and_run(&(struct arguments){.command = command, .words = others}, count, words);
 }

@@ -2,9 +2,11 @@
 #include "base/text.h"
 #include "cli/judging.h"
 #include "cli/output.h"
+#include "report/html.h"
 #include "report/trend_page.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <sys/stat.h>
 
 #define USUAL_PAGE "history.html"
 #define USUAL_LEAST_STEP 0.02
@@ -16,19 +18,19 @@ static void print_json(const struct trends *trends, const struct nights *nights)
     json_decref(all);
 }
 
-static bool write_page(const struct trends *trends, const struct nights *nights,
-                       const struct arguments *arguments, struct error *error) {
-    const char *output = command_flag(arguments, "--output");
-    char *path = output ? text_copy(output) : text_format("%s/" USUAL_PAGE, arguments->words[0]);
-    FILE *file = file_create(path, error);
+static bool write_page(const struct trends *trends, const struct nights *nights, const char *path,
+                       struct error *error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > 0 && !html_is_page(path, "mlpbench history"))
+        return error_set(error, "%s is not a page of `history`, so it is not replaced", path);
+    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode); /* as is /dev/stdout */
+    g_autofree char *draft = in_place ? text_copy(path) : text_format("%s.%d.tmp", path, getpid());
+    FILE *file = fopen(draft, "we");
     if (file)
         trend_page_write(trends, nights, file);
-    bool ok = (file && file_close_written(file, path, error)) ||
-              error_set(error, "%s; name another place with -o", error->text);
-    if (ok)
-        fprintf(stderr, "The trends are in %s\n", path);
-    free(path);
-    return ok;
+    return !in_place ? file_replace(file, draft, path, error)
+           : file    ? file_close_written(file, path, error)
+                     : error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -38,7 +40,8 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, "name the history's folder");
     if (!judging_read_threshold(arguments, &least_step, &error))
         return command_misused(arguments, error.text);
-    const char *folder = arguments->words[0];
+    const char *folder = arguments->words[0], *output = command_flag(arguments, "--output");
+    g_autofree char *page = output ? text_copy(output) : text_format("%s/" USUAL_PAGE, folder);
     bool wants_json = command_flag(arguments, "--json") != NULL;
     struct nights nights;
     bool ok = nights_read(&nights, folder, &error) &&
@@ -52,7 +55,12 @@ static enum exit_status run(const struct arguments *arguments) {
             print_json(&trends, &nights);
         else
             output_table(trend_page_table(&trends, &nights));
-        ok = write_page(&trends, &nights, arguments, &error);
+        if (write_page(&trends, &nights, page, &error))
+            fprintf(stderr, "The trends are in %s\n", page);
+        else if (wants_json && !output) /* the JSON is all that was asked for */
+            fprintf(stderr, "The trends are not drawn: %s\n", text_make_printable(error.text));
+        else
+            ok = error_set(&error, "%s; name another place with -o", error.text);
         trends_free(&trends);
     }
     nights_free(&nights);

@@ -1,9 +1,9 @@
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "report/terminal.h"
 #include "results/published.h"
 #include "sweep/catalog.h"
-
-#include <stdio.h>
 
 static json_t *describe(const struct plugin *plugin) {
     const struct published_version *published = published_for_variant(plugin->name);
@@ -35,37 +35,37 @@ static json_t *describe_all(void) {
     return variants;
 }
 
-static void print_words(const json_t *words, const char *separator) {
+/* Release with free(). */
+static char *joined(const json_t *words) {
+    char *text = text_copy(json_is_array(words) ? "" : "any text");
     for (size_t i = 0; i < json_array_size(words); i++)
-        printf("%s%s", i ? separator : "", json_string_value(json_array_get(words, i)));
+        text_join(&text, ", ", "%s", json_string_value(json_array_get(words, i)));
+    return text;
 }
 
 static void print_variant(const json_t *variant) {
     const char *report = json_get_text(variant, "report", NULL);
-    printf("%s%s%s%s\n", json_get_text(variant, "name", ""), report ? " (" : "",
-           report ? report : "", report ? ")" : "");
+    printf(report ? "%s (%s)\n" : "%s\n", json_get_text(variant, "name", ""), report);
     if (*json_get_text(variant, "summary", ""))
-        printf("  %s\n", json_get_text(variant, "summary", ""));
-    if (json_get_text(variant, "default_precision", NULL)) {
-        fputs("  precision = ", stdout);
-        print_words(json_object_get(variant, "precisions"), ", ");
-        printf(" (default %s)\n", json_get_text(variant, "default_precision", ""));
-    }
+        terminal_print(stdout, 4, "  %s", json_get_text(variant, "summary", ""));
+    g_autofree char *precisions = joined(json_object_get(variant, "precisions"));
+    if (*precisions)
+        terminal_print(stdout, 4, "  precision = %s (default %s)", precisions,
+                       json_get_text(variant, "default_precision", ""));
     size_t i;
     json_t *option;
     json_array_foreach (json_object_get(variant, "options"), i, option) {
-        const json_t *values = json_object_get(option, "values");
-        printf("  %s = %s", json_get_text(option, "name", ""),
-               json_is_array(values) ? "" : "any text");
-        print_words(values, ", ");
+        g_autofree char *values = joined(json_object_get(option, "values"));
         const char *tunes = json_get_text(option, "tunes", NULL);
-        printf(" (default %s%s%s): %s\n", json_get_text(option, "default", ""),
-               tunes ? "; tunable " : "", tunes ? tunes : "", json_get_text(option, "help", ""));
+        terminal_print(stdout, 4, "  %s = %s (default %s%s%s): %s",
+                       json_get_text(option, "name", ""), values,
+                       json_get_text(option, "default", ""), tunes ? "; tunable " : "",
+                       tunes ? tunes : "", json_get_text(option, "help", ""));
     }
     if (json_is_true(json_object_get(variant, "available")))
         puts("  runs here");
     else
-        printf("  cannot run here: %s\n", json_get_text(variant, "reason", ""));
+        terminal_print(stdout, 4, "  cannot run here: %s", json_get_text(variant, "reason", ""));
 }
 
 static enum exit_status run(const struct arguments *arguments) {

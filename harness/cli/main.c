@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "report/terminal.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,19 +18,17 @@ static const struct command *const commands[] = {
     &command_history, &command_export, &command_predict, &command_tune};
 
 static void print_usage(FILE *file) {
-    fputs(
-        "Usage: mlpbench COMMAND [ARGUMENT]...\n\n"
-        "Trains one small network many ways, proves that each did the same work, and times it.\n\n"
-        "Commands:\n",
-        file);
+    terminal_print(file, 0,
+                   "Usage: mlpbench COMMAND [ARGUMENT]...\n\nTrains one small network many "
+                   "ways, proves that each did the same work, and times it.\n\nCommands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs(
+        terminal_print(file, 11, "  %-8s %s", commands[i]->name, commands[i]->summary);
+    terminal_print(
+        file, 0,
         "\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
-        "Exit status: 0 all is well; 1 a regression, a cell or profile that failed, timed out or\n"
+        "Exit status: 0 all is well; 1 a regression, a cell or profile that failed, timed out or "
         "was wrong, an unfinished shard, or no cell could run; 2 bad usage or input, or a file "
-        "that\ncould not be written.\n",
-        file);
+        "that could not be written.");
 }
 
 static enum exit_status dispatch(int count, char **words) {
@@ -76,6 +75,7 @@ static void settle_inheritance(void) {
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             _exit(EXIT_BAD_INPUT);
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN); /* `| head` ends the output, and not the work */
     signal(SIGXFSZ,
            SIG_IGN); /* a limit on a file's size should be a failed write, with a message */
 }
@@ -85,7 +85,8 @@ int main(int count, char **words) {
     memory_on_exhaustion(run_out_of_memory);
     json_set_alloc_funcs(allocate_for_json, free);
     enum exit_status status = dispatch(count - 1, words + 1);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+    struct pollfd output = {.fd = STDOUT_FILENO}; /* it has an event only if its reader has gone */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && poll(&output, 1, 0) == 0) {
         perror("mlpbench: cannot write to stdout");
         status = EXIT_BAD_INPUT;
     }

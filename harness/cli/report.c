@@ -30,11 +30,10 @@ const struct command command_report = {
     .name = "report",
     .usage = "RESULT... -o FOLDER",
     .summary = "Draw the tables and figures of result files",
-    .details = "It needs gnuplot, but no GPU and no plugin. " FOLDER_PAGE
-               " has it all on one page. Tables\n"
-               "also come as text, Markdown and LaTeX, and tables and figures as SVG, PNG and PDF, "
-               "beside\n"
-               "the data files that they are drawn from.",
+    .details =
+        "It needs gnuplot, but no GPU and no plugin. " FOLDER_PAGE " has it all on one page. "
+        "Tables also come as text, Markdown and LaTeX, and tables and figures as SVG, PNG "
+        "and PDF, beside the data files that they are drawn from.",
     .flags = (const struct flag[]){{"--output", "-o", "FOLDER", "where to put them"}, {0}},
     .run = run,
 };

@@ -1,114 +1,219 @@
+/* A report is made whole in a hidden folder. Then the old page and files go, and the new files and
+ * page come, in that order: whenever it ends, all that is there belongs to one report. */
 #include "report/folder.h"
 
+#include "base/checksum.h"
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "report/gnuplot.h"
+#include "report/html.h"
 #include "report/latex.h"
 #include "report/notes.h"
 #include "report/page.h"
-#include "report/parts.h"
 
-#include <stdlib.h>
-#include <unistd.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
-enum { MOST_PICTURE_BYTES = 64 << 20 };
+#define DRAFT ".mlpbench-draft"
+#define LIST ".mlpbench-files" /* the checksums of what the report wrote */
 
-static char *path_of(const char *folder, const struct part *part, const char *suffix) {
-    return text_format("%s/%s.%s", folder, part->name, suffix);
-}
+enum { MOST_FILE_BYTES = 1 << 30, ENDING_BYTES = 16 };
 
-/* What an earlier report left would otherwise pass for this one's. */
-static void remove_part(const char *folder, const struct part *part) {
-    static const char *const suffixes[] = {"tsv", "txt", "md", "tex", "svg", "png", "pdf"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *path = path_of(folder, part, suffixes[i]);
-        unlink(path);
-        free(path);
+/* The data comes last: while it is there, it shows that the others are a report's. */
+static const struct format {
+    const char *suffix, *ending; /* of a file that gnuplot finished; NULL if it is not gnuplot's */
+} formats[] = {{"txt", "\n"},    {"md", "\n"},  {"svg", "</svg>"}, {"png", "IEND"},
+               {"pdf", "%%EOF"}, {"tex", NULL}, {"tsv", NULL}};
+
+/* A name that a report may use. */
+struct place {
+    char name[64], data[64]; /* `data` is its part's data file, or "" for the page */
+    bool is_wanted;
+    enum { VACANT, WRITTEN_BY_US, OF_A_REPORT, FOREIGN } holds;
+};
+
+struct draft {
+    const char *folder;
+    char *path;
+    struct part_content *contents;
+    GArray *places; /* the page's is the first */
+    GString *list;
+};
+
+static bool write_part(struct draft *draft, size_t index, const struct view *view,
+                       struct error *error) {
+    const struct part *part = &parts[index];
+    struct part_content *content = &draft->contents[index];
+    g_autofree char *data = text_format("%s/%s.tsv", draft->path, part->name);
+    g_autofree char *latex = text_format("%s/%s.tex", draft->path, part->name);
+    FILE *file = file_create(data, error);
+    if (!file || !part->make_table) {
+        content->has_rows = file && part->write_data(view, file);
+        return file && file_close_written(file, data, error);
     }
-}
-
-static bool write_table_as(const char *folder, const struct part *part, const char *suffix,
-                           void (*write_format)(const struct table *table, FILE *file),
-                           const struct table *table, struct error *error) {
-    char *path = path_of(folder, part, suffix);
-    FILE *file = file_create(path, error);
-    if (file)
-        write_format(table, file);
-    bool ok = file && file_close_written(file, path, error);
-    free(path);
-    return ok;
-}
-
-/* The omissions go on a copy of the notes, since the page has a section for them. */
-static bool write_table(const char *folder, const struct part *part, const struct view *view,
-                        struct table table, struct error *error) {
-    table.notes = g_ptr_array_copy(table.notes, (GCopyFunc)(void (*)(void))text_copy, NULL);
+    struct table *table = &content->table;
+    *table = part->make_table(view);
+    content->has_rows = table_row_count(table) > 0;
+    int own_notes = (int)table->notes->len;
     if (part->flags & PART_OMISSIONS)
-        notes_add_omissions(&table, view, true);
-    bool ok = write_table_as(folder, part, "tsv", table_write_data, &table, error) &&
-              write_table_as(folder, part, "tex", latex_write_table, &table, error);
-    g_ptr_array_unref(table.notes);
+        notes_add_omissions(table, view, true);
+    table_write_data(table, file);
+    if (!file_close_written(file, data, error) || !(file = file_create(latex, error)))
+        return false;
+    latex_write_table(table, file);
+    g_ptr_array_set_size(table->notes, own_notes); /* the page has a section for the omissions */
+    return file_close_written(file, latex, error);
+}
+
+static bool is_kept(const struct draft *draft, size_t index) {
+    return draft->contents[index].has_rows || parts[index].flags & PART_ALWAYS;
+}
+
+/* Lists the file if it is wanted, once it is seen to be whole. Sets *text if that is not NULL. */
+static bool add_place(struct draft *draft, struct place place, const char *ending, char **text,
+                      struct error *error) {
+    g_array_insert_val(draft->places, *place.data ? draft->places->len : 0, place);
+    if (!place.is_wanted)
+        return true;
+    size_t size;
+    g_autofree char *path = text_format("%s/%s", draft->path, place.name);
+    g_autofree char *bytes = file_read(path, MOST_FILE_BYTES, &size, error);
+    if (!bytes)
+        return false;
+    size_t tail = MIN(size, ENDING_BYTES);
+    if (ending && !memmem(bytes + size - tail, tail, ending, strlen(ending)))
+        return error_set(
+            error, "cannot write all of %s/%s: the disk is full, or files are limited in size",
+            draft->folder, place.name);
+    g_string_append_printf(draft->list, "%s  %s\n", checksum_of_bytes(bytes, size).hex, place.name);
+    if (text)
+        *text = g_steal_pointer(&bytes);
+    return true;
+}
+
+static bool add_places(struct draft *draft, size_t index, bool drawn, struct error *error) {
+    struct part_content *content = &draft->contents[index];
+    bool ok = true, is_table = parts[index].make_table;
+    for (const struct format *format = formats; ok && format < formats + G_N_ELEMENTS(formats);
+         format++) {
+        if (!is_table && strstr("txt md tex", format->suffix))
+            continue;
+        struct place place = {.is_wanted = is_kept(draft, index) && (drawn || !format->ending)};
+        snprintf(place.name, sizeof place.name, "%s.%s", parts[index].name, format->suffix);
+        snprintf(place.data, sizeof place.data, "%s.tsv", parts[index].name);
+        bool is_shown = !is_table && content->has_rows && strcmp(format->suffix, "svg") == 0;
+        ok = add_place(draft, place, format->ending, is_shown ? &content->svg : NULL, error);
+    }
     return ok;
 }
 
-static bool is_kept(const struct part *part, const struct part_content *content) {
-    return content->has_rows || part->flags & PART_ALWAYS;
-}
-
-static bool write_part(const char *folder, const struct part *part, const struct view *view,
-                       struct part_content *content, struct error *error) {
-    remove_part(folder, part);
-    if (part->make_table) {
-        content->table = part->make_table(view);
-        content->has_rows = table_row_count(&content->table) > 0;
-        return !is_kept(part, content) || write_table(folder, part, view, content->table, error);
-    }
-    char *path = path_of(folder, part, "tsv");
-    FILE *file = file_create(path, error);
-    content->has_rows = file && part->write_data(view, file);
-    bool ok = file && file_close_written(file, path, error);
-    if (!is_kept(part, content))
-        unlink(path);
-    free(path);
-    return ok;
-}
-
-static bool write_page(const char *folder, struct part_content *contents, struct error *error) {
-    for (size_t i = 0; i < part_count; i++) {
-        struct error unused;
-        char *path = path_of(folder, &parts[i], "svg");
-        if (parts[i].write_data && contents[i].has_rows)
-            contents[i].svg = file_read_text(path, MOST_PICTURE_BYTES, &unused);
-        free(path);
-    }
-    char *path = text_format("%s/" FOLDER_PAGE, folder);
-    FILE *file = file_create(path, error);
+static bool write_page_and_list(struct draft *draft, struct error *error) {
+    g_autofree char *page = text_format("%s/" FOLDER_PAGE, draft->path);
+    g_autofree char *list = text_format("%s/" LIST, draft->path);
+    FILE *file = file_create(page, error);
     if (file)
-        page_write(contents, file);
-    bool ok = file && file_close_written(file, path, error);
-    free(path);
+        page_write(draft->contents, file);
+    if (!file || !file_close_written(file, page, error) ||
+        !add_place(draft, (struct place){FOLDER_PAGE, .is_wanted = true}, NULL, NULL, error) ||
+        !(file = file_create(list, error)))
+        return false;
+    fputs(draft->list->str, file);
+    return file_close_written(file, list, error);
+}
+
+/* OF_A_REPORT is for what has been edited or redrawn since, or has no list to vouch for it. */
+static bool inspect(const char *folder, struct place *place, const char *list,
+                    struct error *error) {
+    g_autofree char *path = text_format("%s/%s", folder, place->name);
+    g_autofree char *data = text_format("%s/%s", folder, place->data);
+    struct stat status;
+    struct checksum checksum;
+    struct error unused;
+    if (lstat(path, &status) != 0)
+        place->holds = VACANT;
+    else if (S_ISREG(status.st_mode) && list && checksum_of_file(&checksum, path, &unused) &&
+             strstr(list, checksum.hex))
+        place->holds = WRITTEN_BY_US;
+    else
+        place->holds = (*place->data ? table_is_data_file(data) : html_is_page(path, PAGE_TITLE))
+                           ? OF_A_REPORT
+                           : FOREIGN;
+    return place->holds != FOREIGN || !place->is_wanted ||
+           error_set(
+               error,
+               "%s is not from a report, so it is not replaced; move it, or name another folder",
+               path);
+}
+
+/* To the folder `to`, or with NULL to nowhere. */
+static bool move(const char *name, const char *from, const char *to, struct error *error) {
+    g_autofree char *old = text_format("%s/%s", from, name),
+                    *new = text_format("%s/%s", to ? to : from, name);
+    return (to ? rename(old, new) : unlink(old)) == 0 ||
+           error_set(error, "cannot write %s: %s", new, strerror(errno));
+}
+
+static bool publish(const struct draft *draft, struct error *error) {
+    struct place *places = (void *)draft->places->data, *end = places + draft->places->len;
+    struct error unused;
+    g_autofree char *list_path = text_format("%s/" LIST, draft->folder);
+    g_autofree char *list = file_read_text(list_path, MOST_FILE_BYTES, &unused);
+    g_autofree char *aside = text_format("%s/earlier-XXXXXX", draft->folder);
+    bool ok = true, sets_aside = false;
+    for (struct place *place = places; ok && place < end; place++) {
+        ok = inspect(draft->folder, place, list, error);
+        sets_aside |= place->holds == OF_A_REPORT;
+    }
+    ok = ok && (!sets_aside || g_mkdtemp_full(aside, 0777) ||
+                error_set(error, "cannot make the folder %s: %s", aside, strerror(errno)));
+    if (ok && sets_aside)
+        fprintf(stderr, "Files of an earlier report that may have been changed go to %s\n", aside);
+    for (const struct place *place = places; ok && place < end; place++)
+        if (place->holds == WRITTEN_BY_US || place->holds == OF_A_REPORT)
+            ok =
+                move(place->name, draft->folder, place->holds == OF_A_REPORT ? aside : NULL, error);
+    ok = ok && move(LIST, draft->path, draft->folder, error);
+    while (ok && end-- > places)
+        ok = !end->is_wanted || move(end->name, draft->path, draft->folder, error);
     return ok;
+}
+
+static bool write_report(struct draft *draft, const struct view *view, struct error *error) {
+    bool ok = file_make_folders(draft->path, error), drawn = true;
+    for (size_t i = 0; ok && i < part_count; i++)
+        ok = write_part(draft, i, view, error);
+    for (size_t i = 0; ok && drawn && !interrupt_signal() && i < part_count; i++)
+        drawn = !is_kept(draft, i) || gnuplot_draw(draft->path, &parts[i], error);
+    ok = ok && (!interrupt_signal() ||
+                error_set(error, "interrupted, so %s is as it was", draft->folder));
+    for (size_t i = 0; ok && i < part_count; i++)
+        ok = add_places(draft, i, drawn, error);
+    return ok && write_page_and_list(draft, error) && publish(draft, error) && drawn;
 }
 
 bool folder_write(const char *folder, const struct view *view, struct error *error) {
-    struct part_content *contents = memory_zeroed(part_count, sizeof *contents);
-    json_t *left_out = json_object();
-    bool ok = file_make_folders(folder, error);
-    for (size_t i = 0; ok && i < part_count; i++) {
-        ok = write_part(folder, &parts[i], view, &contents[i], error);
-        if (!is_kept(&parts[i], &contents[i]))
-            json_object_set_new(left_out, parts[i].name, json_true());
-    }
-    if (ok) {
-        ok = gnuplot_run_all(folder, left_out, error);
-        ok = write_page(folder, contents, error) && ok;
-    }
+    if (!file_make_folders(folder, error))
+        return false;
+    int lock = open(folder, O_RDONLY | O_DIRECTORY);
+    flock(lock, LOCK_EX); /* where there are no locks, one report at a time still works */
+    interrupt_watch();
+    struct draft draft = {folder, text_format("%s/" DRAFT, folder),
+                          g_new0(struct part_content, part_count),
+                          g_array_new(false, false, sizeof(struct place)), g_string_new("")};
+    file_remove_tree(draft.path); /* of a report that was killed */
+    bool ok = write_report(&draft, view, error);
+    file_remove_tree(draft.path);
+    close(lock);
     for (size_t i = 0; i < part_count; i++) {
-        table_free(&contents[i].table);
-        free(contents[i].svg);
+        table_free(&draft.contents[i].table);
+        free(draft.contents[i].svg);
     }
-    free(contents);
-    json_decref(left_out);
+    free(draft.contents);
+    free(draft.path);
+    g_array_unref(draft.places);
+    g_string_free(draft.list, true);
     return ok;
 }

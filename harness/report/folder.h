@@ -6,5 +6,7 @@
 
 #define FOLDER_PAGE "report.html"
 
-/* If gnuplot fails, it still writes all that needs no gnuplot. */
+/* Replaces any report there, and waits for one that is being written. It destroys no file but those
+ * that it wrote. If gnuplot fails, it still writes all that needs no gnuplot; if a write fails, the
+ * earlier report stays. */
 bool folder_write(const char *folder, const struct view *view, struct error *error);

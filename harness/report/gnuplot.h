@@ -1,7 +1,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/json.h"
+#include "report/parts.h"
 
-/* Runs every script in plots/, in `folder`, but for those named by the keys of `left_out`. */
-bool gnuplot_run_all(const char *folder, const json_t *left_out, struct error *error);
+/* Runs the part's script, which reads and writes in `folder`. gnuplot says nothing of a write that
+ * failed, so its files may be cut even if this succeeds. */
+bool gnuplot_draw(const char *folder, const struct part *part, struct error *error);

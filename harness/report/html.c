@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 /* On a phone, a table scrolls inside its own box, so that the page never does. A shadow shows that
  * there is more, until the white that scrolls with the table covers it. */
 static const char head[] =
@@ -46,8 +44,8 @@ enum { LONG_CELL_BYTES = 48 };
 
 void html_write_text(const char *text, FILE *file) {
     g_autofree char *printable = text_make_printable(text_copy(text));
-    g_autofree char *escaped = g_markup_escape_text(printable, -1);
-    fputs(escaped, file);
+    for (const char *at = printable; *at; at++)
+        fprintf(file, strchr("<>&\"'", *at) ? "&#%d;" : "%c", *at);
 }
 
 void html_write_element(const char *tag, const char *attributes, const char *text, FILE *file) {
@@ -83,6 +81,12 @@ void html_begin(const char *title, FILE *file) {
     fputs("\n</head>\n<body>\n", file);
     html_write_element("h1", "", title, file);
     fputc('\n', file);
+}
+
+bool html_is_page(const char *path, const char *title) {
+    g_autofree char *pattern =
+        text_format("(?s)^<!DOCTYPE html>.*</style>\n<title>%s</title>", title);
+    return text_file_matches(path, pattern);
 }
 
 void html_end(FILE *file) {

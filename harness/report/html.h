@@ -7,6 +7,9 @@
 void html_begin(const char *title, FILE *file);
 void html_end(FILE *file);
 
+/* Whether html_begin() began that file, with that title. */
+bool html_is_page(const char *path, const char *title);
+
 /* Escaped, so that it stays text in an element or a quoted attribute, of XML too. */
 void html_write_text(const char *text, FILE *file);
 

@@ -1,39 +1,16 @@
 #include "report/latex.h"
 
-#include <string.h>
-
 /* LaTeX's default font has other glyphs in the places of some of these, or none. */
-static const char *command_for(char letter) {
-    switch (letter) {
-    case '\\':
-        return "\\textbackslash{}";
-    case '^':
-        return "\\texttt{\\char94}";
-    case '~':
-        return "\\texttt{\\char126}";
-    case '_':
-        return "\\texttt{\\char95}";
-    case '"':
-        return "\\texttt{\\char34}";
-    case '`':
-        return "\\textasciigrave{}";
-    case '\'':
-        return "\\textquotesingle{}";
-    case '<':
-        return "\\textless{}";
-    case '>':
-        return "\\textgreater{}";
-    case '|':
-        return "\\textbar{}";
-    default:
-        return NULL;
-    }
-}
+static const char *const commands[256] = {
+    ['\\'] = "\\textbackslash{}",   ['^'] = "\\texttt{\\char94}", ['~'] = "\\texttt{\\char126}",
+    ['_'] = "\\texttt{\\char95}",   ['"'] = "\\texttt{\\char34}", ['`'] = "\\textasciigrave{}",
+    ['\''] = "\\textquotesingle{}", ['<'] = "\\textless{}",       ['>'] = "\\textgreater{}",
+    ['|'] = "\\textbar{}"};
 
 static void write_text(const char *text, FILE *file) {
     for (; *text; text++) {
-        if (command_for(*text))
-            fputs(command_for(*text), file);
+        if (commands[(unsigned char)*text])
+            fputs(commands[(unsigned char)*text], file);
         else if (strchr("#$%&{}", *text))
             fprintf(file, "\\%c", *text);
         else if (strchr("[*", *text)) /* either would be an argument of the \\ before it */

@@ -1,7 +1,5 @@
 #include "report/markdown.h"
 
-#include <string.h>
-
 void markdown_write_text(const char *text, FILE *file) {
     for (; *text; text++) {
         if (strchr("\\`*_[]<>|&~$", *text))

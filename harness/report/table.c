@@ -1,12 +1,8 @@
 #include "report/table.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* gnuplot cuts a field at 1024 bytes, and an escape takes five. */
 enum { MOST_TEXT_BYTES = 4096, MOST_CELL_BYTES = 200, NOTE_BYTES = 110 };
@@ -54,11 +50,9 @@ void table_add_column(struct table *table, const char *heading, enum table_side 
 }
 
 void table_add_columns(struct table *table, const char *headings) {
-    char *copy = text_copy(headings);
-    for (char *rest = copy, *heading; (heading = strsep(&rest, "|"));)
-        table_add_column(table, heading + (*heading == '>'),
-                         *heading == '>' ? TABLE_RIGHT : TABLE_LEFT);
-    free(copy);
+    g_auto(GStrv) all = g_strsplit(headings, "|", 0);
+    for (char **each = all; *each; each++)
+        table_add_column(table, *each + (**each == '>'), **each == '>' ? TABLE_RIGHT : TABLE_LEFT);
 }
 
 size_t table_row_count(const struct table *table) {
@@ -72,22 +66,24 @@ void table_add_row(struct table *table, bool starts_group) {
 
 /* The longest start of `text` that has at most `most` bytes and splits no character. */
 static size_t fitting_bytes(const char *text, size_t most) {
-    size_t length = strnlen(text, most);
-    while (length > 1 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
+    const char *end;
+    g_utf8_validate_len(text, strnlen(text, most), &end);
+    return (size_t)(end - text);
+}
+
+/* In place. */
+static char *cell_from(char *text) {
+    if (strlen(text_make_printable(text)) > MOST_CELL_BYTES)
+        memcpy(text + fitting_bytes(text, MOST_CELL_BYTES - 3), "...", 4);
+    return text;
 }
 
 void table_add_text(struct table *table, const char *format, ...) {
-    char text[MOST_TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (strlen(text) > MOST_CELL_BYTES)
-        memcpy(text + fitting_bytes(text, MOST_CELL_BYTES - 3), "...", 4);
     g_ptr_array_add(row_at(table, table->rows->len - 1)->cells,
-                    text_make_printable(text_copy(text)));
+                    cell_from(g_strdup_vprintf(format, arguments)));
+    va_end(arguments);
 }
 
 void table_add_fixed(struct table *table, double number, int decimals, const char *unit) {
@@ -121,12 +117,12 @@ void table_add_ratio(struct table *table, struct summary ratio) {
 }
 
 void table_add_note(struct table *table, const char *format, ...) {
-    char text[MOST_TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    char *note = text_make_printable(g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    g_ptr_array_add(table->notes, text_make_printable(text_copy(text)));
+    note[fitting_bytes(note, MOST_TEXT_BYTES)] = '\0';
+    g_ptr_array_add(table->notes, note);
 }
 
 const char *table_text_at(const struct table *table, long row, size_t column) {
@@ -144,17 +140,16 @@ bool table_starts_group(const struct table *table, long row) {
     return row > 0 && row_at(table, (size_t)row)->starts_group;
 }
 
-static size_t column_width(const struct table *table, size_t column, long first_row) {
-    size_t width = 0;
+int table_column_width(const struct table *table, size_t column, long first_row) {
+    int width = 0;
     for (long row = first_row; row < (long)table->rows->len; row++)
-        if (text_width(table_text_at(table, row, column)) > width)
-            width = text_width(table_text_at(table, row, column));
+        width = MAX(width, text_width(table_text_at(table, row, column)));
     return width;
 }
 
 void table_drop_empty_columns(struct table *table) {
     for (size_t column = table->columns->len; column-- > 1;) {
-        if (column_width(table, column, 0) > 0)
+        if (table_column_width(table, column, 0) > 0)
             continue;
         free(column_at(table, column)->heading);
         g_array_remove_index(table->columns, (guint)column);
@@ -164,70 +159,17 @@ void table_drop_empty_columns(struct table *table) {
     }
 }
 
-/* The next line of a note, broken at a space where there is one. Release with free(). */
-static char *next_note_line(const char **rest) {
-    size_t length = fitting_bytes(*rest, NOTE_BYTES);
-    const char *space = (*rest)[length] ? memrchr(*rest, ' ', length + 1) : NULL;
-    if (space && space > *rest)
-        length = (size_t)(space - *rest);
-    char *line = text_format("%.*s", (int)length, *rest);
-    *rest += length + ((*rest)[length] == ' ');
-    return line;
-}
-
-static void print_row(const struct table *table, long row, const size_t *widths, FILE *file) {
-    size_t owed = 0; /* spaces, held back so that no line ends in them */
-    for (size_t column = 0; column < table->columns->len; column++) {
-        const char *text = table_text_at(table, row, column);
-        size_t padding = widths[column] - text_width(text);
-        owed += table_is_right(table, column) ? padding : 0;
-        if (*text) {
-            fprintf(file, "%*s%s", (int)owed, "", text);
-            owed = 0;
-        }
-        owed += 2 + (table_is_right(table, column) ? 0 : padding);
-    }
-    fputc('\n', file);
-}
-
-void table_print(const struct table *table, FILE *file) {
-    size_t count = table->rows->len ? table->columns->len : 0, total = 0;
-    size_t *widths = memory_zeroed(count, sizeof *widths);
-    for (size_t column = 0; column < count; column++) {
-        widths[column] = column_width(table, column, -1);
-        total += widths[column] + (column ? 2 : 0);
-    }
-    if (table->title)
-        fprintf(file, "%s\n\n", table->title);
-    for (long row = -1; count > 0 && row < (long)table->rows->len; row++) {
-        if (table_starts_group(table, row))
-            fputc('\n', file);
-        print_row(table, row, widths, file);
-        for (size_t i = 0; row < 0 && i <= total; i++)
-            fputc(i < total ? '-' : '\n', file);
-    }
-    free(widths);
-    for (size_t i = 0; i < table->notes->len; i++) {
-        if (i == 0 && count > 0)
-            fputc('\n', file);
-        for (const char *start = table->notes->pdata[i], *rest = start; *rest;) {
-            const char *indent = rest == start ? "" : "  ";
-            char *line = next_note_line(&rest);
-            fprintf(file, "%s%s\n", indent, line);
-            free(line);
-        }
-    }
-}
-
 void table_write_field(const char *text, FILE *file) {
+    g_autofree char *fitting = cell_from(text_copy(text));
     fputc('"', file);
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            fprintf(file, "\\%04o", (unsigned)*text); /* after a 0, gnuplot reads four digits */
-        else
-            fputc(*text, file);
-    }
+    for (const char *at = fitting; *at; at++) /* after a 0, gnuplot reads four digits */
+        fprintf(file, *at == '"' || *at == '\\' ? "\\%04o" : "%c", *at);
     fputc('"', file);
+}
+
+/* A table's first line is its title, and a figure's its caption. */
+bool table_is_data_file(const char *path) {
+    return text_file_matches(path, "^(title\t\".*\"\nside\t|# series\tworkload\tmachine\n)");
 }
 
 /* Every line has all the fields, which is what lets a script read the file column by column. */
@@ -259,9 +201,8 @@ void table_write_data(const struct table *table, FILE *file) {
     for (size_t i = 0; i < table->notes->len; i++) {
         for (const char *start = table->notes->pdata[i], *rest = start; *rest;) {
             const char *kind = rest == start ? "note" : "more";
-            char *line = next_note_line(&rest);
+            g_autofree char *line = text_take_line(&rest, fitting_bytes(rest, NOTE_BYTES));
             write_text_line(table, kind, line, file);
-            free(line);
         }
     }
 }

@@ -50,11 +50,17 @@ size_t table_row_count(const struct table *table);
 const char *table_text_at(const struct table *table, long row, size_t column);
 bool table_is_right(const struct table *table, size_t column);
 bool table_starts_group(const struct table *table, long row);
+int table_column_width(const struct table *table, size_t column, long first_row);
 
+/* Wraps headings and text to fit, and goes on in blocks that repeat the first columns. Without rows
+ * it prints only the title and the notes. */
 void table_print(const struct table *table, FILE *file);
 
 /* In the form that plots/shared/table.gp reads. */
 void table_write_data(const struct table *table, FILE *file);
 
-/* One quoted field of a gnuplot data file, which gnuplot reads back as exactly `text`. */
+/* Whether the file starts as the data of a table or a figure does. */
+bool table_is_data_file(const char *path);
+
+/* One quoted field of a gnuplot data file, which gnuplot reads back as `text`. */
 void table_write_field(const char *text, FILE *file);

@@ -1,14 +1,11 @@
 #include "sweep/values.h"
 
-#include "base/memory.h"
 #include "base/program.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define SPACES " \t\n"
@@ -38,35 +35,31 @@ static const struct unit {
 
 json_t *values_of_words(const char *words) {
     json_t *array = json_array();
-    char *copy = text_copy(words ? words : "");
-    for (char *rest = copy, *word; (word = strsep(&rest, ","));)
-        if (*(word = text_trim(word)))
-            json_array_append_new(array, json_from_text(word));
-    free(copy);
+    g_auto(GStrv) all = g_strsplit(words ? words : "", ",", 0);
+    for (char **word = all; *word; word++)
+        if (*g_strstrip(*word))
+            json_array_append_new(array, json_from_text(*word));
     return array;
 }
 
-/* A new reference to the word as it is spelt in `words`, or NULL. */
-static json_t *find_word(const char *words, const char *item) {
-    json_t *choices = values_of_words(words), *choice, *found = NULL;
-    size_t i;
-    json_array_foreach (choices, i, choice)
-        if (strcmp(json_string_value(choice), item) == 0 ||
-            (!found && strcasecmp(json_string_value(choice), item) == 0))
-            found = choice;
-    json_incref(found);
-    json_decref(choices);
-    return found;
+/* The word as it is spelt in `words`, or NULL. Release with free(). */
+static char *find_word(const char *words, const char *item) {
+    g_auto(GStrv) all = g_strsplit(words ? words : "", ",", 0);
+    const char *found = NULL;
+    for (char **word = all; *word; word++)
+        if (*g_strstrip(*word) && (found ? strcmp : strcasecmp)(*word, item) == 0)
+            found = *word;
+    return g_strdup(found);
 }
 
 /* Takes over `value`. */
 static bool add(struct parse *parse, json_t *value) {
-    char *key = json_is_string(value) ? text_copy(json_string_value(value)) : json_to_key(value);
+    g_autofree char *key =
+        json_is_string(value) ? text_copy(json_string_value(value)) : json_to_key(value);
     if (!json_object_get(parse->seen, key)) {
         json_object_set_nocheck(parse->seen, key, value);
         json_array_append(parse->values, value);
     }
-    free(key);
     json_decref(value);
     return json_array_size(parse->values) <= VALUES_MOST ||
            error_set(parse->error, "%s has more than the limit of %d values", parse->key->name,
@@ -74,26 +67,19 @@ static bool add(struct parse *parse, json_t *value) {
 }
 
 static bool refuse_choice(struct parse *parse, const char *item) {
-    json_t *choices = values_of_words(parse->key->words), *choice;
+    g_auto(GStrv) choices = g_strsplit(parse->key->words ? parse->key->words : "", ",", 0);
     struct text_nearest nearest = {.word = item, .hint = "."};
-    char *all = NULL;
-    size_t i;
-    json_array_foreach (choices, i, choice) {
-        text_nearest_offer(&nearest, json_string_value(choice));
-        text_join(&all, ", ", "%s", json_string_value(choice));
-    }
-    error_format(parse->error, "unknown %s '%.60s'%s The choices are %s", parse->key->name, item,
-                 nearest.hint, all);
-    free(all);
-    json_decref(choices);
-    return false;
+    for (char **choice = choices; *choice; choice++)
+        text_nearest_offer(&nearest, g_strstrip(*choice));
+    g_autofree char *all = g_strjoinv(", ", choices);
+    return error_set(parse->error, "unknown %s '%.60s'%s The choices are %s", parse->key->name,
+                     item, nearest.hint, all);
 }
 
 static bool apply_unit(struct parse *parse, const char *item, const char *unit, double *number) {
     const struct key *key = parse->key;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        json_t *name = units[i].type == key->type ? find_word(units[i].names, unit) : NULL;
-        json_decref(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        g_autofree char *name = units[i].type == key->type ? find_word(units[i].names, unit) : NULL;
         if (name) {
             *number *= units[i].factor;
             return true;
@@ -114,10 +100,10 @@ static bool apply_unit(struct parse *parse, const char *item, const char *unit, 
 static bool read_number(struct parse *parse, const char *item, double *number) {
     const struct key *key = parse->key;
     /* strtod() alone would also take "nan", "inf" and hexadecimal. */
-    char *digits = text_format("%.*s", (int)strspn(item, DIGITS "+-.eE"), item), *end;
+    g_autofree char *digits = g_strndup(item, strspn(item, DIGITS "+-.eE"));
+    char *end;
     *number = strtod(digits, &end);
     const char *unit = item + (end - digits);
-    free(digits);
     if (unit == item)
         return error_set(parse->error, "%s must be a number, not '%.60s'", key->name, item);
     if (!apply_unit(parse, item, unit + strspn(unit, SPACES), number))
@@ -153,9 +139,9 @@ static bool add_integers(struct parse *parse, char *item) {
 
 static bool add_item(struct parse *parse, char *item) {
     const struct key *key = parse->key;
-    json_t *word = find_word(key->words, item);
+    g_autofree char *word = find_word(key->words, item);
     if (word)
-        return add(parse, word);
+        return add(parse, json_from_text(word));
     if (key->type == KEY_TEXT)
         return add(parse, json_string_nocheck(item)); /* a path need not be UTF-8 */
     if (key->type == KEY_CHOICE)
@@ -170,29 +156,32 @@ static bool add_item(struct parse *parse, char *item) {
     return add(parse, json_real(strtod(written, NULL)));
 }
 
+/* Whether a list has three items or more with only commas between them, and has a decimal point or
+ * runs one way. Nobody means a decimal comma in "0.1,1,10" or "90,95,99", as they may in "1,5,2,5".
+ */
+static bool commas_only_separate(const char *list) {
+    g_auto(GStrv) items = g_strsplit(list, ",", 0);
+    size_t count = g_strv_length(items), rises = 0;
+    for (size_t i = 1; i < count; i++)
+        rises += strtod(items[i], NULL) > strtod(items[i - 1], NULL);
+    return count >= 3 && !strpbrk(list, ";|" SPACES) &&
+           (strchr(list, '.') || rises % (count - 1) == 0);
+}
+
+#define STARTS "(?<![\\d.eE+-])"
+#define ENDS "(?![\\d.])"
+
 /* "0,01" and "60,000" would otherwise be read as lists. */
 static bool check_commas(const struct key *key, const char *list, struct error *error) {
-    if (key->type == KEY_TEXT || key->type == KEY_CHOICE)
-        return true;
-    for (const char *at = list; (at = strpbrk(at, ", ")); at++) {
-        const char *start = at;
-        while (start > list && strchr(DIGITS ".eE+-", start[-1]))
-            start--;
-        size_t before = strspn(start, DIGITS), after = strspn(at + 1, DIGITS);
-        if (before == 0 || start + before != at || after == 0 || at[1 + after] == '.')
-            continue;
-        if (key->type != KEY_INTEGER && *at == ',')
-            return error_set(error,
-                             "%s = %.60s is ambiguous; write decimals with a point, and a "
-                             "list with a space after each comma",
-                             key->name, list);
-        if (key->type == KEY_INTEGER && after == 3 && at[1] == '0')
-            return error_set(error,
-                             "%s = %.60s is ambiguous; write numbers with no thousands "
-                             "separator",
-                             key->name, list);
-    }
-    return true;
+    const char *pattern = key->type == KEY_INTEGER     ? STARTS "\\d+[, ]0\\d\\d" ENDS
+                          : commas_only_separate(list) ? STARTS "(\\d+,0\\d|0,\\d+" ENDS ")"
+                                                       : STARTS "\\d+,(0\\d|\\d+" ENDS ")";
+    return key->type == KEY_TEXT || key->type == KEY_CHOICE ||
+           !g_regex_match_simple(pattern, list, G_REGEX_RAW, 0) ||
+           error_set(error, "%s = %.60s is ambiguous; write %s", key->name, list,
+                     key->type == KEY_INTEGER
+                         ? "numbers with no thousands separator"
+                         : "decimals with a point, and a list with a space after each comma");
 }
 
 /* In place: takes off brackets or quotes that enclose all of `text`, and holds no others. */
@@ -268,9 +257,8 @@ static bool add_command(struct parse *parse, char *line) {
 
 json_t *values_parse(const struct key *key, const char *list, struct error *error) {
     struct parse parse = {key, json_array(), json_object(), error};
-    char *copy = text_copy(list);
+    g_autofree char *copy = text_copy(list);
     bool ok = key->type == KEY_COMMAND ? add_command(&parse, copy) : add_items(&parse, copy);
-    free(copy);
     json_decref(parse.seen);
     if (ok)
         return parse.values;

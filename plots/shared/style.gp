@@ -26,8 +26,15 @@ FontSize = 13
 font(size) = sprintf("%s,%g", Face, size)
 bold(size) = sprintf("%s Bold,%g", Face, size)
 
-# A text column. gnuplot reads an empty field as the tab after it.
-text(c) = strcol(c) eq "\t" ? "" : strcol(c)
+# The SVG terminal copies "]]>" and "&#x" into the XML as they are, so a word joiner, which is not
+# seen, goes into each.
+starts_markup(s) = s eq "]]>" || s eq "&#x"
+drawable(s) = !strstrt(s, "]]>") && !strstrt(s, "&#x") ? s : (Safe = "", \
+    sum [k = 1:strlen(s)] (Safe = Safe.s[k:k].(starts_markup(s[k:k + 2]) ? "\342\201\240" : ""), 0), Safe)
+
+# A text column, as it is and for a picture. gnuplot reads an empty field as the tab after it.
+exact_text(c) = strcol(c) eq "\t" ? "" : strcol(c)
+text(c) = drawable(exact_text(c))
 
 larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b

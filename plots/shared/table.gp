@@ -11,7 +11,7 @@ array Kind[Lines]
 array Text[Lines * Columns]
 stats Data using (Kind[$0 + 1] = strcol(1), 0) nooutput
 do for [c = 1:Columns] {
-    stats Data using (Text[$0 * Columns + c] = text(c + 1), 0) nooutput
+    stats Data using (Text[$0 * Columns + c] = exact_text(c + 1), 0) nooutput
 }
 
 Head = 3
@@ -80,6 +80,7 @@ unset print
 
 # Pictures, ruled as a journal rules them.
 
+do for [i = 1:|Text|] { Text[i] = drawable(Text[i]) }
 MostRows = 80
 MostNotes = 30
 Shown = smaller(LastRow, Head + MostRows)
