@@ -3,12 +3,13 @@
 #pragma once
 
 #include "common/device.cuh"
+#include "common/prefetch.h"
 
 #include <string.h>
 
 /* A buffer holds whole batches, and at least this many rows, which share a copy's fixed cost. */
 enum { LEAST_BUFFER_ROWS = 1024, MOST_BUFFERS = 2 };
-enum { PREFETCH_ROWS = 4, CACHE_LINE_BYTES = 64 };
+enum { PREFETCH_ROWS = 4 };
 
 #define PIXEL_SCALE (1.0F / 255)
 
@@ -61,13 +62,6 @@ static inline int feeder_create(device *gpu, feeder *made, const mlpbench_job *j
     return options.copy_stream ? device_create_stream(gpu, &made->copy) : MLPBENCH_OK;
 }
 
-/* Rows lie at random, so where the data does not fit in a cache each would wait for memory. */
-static inline void feeder_prefetch(const mlpbench_job *job, size_t row) {
-    __builtin_prefetch(&job->train_labels[row]);
-    for (size_t i = 0; i < job->inputs; i += CACHE_LINE_BYTES)
-        __builtin_prefetch(job->train_pixels + row * job->inputs + i);
-}
-
 /* The host's side is free once its last copy is done, and the device's once its steps are. */
 static inline int feeder_fill(const feeder &self, const feeder_buffer &to, const uint32_t *order,
                               uint32_t rows) {
@@ -77,8 +71,11 @@ static inline int feeder_fill(const feeder &self, const feeder_buffer &to, const
     uint32_t *labels = (uint32_t *)to.on_host;
     uint8_t *pixels = (uint8_t *)(labels + rows);
     for (size_t row = 0; row < rows; row++) {
-        if (row + PREFETCH_ROWS < rows)
-            feeder_prefetch(job, order[row + PREFETCH_ROWS]);
+        if (row + PREFETCH_ROWS < rows) {
+            const size_t later = order[row + PREFETCH_ROWS];
+            __builtin_prefetch(&job->train_labels[later]);
+            prefetch_bytes(job->train_pixels + later * job->inputs, job->inputs);
+        }
         labels[row] = job->train_labels[order[row]];
         memcpy(pixels + row * job->inputs, job->train_pixels + (size_t)order[row] * job->inputs,
                job->inputs);

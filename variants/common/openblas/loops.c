@@ -1,8 +1,9 @@
 #include "loops.h"
 
+#include "common/prefetch.h"
 #include "common/wide.h"
 
-enum { LINE_BYTES = 64, ROWS_AHEAD = 2 };
+enum { ROWS_AHEAD = 2 };
 
 WIDE static void convert(float *restrict inputs, const uint8_t *restrict pixels, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -13,8 +14,8 @@ void loops_gather(struct matrix input, const uint8_t *pixels, const uint32_t *or
     if (!order)
         convert(input.values, pixels, input.rows * input.columns);
     for (size_t row = 0; order && row < input.rows; row++) {
-        for (size_t i = 0; row + ROWS_AHEAD < left && i < input.columns; i += LINE_BYTES)
-            __builtin_prefetch(pixels + order[row + ROWS_AHEAD] * input.columns + i);
+        if (row + ROWS_AHEAD < left)
+            prefetch_bytes(pixels + order[row + ROWS_AHEAD] * input.columns, input.columns);
         convert(matrix_at(input, row, 0), pixels + order[row] * input.columns, input.columns);
     }
 }

@@ -16,6 +16,12 @@ static size_t padded_bytes(const struct layout *layout, const float *values) {
     return (bytes + WORD_BYTES - 1) / WORD_BYTES * WORD_BYTES;
 }
 
+/* A codec that saves nothing on a row of zeros is not tried on every row. */
+static bool has_smaller_rows(const struct layout *layout, float *row) {
+    memset(row, 0, layout->shape.columns * sizeof *row);
+    return padded_bytes(layout, row) < layout->row_bytes;
+}
+
 static uint32_t chunk_rows(const struct buffer *buffer, size_t scratch_bytes) {
     size_t batches = scratch_bytes / sizeof(float) / buffer->shape.columns / buffer->batch;
     size_t rows = (batches ? batches : 1) * buffer->batch;
@@ -28,7 +34,7 @@ void layout_plan(struct layout *layout, enum codec_number codec, const struct bu
         .codec = codec, .kind = catalog[codec].kind, .shape = buffer->shape, .rows = buffer->rows};
     layout->row_bytes = padded_bytes(layout, NULL);
     layout->starts_at = layout->scratch_at = buffer->rows * layout->row_bytes;
-    if (buffer->pixels && layout->kind != CODEC_ELEMENT) {
+    if (buffer->pixels && has_smaller_rows(layout, row)) {
         size_t packed = 0, starts = ((size_t)buffer->rows + 1) * WORD_BYTES;
         for (size_t i = 0; i < buffer->rows; i++) {
             load_row(buffer, i, row);

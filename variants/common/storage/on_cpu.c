@@ -2,13 +2,14 @@
  * is in the first-level cache. The scratch area is meant to stay in the second. */
 #include "on_cpu.h"
 
+#include "common/prefetch.h"
 #include "common/wide.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SCRATCH_BYTES = 256 << 10, LINE_BYTES = 64, ROWS_AHEAD = 2 };
+enum { SCRATCH_BYTES = 256 << 10, ROWS_AHEAD = 2 };
 
 static size_t row_at(struct storage_rows wanted, size_t position) {
     return wanted.order ? wanted.order[position] : position;
@@ -20,9 +21,8 @@ static void decode(const struct storage *storage, struct storage_rows wanted, si
     const uint8_t *memory = storage->memory;
     if (position + ROWS_AHEAD < wanted.count) {
         size_t row = row_at(wanted, position + ROWS_AHEAD);
-        size_t end = layout_start(layout, memory, row + 1);
-        for (size_t at = layout_start(layout, memory, row); at < end; at += LINE_BYTES)
-            __builtin_prefetch(memory + at);
+        size_t start = layout_start(layout, memory, row);
+        prefetch_bytes(memory + start, layout_start(layout, memory, row + 1) - start);
     }
     catalog[layout->codec].decode(
         layout->shape, memory + layout_start(layout, memory, row_at(wanted, position)), to);
