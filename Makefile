@@ -24,11 +24,14 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 include make/tools.mk make/harness.mk make/offload.mk make/variants.mk make/tests.mk make/install.mk \
-	make/lint.mk make/fuzz.mk
+	make/lint.mk make/fuzz.mk make/toolchains.mk
 
 .PHONY: all setup setup-all setup-slurm sweep report clean help
 
 all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out the GPU code
+	@rm -f $(LEFT_OUT:%=$(BUILD)/lib/mlpbench/%.so)
+	@$(if $(LACKS_cuda),,touch $(CUDA_COMPLETE))
+	@$(if $(SANITIZE),,$(list_left_out))
 
 setup: ## Install the packages that building, sweeping and testing need
 	@NVCC="$(NVCC)" scripts/setup.sh
@@ -39,7 +42,9 @@ setup-all: ## Also the heavy optional ones: MPI, linters, JAX, PyTorch, Fashion-
 setup-slurm: ## Slurm's daemons, which only the tests of --slurm need
 	@scripts/setup.sh --slurm
 
-sweep: all ## Run sweep.conf and draw its figures; ARGS='batch=32' is passed on
+# A sweep that is spread over other machines meets their cards.
+sweep: ## Build for this machine, run sweep.conf and draw its figures; ARGS='batch=32' is passed on
+	@$(MAKE) $(if $(filter --slurm% --shard%,$(ARGS)),,$(call narrowed_to,$(LOCAL_ARCHS))) all
 	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)
 
 report: $(PROGRAMS) $(SHARED_FILES) ## Regenerate the manual's tables and pictures from results/
@@ -49,6 +54,6 @@ clean: ## Remove build/
 	rm -rf $(BUILD)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.* ## \(.*\)/\1\t\2/p' Makefile make/*.mk | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.* ## \(.*\)/\1\t\2/p' Makefile make/*.mk | expand -t 13
 
 endif

@@ -1,6 +1,6 @@
 # The two programs, and the files that they find relative to themselves.
 
-objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(1))
+objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %.cu,$(1))) $(patsubst %,$(CUDA_OBJECTS)/%.o,$(filter %.cu,$(1)))
 
 GLIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
 HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lzip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
@@ -9,10 +9,12 @@ LIBRARY_SOURCES := $(filter-out harness/cli/% harness/worker/main.c,$(wildcard h
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
 PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER)
 
-$(BUILD)/objects/harness/%.c.o: harness/%.c $(TOOLS_HEADER) | $(COMMIT_HEADER)
+$(BUILD)/objects/harness/%.c.o: harness/%.c $(C_RECORD) | $(TOOLS_HEADER) $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness $(GLIB_FLAGS) $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) \
 		$(if $(filter %/tracer.c,$<),$(CUPTI_FLAGS)) -c $< -o $@
+
+$(call objects_of,$(filter %/range.c %/tracer.c,$(LIBRARY_SOURCES))): $(EXTRAS_RECORD)
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(QUIET)rm -f $@; $(AR) rcs $@ $^

@@ -19,8 +19,8 @@ format: ## Format all C, CUDA and Python in place
 	@$(CLANG_FORMAT) -i $(FORMATTED)
 	@$(RUFF) format --quiet .
 
-lint: lint-format lint-scripts $(patsubst %,$(BUILD)/lint/%.ok,$(C_FILES) $(if $(NVCC),$(CUDA_FILES))) ## Check formatting, and run clang-tidy, ruff, mypy and shellcheck
-	@echo "Lint is clean$(if $(NVCC),,; clang-tidy skipped the .cu files, since there is no nvcc)."
+lint: lint-format lint-scripts $(patsubst %,$(BUILD)/lint/%.ok,$(C_FILES) $(if $(LACKS_cuda),,$(CUDA_FILES))) ## Check formatting, and run clang-tidy, ruff, mypy and shellcheck
+	@echo "Lint is clean$(if $(LACKS_cuda),; clang-tidy skipped the .cu files for want of nvcc)."
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED)
@@ -37,6 +37,8 @@ $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 		$(CUPTI_FLAGS) $(MPI_FLAGS) -DUNAVAILABLE_REASON='""' $(if $(filter $(OFFLOAD_VARIANTS:%=variants/%),$(*D)),$(GCC_HEADERS)) \
 		-fno-caret-diagnostics && touch $@
 
+CUDA_ROOT = $(abspath $(dir $(realpath $(shell command -v $(firstword $(NVCC)))))..)
+
 # clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.
 # That one would have declared what a texture fetch calls.
 $(BUILD)/lint/shim/texture_fetch_functions.h: make/lint.mk
@@ -47,5 +49,5 @@ $(BUILD)/lint/%.cu.ok: %.cu $(HEADERS) $(BUILD)/lint/shim/texture_fetch_function
 	@mkdir -p $(@D); echo "TIDY  $<"
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib \
 		--cuda-gpu-arch=sm_80 -std=c++17 -Wno-unknown-cuda-version -isystem $(BUILD)/lint/shim \
-		-isystem $(CUDA_ROOT)/include/cccl -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ \
+		-isystem $(CUDA_ROOT)/include/cccl -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -D__CUDA_ARCH_LIST__=800 \
 		-Iharness/include -Ivariants -I$(BUILD)/generated -fno-caret-diagnostics && touch $@

@@ -6,7 +6,7 @@ FORWARDER := $(BUILD)/lib/mlpbench/remote/libgomp-plugin-nvptx.so.1
 OFFLOAD_SERVER := $(BUILD)/libexec/mlpbench/mlpbench-offload-server
 PROGRAMS += $(if $(and $(MPI_LIBS),$(HAS_ZSTD)),$(FORWARDER) $(OFFLOAD_SERVER))
 
-$(BUILD)/objects/offload/%.c.o: offload/%.c $(TOOLS_HEADER)
+$(BUILD)/objects/offload/%.c.o: offload/%.c $(C_RECORD) $(EXTRAS_RECORD)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness $(MPI_FLAGS) -fPIC -c $< -o $@
 

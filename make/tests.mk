@@ -4,15 +4,14 @@
 SANITIZED := $(BUILD)/sanitized
 PYTHON ?= /usr/bin/python3
 
-CUDA_MAJOR := $(if $(NVCC),$(shell $(NVCC) --version | sed -n 's/.*, V\([0-9]*\).*/\1/p'),0)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
 SIMULATION := $(BUILD)/tests/benchmarks/simulation
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
-	libcupti.so.$(CUDA_MAJOR) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
+	$(CUPTI_LIBRARY) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
 	idle/libcuda.so.1)
 
-$(BUILD)/objects/tests/%.c.o: tests/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)
+$(BUILD)/objects/tests/%.c.o: tests/%.c $(C_RECORD) $(EXTRAS_RECORD) | $(TOOLS_HEADER) $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness -Ivariants $(GLIB_FLAGS) $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
@@ -28,7 +27,7 @@ $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/t
 
 $(BUILD)/tests/mocks/libcuda.so.1: $(call objects_of,tests/mocks/cuda.c)
 $(BUILD)/tests/mocks/libnvidia-ml.so.1: $(call objects_of,tests/mocks/nvml.c)
-$(BUILD)/tests/mocks/libcupti.so.$(CUDA_MAJOR): $(call objects_of,tests/mocks/cupti.c)
+$(BUILD)/tests/mocks/$(CUPTI_LIBRARY): $(call objects_of,tests/mocks/cupti.c)
 $(BUILD)/tests/mocks/nvtx_tool.so: $(call objects_of,tests/mocks/nvtx_tool.c)
 $(BUILD)/tests/mocks/openblas/libopenblas.so.0: $(call objects_of,tests/mocks/openblas.c)
 $(BUILD)/tests/mocks/device/libgomp-plugin-nvptx.so.1: $(call objects_of,tests/mocks/gomp_device.c)
@@ -37,13 +36,29 @@ $(MOCKS):
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) $^ -o $@
 
-.PHONY: test test-parts overhead
+.PHONY: test run-tests sanitized test-parts check-gpu overhead
 
 test-parts: all $(UNIT_TESTS) $(SIMULATION) $(TEST_PLUGINS) $(MOCKS)
 
-test: all $(TEST_PLUGINS) $(MOCKS) ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
-	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) GPU_PLUGINS=no test-parts
+# Without a card, the code for one generation shows all that the tests can see of it.
+test: ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some
+	@$(MAKE) $(call narrowed_to,$(or $(strip $(LOCAL_ARCHS)),$(lastword $(GENERATIONS)))) run-tests
+
+sanitized:
+	@$(MAKE) SANITIZE=yes BUILD=$(SANITIZED) CUDA_ARCHS= test-parts
+
+run-tests: all $(TEST_PLUGINS) $(MOCKS) sanitized
 	@MLPBENCH_BUILD=$(BUILD) $(PYTHON) -m pytest --numprocesses=$(shell nproc) $(ARGS)
+
+CHECK_GPU := $(BUILD)/bin/mlpbench-check-gpu
+PROGRAMS += $(CHECK_GPU)
+
+$(CHECK_GPU): scripts/check_gpu.py
+	@install -D $< $@
+
+check-gpu: ## Check every GPU variant in minutes; a bundle has this as bin/mlpbench-check-gpu
+	@$(MAKE) $(call narrowed_to,$(LOCAL_ARCHS)) all
+	@$(CHECK_GPU) $(ARGS)
 
 overhead: all $(BUILD)/tests/benchmarks/scoring ## Measure what the harness itself costs
 	@$(BUILD)/tests/benchmarks/scoring datasets/mnist

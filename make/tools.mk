@@ -4,8 +4,15 @@ BUILD ?= build
 ifeq ($(origin CC),default)
 CC := gcc
 endif
+# Conda's nvcc brings a compiler, and an active environment names it in these variables. It sees none
+# of the system's libraries.
+ifeq ($(origin CC)$(findstring -conda-,$(CC)),environment-conda-)
+CC := gcc
+undefine CFLAGS
+undefine CPPFLAGS
+undefine LDFLAGS
+endif
 CFLAGS ?= -O3 -g
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 QUIET := $(if $(VERBOSE),,@)
 
 # A newer compiler's new warning should stop CI, but not a user.
@@ -22,23 +29,7 @@ CODE_FLAGS := -std=c11 -ffp-contract=off $(CFLAGS)
 INCLUDES := -D_GNU_SOURCE -Iharness/include -I$(BUILD)/generated
 COMPILE = $(CC) $(CODE_FLAGS) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) -ffile-prefix-map=$(CURDIR)=. -MMD -MP
 
-ifneq ($(NVCC),)
-CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
-CUDA_LIBRARIES := $(dir $(firstword $(wildcard $(CUDA_ROOT)/lib64/libcublas.so $(CUDA_ROOT)/lib/libcublas.so)))
-CUDA_ARCHS ?= $(filter 75 80 90,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)))
-# Machine code for each, and PTX of the last for the cards that come after it.
-NVCC_FLAGS := -O3 -std=c++17 -lineinfo $(foreach arch,$(CUDA_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
-	-gencode=arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
-NVTX_HEADER := $(wildcard $(CUDA_ROOT)/include/nvtx3/nvToolsExt.h)
-NVTX_FLAGS := $(if $(NVTX_HEADER),-DHAVE_NVTX -idirafter $(CUDA_ROOT)/include)
-CUPTI_HEADER := $(firstword $(wildcard $(CUDA_ROOT)/include/cupti.h $(CUDA_ROOT)/extras/CUPTI/include/cupti.h))
-CUPTI_FLAGS := $(if $(CUPTI_HEADER),-DCUPTI_FOLDER='"$(abspath $(dir $(CUPTI_HEADER))../lib64)"' \
-	-idirafter $(dir $(CUPTI_HEADER)) -idirafter $(CUDA_ROOT)/include)
-# CUDA 13 refuses GCC's default target, and the GPU has neither kind of protection.
-OFFLOAD_FLAGS := $(if $(wildcard $(shell $(CC) -print-file-name=accel/nvptx-none/mkoffload)), \
-	-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_75 -foffload-options=-lm \
-	-fcf-protection=none -fno-stack-protector)
-endif
+include make/gpu.mk
 
 # Open MPI's wrapper has --showme, and MPICH's -show.
 MPICC ?= $(shell command -v mpicc)
@@ -46,9 +37,11 @@ MPI_WORDS := $(if $(MPICC),$(shell $(MPICC) --showme 2>/dev/null || $(MPICC) -sh
 MPI_FOLDERS := $(patsubst -I%,%,$(filter -I%,$(MPI_WORDS)))
 MPI_FLAGS := $(addprefix -isystem ,$(MPI_FOLDERS))
 MPI_LIBS := $(if $(wildcard $(MPI_FOLDERS:%=%/mpi.h)),$(filter -L% -l% -Wl%,$(MPI_WORDS)))
+LACKS_mpi := $(if $(MPI_LIBS),,this build was made without MPI)
 
 TOOLS_HEADER := $(BUILD)/generated/build_tools.h
 COMMIT_HEADER := $(BUILD)/generated/build_commit.h
+COMPILER := $(shell $(CC) --version 2>/dev/null | head -n 1)
 
 # A header is replaced only when it changes, and then rebuilds whatever depends on it. The commit has
 # its own, so that committing does not change the plugins' checksums.
@@ -57,17 +50,28 @@ replace_if_changed = cmp -s $(NEW) $@ && rm $(NEW) || mv $(NEW) $@
 NEW = $@.$$PPID
 c_string = "$(subst ','\'',$(subst ",\",$(subst \,\\,$(strip $(1)))))"
 
+# An object depends on the record of the flags that it was made with, and on no other.
+C_RECORD := $(BUILD)/generated/c.flags
+EXTRAS_RECORD := $(BUILD)/generated/extras.flags
+CUDA_RECORD := $(CUDA_OBJECTS)/cuda.flags
+$(C_RECORD): RECORDED = $(COMPILER) $(CODE_FLAGS) $(CPPFLAGS) $(LDFLAGS)
+$(EXTRAS_RECORD): RECORDED = $(OFFLOAD_FLAGS) $(MPI_FLAGS) $(MPI_LIBS) $(NVTX_FLAGS) $(CUPTI_FLAGS)
+$(CUDA_RECORD): RECORDED = $(NVCC_VERSION) $(NVCC_FLAGS) $(CUDA_LIBRARIES)
+
 .PHONY: always
+$(C_RECORD) $(EXTRAS_RECORD) $(CUDA_RECORD): always
+	@mkdir -p $(@D); printf '%s\n' '$(call c_string,$(RECORDED))' >$(NEW); $(replace_if_changed)
+
 $(TOOLS_HEADER): always
 	@mkdir -p $(@D)
 	@printf '#define %s %s\n' \
-		BUILD_COMPILER '$(call c_string,$(shell $(CC) --version | head -n 1))' \
+		BUILD_COMPILER '$(call c_string,$(COMPILER))' \
 		BUILD_FLAGS '$(call c_string,$(CODE_FLAGS))' \
-		BUILD_NVCC '$(call c_string,$(if $(NVCC),nvcc $(shell $(NVCC) --version | sed -n 's/.*, V//p')))' \
-		BUILD_NVCC_FLAGS '$(call c_string,$(NVCC_FLAGS))' \
+		BUILD_NVCC '$(call c_string,$(if $(LACKS_cuda),,nvcc $(NVCC_VERSION)))' \
+		BUILD_NVCC_FLAGS '$(call c_string,$(if $(LACKS_cuda),,$(NVCC_FLAGS)))' \
 		BUILD_OFFLOAD_FLAGS '$(call c_string,$(OFFLOAD_FLAGS))' \
-		BUILD_MPI_LIBS '$(call c_string,$(MPI_LIBS))' \
-		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) >$(NEW)
+		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) \
+		$(foreach need,cuda cublas cupti offload mpi,BUILD_LACKS_$(need) '$(call c_string,$(LACKS_$(need)))') >$(NEW)
 	@$(replace_if_changed)
 
 COMMIT = $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null))

@@ -5,29 +5,27 @@
 #   NAME_LIBS      what to link
 #   NAME_COMMON    folders in variants/common/ whose sources it shares
 #   NAME_OFFLOAD   the flag of the directives that GCC is to offload
-#   NAME_MPI       yes, if it needs MPI
+#   NAME_NEEDS     cublas or mpi, without which it is left out
+#   NAME_GPU_NEEDS the same, for its gpu/
+#   NAME_OBJECTS   more objects, for which it has its own rule
 
 -include $(wildcard variants/*/variant.mk)
 VARIANTS := $(patsubst variants/%/about.c,%,$(wildcard variants/*/about.c))
 CUDA_VARIANTS := $(sort $(patsubst variants/%/,%,$(dir $(wildcard variants/*/*.cu))))
 OFFLOAD_VARIANTS := $(foreach variant,$(VARIANTS),$(if $($(variant)_OFFLOAD),$(variant)))
-GPU_VARIANTS := $(CUDA_VARIANTS) $(OFFLOAD_VARIANTS)
-MPI_VARIANTS := $(foreach variant,$(VARIANTS),$(if $($(variant)_MPI),$(variant)))
-GPU_PLUGINS ?= $(if $(NVCC),yes,no)
-LEFT_OUT := $(if $(filter no,$(GPU_PLUGINS)),$(GPU_VARIANTS),$(if $(OFFLOAD_FLAGS),,$(OFFLOAD_VARIANTS))) \
-	$(if $(MPI_LIBS),,$(MPI_VARIANTS))
+MPI_VARIANTS := $(foreach variant,$(VARIANTS),$(if $(filter mpi,$($(variant)_NEEDS)),$(variant)))
+needs_of = $(if $(filter $(1),$(CUDA_VARIANTS)),cuda) $(if $($(1)_OFFLOAD),offload) $($(1)_NEEDS)
+first_lacking = $(firstword $(foreach need,$(1),$(if $(LACKS_$(need)),$(need))))
+lacked_by = $(call first_lacking,$(call needs_of,$(1)))
+OPTIONAL := $(foreach variant,$(VARIANTS),$(if $(strip $(call needs_of,$(variant))),$(variant)))
+LEFT_OUT := $(foreach variant,$(sort $(VARIANTS)),$(if $(call lacked_by,$(variant)),$(variant)))
 PLUGINS := $(patsubst %,$(BUILD)/lib/mlpbench/%.so,$(filter-out $(LEFT_OUT),$(VARIANTS)))
-STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(GPU_VARIANTS) $(MPI_VARIANTS))
+STAND_INS := $(patsubst %,$(BUILD)/lib/mlpbench/unavailable/%.so,$(OPTIONAL))
 EXPORTS := variants/common/exports.map
 
 offload_flags = $(if $(filter-out $(LEFT_OUT),$(filter $(1),$(OFFLOAD_VARIANTS))),$($(1)_OFFLOAD) $(OFFLOAD_FLAGS))
-unavailable_reason = $(if $($(1)_MPI),this build was made without MPI, \
-	$(if $(and $(filter yes,$(GPU_PLUGINS)),$($(1)_OFFLOAD)), \
-	this build cannot offload: it was made without gcc-offload-nvptx, \
-	this build has no GPU code$(COMMA) since it was made without nvcc))
 sources_of = $(wildcard variants/$(1)/*.c variants/$(1)/*.cu $($(1)_COMMON:%=variants/common/%/*.c) \
-	$(if $(filter yes,$(GPU_PLUGINS)),variants/$(1)/gpu/*.cu))
-COMMA := ,
+	$(if $(call first_lacking,cuda $($(1)_GPU_NEEDS)),,variants/$(1)/gpu/*.cu))
 
 # Every header in the three folders of variants/common/storage is a codec.
 CODECS_HEADER := $(BUILD)/generated/codecs.h
@@ -40,25 +38,30 @@ $(CODECS_HEADER): always
 		LOCAL '$(call codec_list,local)' GLOBAL '$(call codec_list,global)' >>$(NEW)
 	@$(replace_if_changed)
 
-$(BUILD)/objects/variants/%.c.o: variants/%.c $(TOOLS_HEADER) | $(CODECS_HEADER)
-	@mkdir -p $(@D); echo "CC    $<"
-	$(QUIET)$(COMPILE) -Ivariants $(call offload_flags,$(*D)) $(if $($(*D)_MPI),$(MPI_FLAGS)) -fPIC -c $< -o $@
+compile_variant = $(COMPILE) -Ivariants -fPIC -c $< -o $@
 
+$(BUILD)/objects/variants/%.c.o: variants/%.c $(C_RECORD) | $(TOOLS_HEADER) $(CODECS_HEADER)
+	@mkdir -p $(@D); echo "CC    $<"
+	$(QUIET)$(compile_variant) $(call offload_flags,$(*D)) $(if $(filter $(*D),$(MPI_VARIANTS)),$(MPI_FLAGS))
+
+$(call objects_of,$(wildcard $(patsubst %,variants/%/*.c,$(OFFLOAD_VARIANTS) $(MPI_VARIANTS)))): $(EXTRAS_RECORD)
+
+# The stand-in of a variant that was built speaks only if the plugin's file is lost.
 $(BUILD)/objects/variants/%/unavailable.o: variants/common/unavailable.c $(TOOLS_HEADER)
 	@mkdir -p $(@D)
-	$(QUIET)$(COMPILE) -Ivariants -DUNAVAILABLE_REASON='"$(strip $(call unavailable_reason,$*))"' -fPIC -c $< -o $@
+	$(QUIET)$(compile_variant) -DUNAVAILABLE_REASON=$(or $(addprefix BUILD_LACKS_,$(call lacked_by,$*)),'"its plugin is missing"')
 
-$(BUILD)/objects/variants/%.cu.o: variants/%.cu $(TOOLS_HEADER) | $(CODECS_HEADER)
+$(CUDA_OBJECTS)/variants/%.cu.o: variants/%.cu $(CUDA_RECORD) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "NVCC  $<"
 	$(QUIET)$(NVCC) $(NVCC_FLAGS) -Iharness/include -Ivariants -I$(BUILD)/generated -Xcompiler -fPIC,-Wall,-Wextra \
 		$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(filter %.o,$^) -lm -o $@
 # The CUDA runtime is linked statically, so a GPU node needs only the driver and any NAME_LIBS.
-link_c_and_cuda = $(link_c) -L$(CUDA_LIBRARIES) -lcudart_static -lstdc++ -lrt -pthread \
-	-Wl,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64
+link_c_and_cuda = $(link_c) $(CUDA_LIBRARIES:%=-L%) -lcudart_static -lstdc++ -lrt -pthread \
+	-Wl,-rpath,$(CUDA_RUNPATH)
 link_cuda = $(NVCC) $(NVCC_FLAGS) -shared -Xlinker --version-script=$(EXPORTS) $(filter %.o,$^) -o $@ \
-	$(if $(CUDA_LIBRARIES),-Xlinker --enable-new-dtags,-rpath,$(CUDA_LIBRARIES):/usr/local/cuda/lib64)
+	-Xlinker --enable-new-dtags,-rpath,$(CUDA_RUNPATH)
 # GCC's table of offloaded functions needs text relocations. An RPATH, unlike a RUNPATH, also holds
 # for the plugin that libgomp loads.
 link_offload = $(link_c) $(call offload_flags,$(basename $(@F))) -ldl \
@@ -82,13 +85,21 @@ $(1)_LIBS += -ldl
 $(call objects_of,variants/$(1)/about.c): $(wildcard variants/$(1)/*.py)
 $(BUILD)/lib/mlpbench/$(1).so: $(ADAPTER_OBJECTS) $(call objects_of,$(ADAPTER)/builtin.c)
 endif
-$(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(call sources_of,$(1))) $(EXPORTS)
+$(BUILD)/lib/mlpbench/$(1).so: $(call objects_of,$(call sources_of,$(1))) $($(1)_OBJECTS) $(EXPORTS) \
+		$(if $(filter $(1),$(OPTIONAL)),$(TOOLS_HEADER))
 	@mkdir -p $$(@D); echo "LINK  $$@"
-	$(QUIET)$$(link_$(call linking_of,$(1))) $$($(1)_LIBS) $(if $($(1)_MPI),$(MPI_LIBS))
+	$(QUIET)$$(link_$(call linking_of,$(1))) $$($(1)_LIBS) $(if $(filter $(1),$(MPI_VARIANTS)),$(MPI_LIBS))
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call plugin_rule,$(variant))))
 
 $(BUILD)/lib/mlpbench/unavailable/%.so: $(call objects_of,variants/%/about.c variants/%/unavailable)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(link_c)
-	$(if $(filter $*,$(LEFT_OUT)),@rm -f $(BUILD)/lib/mlpbench/$*.so)
+
+# Says what was left out, a line for each reason.
+list_left_out = printf '%s\t%s\n' $(foreach variant,$(LEFT_OUT), \
+		$(variant) '$(subst ','\'',$(LACKS_$(call lacked_by,$(variant))))') \
+		$(if $(LACKS_cupti),'GPU profiles' '$(LACKS_cupti)') \
+		$(if $(LACKS_cuda),,$(if $(LACKS_clusters),"fused's cluster path" '$(LACKS_clusters)')) | \
+	awk -F '\t' '$$2 { parts[$$2] = parts[$$2] ", " $$1 } \
+		END { for (reason in parts) print "Left out" substr(parts[reason], 2) ": " reason }'

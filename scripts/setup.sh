@@ -12,7 +12,7 @@ optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fas
 from_pip="ruff==0.14.0 jax" # Debian has neither
 
 if [ -n "${NVCC:-}" ]; then # without it no GPU code is built
-    packages="$packages gcc-offload-nvptx"
+    packages="$packages g++ gcc-offload-nvptx"
 fi
 
 all=false
@@ -21,6 +21,8 @@ if [ "${1:-}" = --all ]; then
     packages="$packages $optional"
 elif [ "${1:-}" = --slurm ]; then
     packages="slurmctld slurmd slurm-client munge"
+elif [ "${1:-}" = --toolchains ]; then
+    packages="gcc-11 g++-11 gcc-11-offload-nvptx"
 fi
 
 if ! command -v apt-get >/dev/null; then

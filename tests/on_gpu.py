@@ -1,5 +1,6 @@
 """What the tests of GPU variants share."""
 
+import re
 import shutil
 import subprocess
 
@@ -12,7 +13,7 @@ SANITIZER_TOOLS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 def require_gpu(harness, name):
     variant = harness.listed(name)
     if not variant["available"]:
-        assert "no GPU" in variant["reason"] or "NVIDIA driver" in variant["reason"]
+        assert re.match("no GPU|the NVIDIA driver|this build", variant["reason"])
         pytest.skip(variant["reason"])
     be_alone()  # processes take turns on a GPU, and each marks the others' samples as disturbed
 

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
-from driver import compile_variant, dataset_files, write_files
+from driver import BUILD, compile_variant, dataset_files, write_files
 
 FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 NEEDS = {
@@ -59,7 +59,9 @@ def test_every_schedule_gives_the_same_bits_at_every_width(mlpbench, folder):
 
 
 def test_the_layout_of_avx512_is_right_on_any_cpu(optimized, folder):
-    compile_variant("cpu-simd", folder / "wide.so", "-Wno-psabi", "-DPORTABLE_VECTOR_BYTES=64")
+    other_widths = BUILD.glob("objects/variants/cpu-simd/*.slab*.o")
+    flags = ("-Wno-psabi", "-DPORTABLE_VECTOR_BYTES=64", *other_widths)
+    compile_variant("cpu-simd", folder / "wide.so", *flags)
     write_sparse(folder / "over", 129, 0.8)
     assert_all_pass(optimized, "./wide.so", "isa=portable", "dataset=over", "threads=2", *SHAPES)
 

@@ -4,8 +4,10 @@
 
 #ifndef CUPTI_FOLDER
 
+#include "build_tools.h"
+
 void tracer_start(char *obstacle, size_t size) {
-    snprintf(obstacle, size, "this mlpbench was built without CUPTI's headers");
+    snprintf(obstacle, size, "%s", BUILD_LACKS_cupti);
 }
 
 void tracer_flush(void) {
@@ -81,9 +83,9 @@ static const char *direction_of(uint8_t copy_kind) {
     }
 }
 
-/* These are CUDA 12's structs. CUDA 13's only add fields at the end. */
+/* These are CUDA 11.8's structs. Later ones only add fields at the end. */
 static void add_record(const CUpti_Activity *record) {
-    const CUpti_ActivityKernel9 *kernel = (const void *)record;
+    const CUpti_ActivityKernel8 *kernel = (const void *)record;
     const CUpti_ActivityMemcpy5 *copy = (const void *)record;
     const CUpti_ActivityMemset4 *fill = (const void *)record;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
@@ -133,15 +135,14 @@ static bool load_library(char *obstacle, size_t size) {
     void *handle = NULL;
     for (size_t i = 0; !handle && i < COUNT_OF(folders); i++) {
         char path[4096];
-        snprintf(path, sizeof path, "%slibcupti.so.%d", folders[i], CUDA_VERSION / 1000);
+        snprintf(path, sizeof path, "%s" CUPTI_LIBRARY, folders[i]);
         handle = dlopen(path, RTLD_NOW);
     }
     bool ok = handle != NULL;
 #define FIND(function) ok = ok && (*(void **)&library.function = dlsym(handle, #function));
     CUPTI_FUNCTIONS(FIND)
     if (!ok)
-        snprintf(obstacle, size, "libcupti.so.%d was not found; put its folder in LD_LIBRARY_PATH",
-                 CUDA_VERSION / 1000);
+        snprintf(obstacle, size, CUPTI_LIBRARY " was not found; put its folder in LD_LIBRARY_PATH");
     return ok;
 }
 

@@ -8,7 +8,11 @@ void mock_trace_steps(void);
 #include <string.h>
 
 union record {
+#if CUDA_VERSION >= 12000
     CUpti_ActivityKernel9 kernel;
+#else
+    CUpti_ActivityKernel8 kernel;
+#endif
     CUpti_ActivityMemcpy5 copy;
     CUpti_ActivityAPI call;
 };

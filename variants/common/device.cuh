@@ -40,6 +40,32 @@ static int device_new_context(const mlpbench_job *job, void **context, T **made)
     return MLPBENCH_FAILED;
 }
 
+/* Declines a card that would get no code, or the slower code of an older generation. The list of
+ * generations is that of make/gpu.mk. CUDA_FORCE_PTX_JIT=1 asks for such code, so as to test it. */
+static inline int device_check_card(const mlpbench_services *services, int card) {
+    static const int built[] = {__CUDA_ARCH_LIST__}; /* rising, and the last also as PTX */
+    const int count = sizeof built / sizeof *built;
+    const char *force_ptx = getenv("CUDA_FORCE_PTX_JIT");
+    int major = 0, minor = 0;
+    cudaError_t status = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, card);
+    if (status == cudaSuccess)
+        status = cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, card);
+    if (status != cudaSuccess)
+        return services->decline("no GPU: %s", cudaGetErrorString(status));
+    const int own = 100 * major + 10 * minor;
+    if (own < 750)
+        return services->decline("the GPU has compute capability %d.%d, and 7.5 is the least",
+                                 major, minor);
+    const int generation = own >= 900 ? 900 : own >= 800 ? 800 : 750;
+    const int least = force_ptx && *force_ptx == '1' ? 0 : generation;
+    for (int i = 0; i < count; i++)
+        if (built[i] >= least && built[i] <= own && (built[i] / 100 == major || i == count - 1))
+            return MLPBENCH_OK;
+    return services->decline("this build was made for other cards than this one, of compute "
+                             "capability %d.%d; `make` builds for every card",
+                             major, minor);
+}
+
 static inline int device_probe(const mlpbench_services *services) {
     int driver = 0, count = 0;
     cudaDriverGetVersion(&driver);
@@ -51,7 +77,7 @@ static inline int device_probe(const mlpbench_services *services) {
                                  driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
     if (status != cudaSuccess)
         return services->decline("no GPU: %s", cudaGetErrorString(status));
-    return MLPBENCH_OK;
+    return device_check_card(services, 0);
 }
 
 static inline void device_report_version(const device *gpu, const char *name, int major,
@@ -69,10 +95,7 @@ static inline int device_open(device *gpu, const mlpbench_services *services, in
     gpu->compute_major = properties.major;
     services->report_fact("device", properties.name);
     device_report_version(gpu, "cuda_runtime", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-    if (properties.major * 10 + properties.minor < 75)
-        return services->decline("the GPU has compute capability %d.%d, and 7.5 is the least",
-                                 properties.major, properties.minor);
-    return MLPBENCH_OK;
+    return device_check_card(services, card);
 }
 
 static inline int device_own(device *gpu, void *handle, cudaError_t (*release)(void *)) {
@@ -156,8 +179,10 @@ static inline void device_close(device *gpu) {
         gpu->resources[gpu->resource_count].release(gpu->resources[gpu->resource_count].handle);
 }
 
-__host__ __device__ static inline size_t divide_up(size_t count, size_t size) {
-    return (count + size - 1) / size;
+/* Worked out in T. 32 bits cost a kernel fewer instructions. */
+template <class T = size_t, class Count, class Size>
+__host__ __device__ static inline T divide_up(Count count, Size size) {
+    return ((T)count + (T)size - 1) / (T)size;
 }
 
 static inline uint32_t at_most(uint32_t count, uint32_t most) {

@@ -1,4 +1,5 @@
 /* The hooks of a stand-in. Its probe declines, so the harness calls none of the others. */
+#include "build_tools.h"
 #include "common/hooks.h"
 
 int variant_probe(const struct mlpbench_services *services) {

@@ -3,8 +3,15 @@
 
 #include "trainer.h"
 
+/* With a sanitizer's checks in every inlined copy, the twelve kernels take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define INLINE TARGET static inline
+#define UNROLLED
+#else
 #define INLINE TARGET static inline __attribute__((always_inline))
-#define EACH_VECTOR(v) _Pragma("GCC unroll 12") for (size_t v = 0; (v) < SLAB_VECTORS; (v)++)
+#define UNROLLED _Pragma("GCC unroll 12")
+#endif
+#define EACH_VECTOR(v) UNROLLED for (size_t v = 0; (v) < SLAB_VECTORS; (v)++)
 
 #define LANES (sizeof(vector) / sizeof(float))
 #define SLAB (SLAB_VECTORS * LANES)

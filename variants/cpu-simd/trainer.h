@@ -10,6 +10,10 @@
 
 #include <stdbool.h>
 
+#ifndef SLAB_VECTORS /* variant.mk sets the other widths */
+#define SLAB_VECTORS 8
+#endif
+
 enum { TILE = 64 }; /* the bits of a mask */
 
 /* The values of the option `schedule`. */

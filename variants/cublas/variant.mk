@@ -1,2 +1,3 @@
+cublas_NEEDS := cublas
 cublas_LIBS := -lcublas
 cublas_COMMON := storage

@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 extern const struct engine engine_cpu;
-/* Its address is NULL in a build without nvcc. */
+/* Its address is NULL in a build without cuBLAS. */
 extern const struct engine engine_gpu __attribute__((weak));
 
 #ifdef __cplusplus

@@ -1,5 +1,6 @@
 /* Rank 0 has the hooks, and broadcasts each as an order to the others, which wait in `serve`. Every
  * rank holds all the training set, since any row can fall to it after a shuffle. */
+#include "build_tools.h"
 #include "common/hooks.h"
 #include "common/options.h"
 #include "epoch.h"
@@ -86,7 +87,7 @@ static int set_up(struct trainer *self) {
     const struct mlpbench_job *job = &self->terms.job;
     const struct engine *engine = self->terms.is_on_gpu ? &engine_gpu : &engine_cpu;
     if (!engine)
-        return job->services->decline("this build has no GPU code, since it was made without nvcc");
+        return job->services->decline("%s", BUILD_LACKS_cublas);
     int local_rank = survey(job->services), rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     self->replica = (struct replica){.job = job, .engine = engine};

@@ -1,3 +1,4 @@
-data-parallel_MPI := yes
+data-parallel_NEEDS := mpi
+data-parallel_GPU_NEEDS := cublas
 data-parallel_COMMON := openblas
 data-parallel_LIBS = $(openblas_LIBS)

@@ -10,7 +10,7 @@
 template <class F, int TILES, bool FULL>
 __global__ static void __launch_bounds__(CLUSTER_THREADS, 1)
     train_on_cluster(const __grid_constant__ cluster_work work) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CLUSTER_IS_BUILT
     const uint32_t wide_blocks = FULL ? (uint32_t)WIDE_BLOCKS : gridDim.x - 1;
     if (blockIdx.x == wide_blocks)
         serial_set_up();
@@ -75,6 +75,8 @@ static bool allow_cluster(const queue &on, void (*train)(cluster_work), uint32_t
 
 const char *cluster_obstacle(const queue &on, const mlpbench_job *job) {
     static_assert(WIDE_BLOCKS * TILE == 128 && MOST_CHUNKS * TILE == 832, "see the messages");
+    if (!CLUSTER_IS_BUILT)
+        return "a build with CUDA 12.1 or later";
     if (job->precision == MLPBENCH_FP32)
         return "fp16 or bf16";
     /* The weights for a step's third window would have some of its own update in them. */

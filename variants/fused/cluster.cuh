@@ -4,6 +4,9 @@
 
 #include "problem.cuh"
 
+/* CUDA 12.1 brought st.async, by which the blocks send. */
+#define CLUSTER_IS_BUILT (CUDART_VERSION >= 12010)
+
 /* How an epoch's steps lie in windows of 64 slots, which are 4 tiles of 16. A slot holds a row or
  * nothing. Steps of up to 16 rows share a tile; a larger one has 2 tiles, or 1 or 2 windows. */
 struct window_plan {

@@ -62,7 +62,7 @@ __global__ static void __launch_bounds__(GRID_THREADS, 1)
         work.net.class_room = CLASS_MULTIPLE;
         work.net.second.stride = NARROW_W2_STRIDE;
     }
-    const uint32_t steps = count_of_parts(work.count, work.batch);
+    const uint32_t steps = divide_up<uint32_t>(work.count, work.batch);
     if (warp == KEEPER) {
         for (uint32_t number = 0; number < steps; number++) {
             step_done::wait();
@@ -190,8 +190,7 @@ int grid_create(grid_path *path, const queue &on, const network &net, const mlpb
                                                       : kernels_of<fp32>();
     choose_tasks(path, net, job);
     const size_t test_rows = path->evaluation_rows = at_most(job->test_count, EVALUATION_ROWS);
-    const size_t batch = trains ? job->batch : 0, train_rows = trains ? job->train_count : 0;
-    auto room = [&](size_t rows) { return rows > test_rows ? rows : test_rows; };
+    const size_t batch = trains ? job->batch : 0, most_rows = batch > test_rows ? batch : test_rows;
     grid_buffers *buffers = &path->buffers;
     TRY(create_ring(path, on.gpu, net, batch));
     TRY(device_allocate(on.gpu, &buffers->arrivals, 1));
@@ -200,9 +199,11 @@ int grid_create(grid_path *path, const queue &on, const network &net, const mlpb
     const size_t ring_bytes = RING * buffers->pixel_set_bytes, test_bytes = slab_bytes(test_rows);
     TRY(device_allocate(on.gpu, &buffers->pixels,
                         ring_bytes > test_bytes ? ring_bytes : test_bytes));
-    TRY(device_allocate(on.gpu, &buffers->order, room(train_rows)));
-    TRY(device_allocate(on.gpu, &buffers->labels, room(train_rows)));
-    TRY(device_allocate(on.gpu, &buffers->logits, room(batch) * net.class_room));
+    if (trains) {
+        TRY(device_allocate(on.gpu, &buffers->order, job->train_count));
+        TRY(device_allocate(on.gpu, &buffers->labels, job->train_count));
+    }
+    TRY(device_allocate(on.gpu, &buffers->logits, most_rows * net.class_room));
     TRY(device_allocate(on.gpu, &buffers->test_hidden, test_rows * net.units));
     /* CUDA loads a kernel when it is first named, and the check's warm-up may not run these. */
     cudaFuncAttributes unused;

@@ -78,7 +78,7 @@ DEVICE static void send_hidden(const tile_sums (&sums)[SIDE][SIDE], const grid_s
 
 template <class F, int SIDE> DEVICE static void grid_forward(const grid_step &step) {
     const uint32_t span = SIDE * TILE, across = step.net.units / span;
-    const uint32_t tasks = across * count_of_parts(step.rows.count, span);
+    const uint32_t tasks = across * divide_up<uint32_t>(step.rows.count, span);
     for (uint32_t task = blockIdx.x; task < tasks; task += gridDim.x) {
         const uint32_t first_row = task / across * span, first_unit = task % across * span;
         tile_sums sums[SIDE][SIDE] = {};

@@ -185,9 +185,11 @@ DEVICE static void update_w2(const grid_step &step, const parcels &next, uint32_
 template <class F, int DEPTH>
 DEVICE static void run_updates(const grid_step &step, bool w2_first, const parcels &next,
                                float scale) {
+    constexpr int W2_DEPTH = DEPTH < 4 ? 2 * DEPTH : DEPTH;
     const network &net = step.net;
     const uint32_t w1_tasks = net.units / SLAB * step.input_slabs();
-    const uint32_t w2_tasks = w2_tasks_across(net) * count_of_parts(net.second.outputs, W2_CLASSES);
+    const uint32_t w2_tasks =
+        w2_tasks_across(net) * divide_up<uint32_t>(net.second.outputs, W2_CLASSES);
     const uint32_t first = w2_first ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
     for (uint32_t place = first; place < w1_tasks + w2_tasks; place += gridDim.x) {
         const uint32_t task = w2_first ? w1_tasks + w2_tasks - 1 - place : place;
@@ -196,7 +198,7 @@ DEVICE static void run_updates(const grid_step &step, bool w2_first, const parce
         if (task < w1_tasks)
             update_w1<F, DEPTH>(step, next, task, scale);
         else
-            update_w2 < DEPTH<4 ? 2 * DEPTH : DEPTH>(step, next, task - w1_tasks, scale);
+            update_w2<W2_DEPTH>(step, next, task - w1_tasks, scale);
     }
 }
 

@@ -35,11 +35,6 @@ struct epoch_work {
 
 enum { TALLY_WARPS = 8 };
 
-/* divide_up() in 32 bits, which costs a kernel fewer instructions. */
-__host__ __device__ static inline uint32_t count_of_parts(uint32_t count, uint32_t size) {
-    return (count + size - 1) / size;
-}
-
 /* Where kernels go. */
 struct queue {
     device *gpu;

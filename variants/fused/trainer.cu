@@ -25,8 +25,8 @@ int variant_probe(const mlpbench_services *services) {
 }
 
 static int create_network(device *gpu, network *net, const mlpbench_job *job) {
-    net->units = count_of_parts(job->hidden, UNIT_MULTIPLE) * UNIT_MULTIPLE;
-    net->class_room = count_of_parts(job->classes, CLASS_MULTIPLE) * CLASS_MULTIPLE;
+    net->units = divide_up<uint32_t>(job->hidden, UNIT_MULTIPLE) * UNIT_MULTIPLE;
+    net->class_room = divide_up<uint32_t>(job->classes, CLASS_MULTIPLE) * CLASS_MULTIPLE;
     net->first = {nullptr, job->inputs, job->hidden, layer_stride(job->inputs)};
     net->second = {nullptr, job->hidden, job->classes, layer_stride(net->units)};
     TRY(device_allocate(gpu, &net->first.weights, w1_room(*net)));
@@ -69,6 +69,8 @@ static int choose_path(trainer *self) {
             TRY(cluster_create(&self->cluster, self->on, job));
         else if (needs_cluster)
             return job->services->decline("the cluster path needs %s", obstacle);
+        else if (!CLUSTER_IS_BUILT)
+            job->services->report_fact("cluster_needs", obstacle);
     }
     job->services->report_fact("path", self->cluster.kernels ? "cluster" : "grid");
     return MLPBENCH_OK;

@@ -34,10 +34,10 @@ static inline window_plan window_plan_for(uint32_t inputs, uint32_t count, uint3
     const uint32_t steps = batch <= TILE ? TILE / batch : 1;
     const uint32_t slots = batch <= TILE       ? (uint32_t)TILE
                            : batch <= 2 * TILE ? 2 * TILE
-                                               : count_of_parts(batch, WINDOW) * WINDOW;
-    const size_t groups = count_of_parts(count, steps * batch);
+                                               : divide_up<uint32_t>(batch, WINDOW) * WINDOW;
+    const size_t groups = divide_up<uint32_t>(count, steps * batch);
     return {slots, steps, (uint32_t)divide_up(groups * slots, WINDOW),
-            count_of_parts(inputs + 1, TILE)};
+            divide_up<uint32_t>(inputs + 1, TILE)};
 }
 
 /* The position in the epoch's order of the row in that slot, or NO_ROW. */
@@ -115,7 +115,7 @@ template <class F> DEVICE static tile effect_of(const epoch_work &work, uint32_t
 template <class F>
 __global__ static void __launch_bounds__(PREPARE_THREADS, 2)
     prepare_windows(epoch_work work, window_plan plan, window_buffers buffers) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CLUSTER_IS_BUILT
     prepare_shared &shared = shared_memory<prepare_shared>();
     window_brief *brief = &buffers.briefs[blockIdx.x];
     const uint32_t stride = work.net.first.stride, pitch = prepare_pitch(stride);

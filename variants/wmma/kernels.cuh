@@ -98,10 +98,10 @@ template <class T> struct layer_update {
 
     /* A block owns 16 outputs by 16 inputs. */
     __host__ __device__ uint32_t blocks_across() const {
-        return (to.inputs + SIDE) / SIDE;
+        return divide_up<uint32_t>(to.inputs + 1, SIDE);
     }
     __host__ __device__ uint32_t blocks() const {
-        return blocks_across() * ((to.outputs + SIDE - 1) / SIDE);
+        return blocks_across() * divide_up<uint32_t>(to.outputs, SIDE);
     }
 };
 

@@ -1,2 +1,0 @@
-#define SLAB_VECTORS 12
-#include "avx2.h"

@@ -1,2 +1,0 @@
-#define SLAB_VECTORS 8
-#include "avx2.h"

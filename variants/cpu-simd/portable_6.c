@@ -1,2 +1,0 @@
-#define SLAB_VECTORS 6
-#include "portable.h"
