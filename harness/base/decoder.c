@@ -20,17 +20,26 @@ static bool start(struct decoder *self, const char *bytes, size_t size) {
     return self->pending;
 }
 
+/* Takes from `raw` what it converts. */
+static char *convert(const struct decoder *self, GString *raw, bool is_last, size_t *length) {
+    size_t used = *length = raw->len;
+    /* iconv takes five times as long to leave UTF-8 as it is. */
+    char *text = strcmp(self->encoding, "utf-8") == 0 && g_utf8_validate_len(raw->str, used, NULL)
+                     ? g_memdup2(raw->str, used + 1)
+                     : g_convert_with_iconv(raw->str, (gssize)used, self->converter,
+                                            is_last ? NULL : &used, length, NULL);
+    g_string_erase(raw, 0, (gssize)used);
+    return text;
+}
+
 char *decoder_next(struct decoder *self, const char *bytes, size_t size, bool is_last,
                    struct error *error) {
     bool is_first = !self->encoding;
     char *text = NULL;
-    size_t used = 0, length = 0;
-    if (!is_first || start(self, bytes, size)) {
-        GString *raw = g_string_append_len(self->pending, bytes, (gssize)size);
-        text = g_convert_with_iconv(raw->str, (gssize)raw->len, self->converter,
-                                    is_last ? NULL : &used, &length, NULL);
-        g_string_erase(raw, 0, (gssize)used);
-    }
+    size_t length = 0;
+    if (!is_first || start(self, bytes, size))
+        text = convert(self, g_string_append_len(self->pending, bytes, (gssize)size), is_last,
+                       &length);
     if (text && strlen(text) == length) {
         size_t mark = is_first && g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0;
         return memmove(text, text + mark, length - mark + 1);

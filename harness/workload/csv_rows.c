@@ -37,13 +37,7 @@ char **csv_rows_spell(const struct csv_row *row) {
     return texts;
 }
 
-static int32_t value_of(char *text, size_t size) {
-    int32_t value = 0;
-    size_t digits = 0;
-    for (; digits < size && digits < 9 && text[digits] >= '0' && text[digits] <= '9'; digits++)
-        value = value * 10 + (text[digits] - '0');
-    if (size > 0 && digits == size)
-        return value;
+static int32_t value_of(char *text) {
     text = text_trim(text);
     if (!*text)
         return CSV_ROWS_EMPTY;
@@ -55,10 +49,10 @@ static int32_t value_of(char *text, size_t size) {
                                                                          : CSV_ROWS_OTHER_NUMBER;
 }
 
-static void take_field(void *text, size_t size, void *user) {
-    struct splitter *self = user;
+static __attribute__((noinline)) void take_any_field(struct splitter *self, char *text,
+                                                     size_t size) {
     struct csv_row *row = &self->row;
-    int32_t value = size > 0 ? value_of(text, size) : CSV_ROWS_EMPTY;
+    int32_t value = size > 0 ? value_of(text) : CSV_ROWS_EMPTY;
     bool is_padding = self->runs_of_spaces &&
                       (value == CSV_ROWS_EMPTY || (self->column == 0 && strcmp(text, "#") == 0));
     if (!self->ok || is_padding)
@@ -69,7 +63,7 @@ static void take_field(void *text, size_t size, void *user) {
         return;
     }
     if (self->column == self->room) {
-        self->room = 2 * self->room + 1024;
+        self->room = MIN(2 * self->room + 1024, MOST_FIELDS);
         row->fields = memory_resize(row->fields, self->room, sizeof *row->fields);
     }
     if (value < CSV_ROWS_EMPTY)
@@ -78,6 +72,22 @@ static void take_field(void *text, size_t size, void *user) {
     row->fields[self->column++] = value;
     if (value != CSV_ROWS_EMPTY)
         row->count = self->column;
+}
+
+/* Nearly every field is a few digits, so this is where the time goes. */
+static void take_field(void *field, size_t size, void *user) {
+    struct splitter *self = user;
+    const char *text = field;
+    int32_t value = 0;
+    size_t digits = 0;
+    for (; digits < size && digits < 9 && text[digits] >= '0' && text[digits] <= '9'; digits++)
+        value = value * 10 + (text[digits] - '0');
+    if (size > 0 && digits == size && self->column < self->room) {
+        self->row.fields[self->column++] = value;
+        self->row.count = self->column;
+    } else {
+        take_any_field(self, field, size);
+    }
 }
 
 static void take_row(int ending, void *user) {

@@ -42,5 +42,6 @@ for times in (1, 10):
     for name, contents in forms(arrays(files), times):
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), contents)
+            os.sync()  # or the reading competes with the writing of what it reads
             print(f"{name}, {times} x MNIST: ", end="", flush=True)
             subprocess.run([sys.executable, __file__, folder], check=True)

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                   {"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte",
                    "t10k-labels-idx1-ubyte"}},
                  {1, {"d.npz"}},
-                 {2, {"train.csv", "test.csv"}}};
+                 {2, {"train.csv", "test.csv"}},
+{4, {"x_train.npy", "y_train.npy", "x_test.npy", "y_test.npy"}}};
     if (size == 0)
         return 0;
     size_t form = data[0] % COUNT_OF(forms);

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from dataset_forms import arrays, csv, kaggle_header, npz, rows
+from dataset_forms import arrays, csv, kaggle_header, npy, npz, rows
 from driver import ROOT, dataset_files
 from made_up_results import cell, everything, result
 
@@ -31,6 +31,7 @@ def dataset():
     small = arrays(dataset_files((2, 2), train=3, test=3))
     yield b"\1" + npz(small)
     yield b"\1" + npz({name: each.astype(">f4", order="F") for name, each in small.items()})
+    yield b"\3" + NEXT_FILE.join(map(npy, small.values()))
     train, test = rows(small, "train"), kaggle_header(rows(small, "test"))
     yield b"\2" + csv(train) + NEXT_FILE + csv(test, ";", "\r\n", "utf-16")
 
