@@ -71,7 +71,7 @@ def numbered(number, label, pixels):
     return [number, label, *pixels]
 
 
-def with_header(test_header, order=range(21)):
+def with_header(test_header, order):
     table = [test_header, *([row[i] for i in order] for row in TEST)]
     return {"train.csv": csv(kaggle_header(TRAIN)), "test.csv": csv(table)}
 
@@ -123,7 +123,7 @@ SAME = {
     "id last": laid_out(lambda i, label, pixels: [label, *pixels, f"{i}.png"], "y", "...", "id"),
     "index twice": laid_out(lambda i, *row: [i, *numbered(i, *row)], "", "Unnamed: 0", "y", "..."),
     "test in another order": with_header([HEADER[i].upper() for i in SORTED], SORTED),
-    "test with no header": with_header([]),
+    "test with no header": with_header([], range(21)),
     "kmnist": four("kmnist-{part}-{content}.npz", alone),
     "npy": four("{content}_{part}.npy", npy, "X", "y"),
     "npy.gz": four("a_{part}{content}.npy.gz", npy, "X", "Y"),
@@ -191,8 +191,14 @@ BAD = [
     (both(csv) | {"test.csv": laid_out(last)["test.csv"]}, "test.csv: no header names the label"),
     (laid_out(numbered, "writer", "label", "..."), "columns 2, 'label', and 1, 'writer', are both"),
     (laid_out(lambda i, y, pixels: [y, *pixels, y], "label", "...", "label"), "and 22, 'label'"),
-    (with_header(["label", *PIXELS[1:], "pixel20"]), "column 21, 'pixel20', matches no pixel"),
-    (with_header(["label", *PIXELS[:-1], "pixel0"]), "column 21, 'pixel0', matches no pixel"),
+    (
+        with_header(["label", *PIXELS[1:], "pixel20"], range(21)),
+        "column 21, 'pixel20', matches no pixel",
+    ),
+    (
+        with_header(["label", *PIXELS[:-1], "pixel0"], range(21)),
+        "column 21, 'pixel0', matches no pixel",
+    ),
     (both(lambda table: csv(table) + b"\0"), "train.csv:1: it has NUL bytes"),
     ({"a-train-imgs.npz": alone(ARRAYS["x_train"])}, "the file of the array y_train is missing"),
     ({"a.npz": alone(ARRAYS["x_train"])}, "files of one array each are named like"),
@@ -258,7 +264,10 @@ ROW = b"1" + b",0" * 784 + b"\n"
         (lambda: declaring(2**24 + 1), "x_train.npy: absurd header: 16777217 images"),
         (lambda: both(csv) | {"train.csv": bomb(b"", ROW, 4000)}, "of memory, and the machine"),
         (lambda: both(csv) | {"train.csv": bomb(b"", ROW, 40000)}, "or 16 GiB of pixels"),
-        (lambda: both(csv) | {"train.csv": bomb(ROW, b" " * 1023 + b"\n", 4000)}, "are mostly blank"),
+        (
+            lambda: both(csv) | {"train.csv": bomb(ROW, b" " * 1023 + b"\n", 4000)},
+            "are mostly blank",
+        ),
     ],
 )
 def test_a_file_that_expands_too_far_is_refused_early(optimized, folder, make, message):

@@ -15,6 +15,6 @@ struct decoder {
 
 /* The next block of a file as UTF-8, with no byte-order mark and no NUL inside, or NULL if it is
  * not text. Release with free(). */
-char *decoder_next(struct decoder *decoder, const char *bytes, size_t size, bool is_last,
+char *decoder_next(struct decoder *self, const char *bytes, size_t size, bool is_last,
                    struct error *error);
-void decoder_free(struct decoder *decoder);
+void decoder_free(struct decoder *self);

@@ -88,7 +88,7 @@ void array_close(struct array *array) {
 
 static double value_at(const struct array *array, const uint8_t *bytes) {
     uint64_t bits = stream_number(bytes, array->value_bytes, array->big_endian);
-    uint64_t sign = (uint64_t)1 << (8 * array->value_bytes - 1);
+    uint64_t sign = (uint64_t)1 << (8 * array->value_bytes - 1) % 64;
     if (array->kind != 'f')
         return array->kind == 'i' && bits & sign ? -1 - (double)(~bits & (sign - 1)) : (double)bits;
     union {

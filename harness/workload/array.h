@@ -11,11 +11,11 @@ enum { ARRAY_MOST_DIMENSIONS = 4 };
 
 struct array {
     const char *name; /* the path, or the member's name in an archive that has the whole set */
-    bool is_labels;
-    gzFile stream; /* or else these two */
+    gzFile stream;    /* or else these two */
     zip_t *archive;
     zip_file_t *member;
     size_t most_bytes, read_bytes; /* once unpacked, with the header */
+    bool is_labels;
 
     /* The reader of a header sets these, */
     char kind; /* 'u', 'i' or 'f' */

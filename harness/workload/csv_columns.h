@@ -19,9 +19,9 @@ struct csv_columns {
 };
 
 /* Takes in a row if it is a title or a header. False if it is an image. */
-bool csv_columns_take_heading(struct csv_columns *columns, const struct csv_row *row);
+bool csv_columns_take_heading(struct csv_columns *self, const struct csv_row *row);
 
 /* Once the first image has been met, which has `count` columns. Puts the pixels in the order of
  * those of `training`, which is NULL if this is the training file. */
-bool csv_columns_settle(struct csv_columns *columns, size_t count,
-                        const struct csv_columns *training, struct error *error);
+bool csv_columns_settle(struct csv_columns *self, size_t count, const struct csv_columns *training,
+                        struct error *error);

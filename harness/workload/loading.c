@@ -3,13 +3,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/range.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -63,16 +62,6 @@ static int load(struct loading loading, int file, char *to, size_t size) {
     return cause;
 }
 
-static int write_all(int file, const char *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(file, bytes + done, size - done);
-        if (written < 0)
-            return errno;
-        done += (size_t)written;
-    }
-    return 0;
-}
-
 static int load_copy(struct loading loading, int file, const struct shared_memory *original,
                      double *seconds) {
     /* Not from malloc(), which may or may not hand back pages that are in memory already. */
@@ -96,16 +85,15 @@ bool loading_time(struct loading loading, const struct dataset *dataset, double 
     *seconds = dataset->load_s;
     if (loading.threads == 0)
         return true;
-    const char *chosen = getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : "/tmp";
-    char *path = text_format("%s/mlpbench-XXXXXX", folder);
-    int file = mkostemp(path, O_CLOEXEC), cause = file < 0 ? errno : 0;
-    if (file >= 0) {
-        unlink(path);
-        cause = write_all(file, dataset->memory.bytes, dataset->memory.size);
-        cause = cause ? cause : load_copy(loading, file, &dataset->memory, seconds);
-        close(file);
-    }
-    free(path);
+    const char *folder = g_get_tmp_dir();
+    g_autofree char *path = g_build_filename(folder, "mlpbench-XXXXXX", NULL);
+    int file = mkostemp(path, O_CLOEXEC);
+    FILE *copy = file >= 0 && unlink(path) == 0 ? memory_checked(fdopen(file, "w")) : NULL;
+    bool written =
+        copy && fwrite(dataset->memory.bytes, dataset->memory.size, 1, copy) && !fflush(copy);
+    int cause = written ? load_copy(loading, file, &dataset->memory, seconds) : errno;
+    if (copy)
+        fclose(copy);
     return !cause || error_set(error,
                                "cannot load a copy of the dataset from %s: %s; TMPDIR can name "
                                "another folder",

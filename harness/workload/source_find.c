@@ -82,10 +82,6 @@ static bool same_prefix(const char *name, size_t length, const char *wanted) {
     return length == wanted_length && strncasecmp(name, wanted, length) == 0;
 }
 
-static int compare_names(const struct dirent **a, const struct dirent **b) {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.'; /* which also leaves out macOS's ._ companions */
 }
@@ -100,21 +96,20 @@ static void note_file(struct search *search, const char *folder, const char *nam
     if (search->prefix && !same_prefix(name, (size_t)naming.prefix_length, search->prefix))
         return;
     json_t *sets = search->sets[naming.form];
-    char *key = text_format("%s/%.*s", folder, naming.prefix_length, name);
+    g_autofree char *key = text_format("%s/%.*s", folder, naming.prefix_length, name);
     if (!json_object_get(sets, key))
         json_object_set_new_nocheck(sets, key, json_pack("[[][][][]]"));
     append_path(json_array_get(json_object_get(sets, key), naming.role), path);
-    free(key);
 }
 
 /* Notes the files in `folder` as belonging to `home`. They differ inside a folder that is named
  * like the file that it holds, as some unpackers leave it. */
 static void scan(struct search *search, const char *folder, const char *home) {
     struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_visible, compare_names);
+    int count = scandir(folder, &entries, is_visible, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        char *path = text_format("%s/%s", folder, name);
+        g_autofree char *path = text_format("%s/%s", folder, name);
         struct naming naming = naming_of(search, path);
         bool named = naming.form < SOURCE_FORMS;
         if (!file_is_folder(path)) {
@@ -125,7 +120,6 @@ static void scan(struct search *search, const char *folder, const char *home) {
         } else if (folder == home && json_array_size(search->queue) < MOST_FOLDERS) {
             append_path(search->queue, path);
         }
-        free(path);
         free(entries[i]);
     }
     free(entries);
@@ -168,12 +162,10 @@ static bool choose_set(struct source *source, json_t *sets, const char *location
     const char *key;
     json_t *roles;
     if (json_object_size(sets) > 1) {
-        char *choices = NULL;
+        g_autofree char *choices = NULL;
         json_object_foreach (sets, key, roles)
             text_join(&choices, ", ", "%s", key);
-        error_format(error, "%s holds several datasets; name one of: %s", location, choices);
-        free(choices);
-        return false;
+        return error_set(error, "%s holds several datasets; name one of: %s", location, choices);
     }
     roles = json_object_iter_value(json_object_iter(sets));
     for (enum source_role role = 0; role < SOURCE_ROLES; role++) {
@@ -223,7 +215,7 @@ static bool find_in_folder(struct source *source, struct search *search, const c
 bool source_find(struct source *source, const char *location, struct error *error) {
     *source = (struct source){0};
     bool whole = file_is_folder(location), is_file = !whole && file_exists(location);
-    char *root = whole ? text_copy(location) : file_folder_of(location);
+    g_autofree char *root = whole ? text_copy(location) : file_folder_of(location);
     for (size_t end = strlen(root); end > 1 && root[end - 1] == '/';)
         root[--end] = '\0';
     struct search search = {.prefix = whole || is_file ? NULL : text_copy(file_name_of(location)),
@@ -240,7 +232,6 @@ bool source_find(struct source *source, const char *location, struct error *erro
     }
     json_decref(search.queue);
     free(search.prefix);
-    free(root);
     return ok;
 }
 

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    "t10k-labels-idx1-ubyte"}},
                  {1, {"d.npz"}},
                  {2, {"train.csv", "test.csv"}},
-{4, {"x_train.npy", "y_train.npy", "x_test.npy", "y_test.npy"}}};
+                 {4, {"x_train.npy", "y_train.npy", "x_test.npy", "y_test.npy"}}};
     if (size == 0)
         return 0;
     size_t form = data[0] % COUNT_OF(forms);
