@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import struct
 import subprocess
 import termios
@@ -66,6 +67,7 @@ def test_other_commands_fit(mlpbench):
         *([command, "--help"] for command in commands),
         ["--help"],
         ["list"],
+        ["history", shutil.copytree(ROOT / "results/nightly/gpu", mlpbench.folder / "nights")],
         ["verify", "sequential,cublas", *small()],
         ["compare", ROOT / "results/h100.json", ROOT / "results/gpu-peers.json", "--any-machine"],
         ["predict", ROOT / "results/predicted.json", "variant=cpu-simd", "batch=48,96"],

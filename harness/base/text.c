@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/memory.h"
+
 #include <glib.h>
 #include <stdio.h>
 
@@ -32,8 +34,7 @@ char *text_make_printable(char *text) {
     char *to = text;
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar letter = g_utf8_get_char(at);
-        bool is_no_letter =
-            letter >= 0xfffd && letter <= 0xffff; /* U+FFFD would not fit in place */
+        bool is_no_letter = letter >= 0xfffd && letter <= 0xffff; /* U+FFFD outgrows a bad byte */
         to += g_unichar_to_utf8(is_no_letter ? '?' : g_unichar_iscntrl(letter) ? ' ' : letter, to);
     }
     *to = '\0';
@@ -91,7 +92,7 @@ const char *text_plural(size_t count) {
 /* An edit adds, drops or changes a letter, or swaps two neighbours. */
 static size_t edit_distance(const char *from, const char *to) {
     size_t columns = strlen(to) + 1, count = (strlen(from) + 1) * columns;
-    g_autofree size_t *edits = g_new0(size_t, count);
+    g_autofree size_t *edits = memory_zeroed(count, sizeof *edits);
     for (size_t at = 0; at < count; at++) {
         size_t i = at / columns, j = at % columns;
         edits[at] = i + j;

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "report/terminal.h"
 #include "results/fingerprint.h"
@@ -135,6 +136,6 @@ static enum exit_status parse_and_run(struct arguments *arguments, int count, ch
 }
 
 enum exit_status command_execute(const struct command *command, int count, char **words) {
-    g_autofree const char **others = g_new0(const char *, (size_t)count + 1);
+    g_autofree const char **others = memory_zeroed((size_t)count, sizeof *others);
     return parse_and_run(&(struct arguments){.command = command, .words = others}, count, words);
 }
