@@ -28,7 +28,8 @@ include make/tools.mk make/harness.mk make/offload.mk make/variants.mk make/test
 
 .PHONY: all setup setup-all setup-slurm sweep report clean help
 
-all: $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out the GPU code
+# The longest compilations start first, so that the short ones fill the other cores.
+all: $(filter $(CUDA_VARIANTS:%=$(BUILD)/lib/mlpbench/%.so),$(PLUGINS)) $(PROGRAMS) $(PLUGINS) $(STAND_INS) $(SHARED_FILES) ## Build into build/; NVCC= leaves out the GPU code
 	@rm -f $(LEFT_OUT:%=$(BUILD)/lib/mlpbench/%.so)
 	@$(if $(LACKS_cuda),,touch $(CUDA_COMPLETE))
 	@$(if $(SANITIZE),,$(list_left_out))

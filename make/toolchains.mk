@@ -30,6 +30,6 @@ $(TOOLKITS)/%/fetched:
 toolchain_build = $(BUILD)/toolchains/$(or $($*_CC),gcc)
 $(TOOLCHAINS:%=toolchain-%): toolchain-%: $(TOOLKITS)/%/fetched
 	@echo "With the toolchain $*:"
-	@MAKEFLAGS= PATH="$(abspath $(<D))/bin:$$PATH" $($*_ENTER) make BUILD=$(toolchain_build) $(addprefix CC=,$($*_CC)) \
+	@MAKEFLAGS= PATH="$(abspath $(<D))/bin:$$PATH" $($*_ENTER) make --no-print-directory BUILD=$(toolchain_build) $(addprefix CC=,$($*_CC)) \
 		NVCC=$(abspath $(<D))/bin/nvcc CUDA_ARCHS=$(lastword $(GENERATIONS)) WERROR=1 -j$(shell nproc) all
 	@MLPBENCH_BUILD=$(toolchain_build) MLPBENCH_LEFT_OUT='$($*_LEFT_OUT)' $(PYTHON) -m pytest tests/test_built.py

@@ -73,6 +73,8 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
     )
     node = Harness(folder / "node", folder)
     assert_does_the_main_job(node)
+    check = [folder / "node/bin/mlpbench-check-gpu", "cpu-simd"]
+    assert re.match(r"cpu-simd +passed", subprocess.check_output(check, text=True))
     node.env.update(LD_DEBUG="libs", LD_DEBUG_OUTPUT=str(folder / "loaded"))
     assert node.run("openblas")[0]["status"] == "ok"
     loaded = "".join(path.read_text() for path in folder.glob("loaded.*"))
@@ -87,8 +89,17 @@ def test_a_bundle_runs_anywhere_on_its_own_libraries(folder):
     assert "libjansson" in linked and from_system <= {"libc", "libm", "libdl"}
 
 
+def copy_c_objects(to):
+    """Starts another build folder, in which make compiles only what other tools change."""
+    for part in ("generated", "objects/harness", "objects/variants"):
+        shutil.copytree(BUILD / part, to / part)
+    for path in to.rglob("*.d"):
+        path.write_text(path.read_text().replace(f"{os.path.relpath(BUILD, ROOT)}/", f"{to}/"))
+
+
 def test_it_works_without_nvcc_and_mpi(folder):
-    make("NVCC=", "MPICC=", "CFLAGS=-O0", f"BUILD={folder / 'plain'}")
+    copy_c_objects(folder / "plain")
+    make("NVCC=", "MPICC=", f"BUILD={folder / 'plain'}")
     built = {path.stem for path in folder.glob("plain/lib/mlpbench/*.so")}
     assert built == {"sequential", "cpu-simd", "openblas", "jax", "pytorch"}
     harness = Harness(folder / "plain", folder)
