@@ -24,7 +24,7 @@ in_order = $(shell printf '%s\n' $(1) | sort -nu)
 ARCHS := $(call in_order,$(CUDA_ARCHS))
 
 ifeq ($(ARCHS)$(if $(NVCC),,no nvcc),)
-NO_CARD := this build has no GPU code, since it was made for a machine with no GPU; `make` builds for every card
+NO_CARD := this build has no GPU code, since it was made for a machine without a card; `make` builds for every card
 LACKS_cuda := $(or $(LACKS_cuda),$(NO_CARD))
 LACKS_offload := $(or $(LACKS_offload),$(NO_CARD))
 endif

@@ -203,7 +203,7 @@ def test_what_may_run_elsewhere_is_not_narrowed(machine, words, archs):
 
 def test_going_from_a_sweep_to_every_card_and_back_repeats_no_work(machine):
     printed = machine.make("sweep")
-    assert re.search(r"Left out cublas, .*wmma: .*no GPU; `make` builds for every card", printed)
+    assert re.search(r"Left out cublas, .*wmma: .*a card; `make` builds for every card", printed)
     assert machine.plugins() == ON_CPU
     first = set(machine.compiled())
     machine.make()
