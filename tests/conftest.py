@@ -6,6 +6,11 @@ from turns import turn_in
 pytest.register_assert_rewrite("known_answers", "made_up_results", "on_gpu")
 
 
+def pytest_collection_modifyitems(items):
+    """Whole trainings go first, since at the end they would leave the other cores idle."""
+    items.sort(key=lambda item: "known_answers" not in item.name)
+
+
 @pytest.fixture(autouse=True)
 def turn(request, tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
