@@ -9,18 +9,19 @@ Title = (Rows ? Series : "Variants")." beside the peers"
 Workload = Rows ? Workload : "No variant, other than the report's, ran beside a peer."
 eval SetUsualFrame
 
-# The data's columns from the third on. The peers are in the order of harness/report/contest.c.
-array Keys[4] = [Series, "jax", "openblas", "pytorch"]
-array Colours[4] = [Blue, Orange, Faint, Green]
-array Points[4] = [7, 4, 8, 12]
-seconds(k) = column(k + 2) > 0 ? column(k + 2) : NaN
+# The variant's time is the third column. Each peer's name and time follow. Six peers are drawn.
+array Keys[7] = [Series]
+array Colours[7] = [Blue, Orange, Green, Faint, Orange, Green, Faint]
+array Points[7] = [7, 4, 12, 8, 10, 6, 14]
+seconds(k) = column(2 * k + 1) > 0 ? column(2 * k + 1) : NaN
 
 Size_min = Size_max = Least = Most = 1.0
 Present = ""
 if (Rows > 0) {
     stats Data every ::1 using 1 name "Size" nooutput
-    do for [k = 1:4] {
-        stats Data every ::1 using k + 2 nooutput
+    do for [k = 1:int(smaller(7, (Size_columns - 1) / 2))] {
+        if (k > 1) { stats Data every ::1::1 using (Key = text(2 * k), 0) nooutput; Keys[k] = Key }
+        stats Data every ::1 using 2 * k + 1 nooutput
         if (STATS_max > 0) {
             stats Data every ::1 using (seconds(k)) nooutput
             Least = k == 1 ? STATS_min : smaller(Least, STATS_min)

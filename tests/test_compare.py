@@ -184,3 +184,33 @@ def test_every_format_tells_the_same_story_with_names_as_typed(compare):
 )
 def test_bad_usage(compare, flags, message):
     assert message in compare([one(1)], [one(1)], *flags, status=2).stderr
+
+
+def test_any_measure_with_a_better_direction_can_be_gated(mlpbench, folder):
+    for name, loss in ("base", 0.30), ("new", 0.36):
+        one = cell("mine", "fp32", 8, [1.0] * 6)
+        for number, sample in enumerate(one["samples"]):
+            sample |= {"test_loss": loss + number / 1e4, "test_accuracy": 0.9 + number / 1e4}
+        (folder / f"{name}.json").write_text(json.dumps(result(one)))
+    gates = "--gate", "test_loss,total_s,test_accuracy", "--json"
+    rows = json.loads(mlpbench("compare", "base.json", "new.json", *gates, status=1).stdout)[
+        "cells"
+    ]
+    assert {row["measure"]: row["verdict"] for row in rows if row["fails"]} == {
+        "test_loss": "larger"
+    }
+    assert len(rows) == 4
+    mlpbench("compare", "new.json", "base.json", *gates)
+    assert "no measure 'wall_s'" in mlpbench.refuses(
+        "compare", "base.json", "new.json", "--gate=wall_s"
+    )
+
+
+@pytest.mark.parametrize("status", ["failed", "timeout", "skipped"])
+def test_a_cell_that_departed_and_now_has_no_time_is_worse(mlpbench, folder, status):
+    for name, each in (
+        ("base", cell("a", "fp32", 8, 1, status="departs")),
+        ("new", cell("a", "fp32", 8, [], status=status)),
+    ):
+        (folder / f"{name}.json").write_text(json.dumps(result(each)))
+    assert f"Failed: 1 {status}" in mlpbench("compare", "base.json", "new.json", status=1).stdout

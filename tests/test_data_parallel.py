@@ -93,13 +93,9 @@ def test_the_ranks_can_be_on_two_hosts(with_mpi, namespace, folder):
     assert cell["status"] == "ok" and cell["facts"]["hosts"] == "2"
 
 
-def test_a_variant_without_ranks_is_never_shown_as_having_them(mlpbench, folder):
+def test_a_variant_without_ranks_is_never_shown_as_having_them(mlpbench):
     one, two = mlpbench.run("sequential", "ranks=1,2")
     assert (one["status"], two["reason"]) == ("ok", "it does not use several ranks")
-    older = example_source().replace("sizeof mlpbench_variant_v1", "112, .serve = (void *)1")
-    assert older != example_source()
-    compile_plugin(older, folder / "older.so")
-    assert [cell["status"] for cell in mlpbench.run("./older.so", "ranks=1,2")] == ["ok", "skipped"]
 
 
 def test_without_a_gpu_its_cublas_half_is_skipped(optimized_with_mpi):

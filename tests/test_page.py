@@ -19,9 +19,7 @@ from made_up_results import (
     svg_texts,
 )
 
-SCRIPTS = sorted(
-    re.findall(r'"(\w+_(?:table|figure|chart))"', (ROOT / "harness/report/parts.c").read_text())
-)
+SCRIPTS = sorted(re.findall(r"X\((\w+), \"", (ROOT / "harness/report/exhibits.h").read_text()))
 TABLES = [name for name in SCRIPTS if name.endswith("_table")]
 
 

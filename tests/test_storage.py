@@ -104,7 +104,7 @@ def test_auto_keeps_to_the_limit_and_to_lossless_codecs(harness, variant):
     assert cells[0]["facts"]["storage"] == "zero_suppressed"
     assert metric(cells[0], "storage_bytes") <= 12 << 10
     assert cells[1]["status"] == "skipped"
-    assert "no lossless codec that fits, with storage_limit = 6 KiB" in cells[1]["reason"]
+    assert "no lossless codec that fits, with storage_limit = 6144 bytes" in cells[1]["reason"]
     # Of the small dataset, only u4 would fit in this.
     (tight,) = harness.run(variant, "storage=auto", "storage_limit=0.5k", status=1)
     assert tight["status"] == "skipped"
@@ -112,16 +112,18 @@ def test_auto_keeps_to_the_limit_and_to_lossless_codecs(harness, variant):
 
 def test_a_named_codec_over_the_limit_is_skipped(mlpbench):
     over, within = mlpbench.run("openblas", "storage=fp32", "storage_limit=3.12kb,3.125K")
-    assert over["reason"] == "storage = fp32 needs 3200 bytes, which is over storage_limit = 3.12kb"
+    assert (
+        over["reason"]
+        == "storage = fp32 needs 3200 bytes, which is over storage_limit = 3194 bytes"
+    )
     assert (over["status"], within["status"]) == ("skipped", "ok")
 
 
 def test_a_limit_that_is_no_size_says_so(mlpbench):
     texts = ["64", "M", "0M", "-1M", "1.2.3M", "4 apples", "4MM", "%s"]
-    cells = mlpbench.run("openblas", "storage_limit=" + ",".join(texts), status=1)
-    for text, each in zip(texts, cells, strict=True):
-        assert each["status"] == "failed"
-        assert f"storage_limit = '{text}' is no size" in each["reason"]
+    for text in texts:
+        error = mlpbench.refuses("run", "openblas", "dataset=tiny", f"storage_limit=1M,{text}")
+        assert "argument 'storage_limit=" in error and ": storage_limit " in error
 
 
 def test_an_unknown_codec_is_refused_with_the_choices(mlpbench):

@@ -51,17 +51,15 @@ bool json_contains(const json_t *array, const json_t *value) {
 char *json_to_text(const json_t *value) {
     if (!value || json_is_null(value))
         return text_copy("none");
-    if (json_is_string(value))
-        return text_make_printable(text_copy(json_string_value(value)));
-    return memory_checked(json_dumps(value, JSON_FLAGS));
+    return json_is_string(value) ? text_copy(json_string_value(value))
+                                 : memory_checked(json_dumps(value, JSON_FLAGS));
 }
 
 char *json_to_key(const json_t *value) {
     return memory_checked(json_dumps(value, JSON_FLAGS | JSON_SORT_KEYS | JSON_COMPACT));
 }
 
-size_t json_number_key(json_t *known, const char *key) {
-    if (!json_object_get(known, key))
-        json_object_set_new_nocheck(known, key, json_integer((json_int_t)json_object_size(known)));
-    return (size_t)json_integer_value(json_object_get(known, key));
+void json_print(const json_t *value, FILE *file) {
+    json_dumpf(value, file, JSON_FLAGS | JSON_INDENT(2));
+    fputc('\n', file);
 }

@@ -23,11 +23,11 @@ json_t *json_ensure_object(json_t *object, const char *key);
 /* Whether `array` holds a value equal to `value`. */
 bool json_contains(const json_t *array, const json_t *value);
 
-/* For people: a string without its quotes, anything else as JSON. Release with free(). */
+/* A string without its quotes, anything else as JSON. Release with free(). */
 char *json_to_text(const json_t *value);
 
 /* The same text for equal values, for use as a key. Release with free(). */
 char *json_to_key(const json_t *value);
 
-/* Numbers keys from 0, in the order in which the object `known` first meets them. */
-size_t json_number_key(json_t *known, const char *key);
+/* Indented, and with a line end. */
+void json_print(const json_t *value, FILE *file);

@@ -1,11 +1,10 @@
 #include "cli/command.h"
 
-#include "base/json.h"
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/text.h"
+#include "cell/keys.h"
 #include "report/terminal.h"
 #include "results/fingerprint.h"
-#include "results/keys.h"
 
 #include <glib.h>
 
@@ -64,9 +63,13 @@ static void print_help(const struct command *command) {
         return;
     terminal_print(stdout, 0,
                    "\nKeys, with their defaults (`mlpbench list` has each variant's own options):");
-    for (const struct key *key = keys; key < keys + key_count; key++)
-        terminal_print(stdout, 29, "  %-19s %-6s %s", key->name,
-                       key->default_text ? key->default_text : "", key->help);
+    FOR_EACH (key, keys, key_count)
+        terminal_print(stdout, 29,
+                       key->type == KEY_INTEGER || key->type == KEY_REAL
+                           ? "  %-19s %-6s %s (%.16g to %.16g)"
+                           : "  %-19s %-6s %s",
+                       key->name, key->default_text ? key->default_text : "", key->help, key->least,
+                       key->most);
     terminal_print(
         stdout, 0,
         "A list is 4,8,16, or a range such as 1..20. From repeats on, a key takes one value.");

@@ -1,29 +1,23 @@
 #include "base/text.h"
 #include "cli/judging.h"
 #include "regression/comparison.h"
-#include "regression/findings.h"
-#include "results/result.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 static bool read_gates(const char *list, struct comparison *comparison, struct error *error) {
-    char *copy = text_copy(list ? list : MEASURE_TRAIN);
-    bool ok = true;
-    for (char *rest = copy, *name; ok && (name = strsep(&rest, ",;"));) {
-        struct text_nearest nearest = {.word = text_trim(name), .hint = "; --help lists them"};
-        ok = false;
-        for (size_t m = 0; m < COMPARISON_MEASURES; m++) {
-            text_nearest_offer(&nearest, comparison_measures[m]);
-            if (strcasecmp(nearest.word, comparison_measures[m]) == 0)
-                ok = comparison->gated[m] = true;
-        }
-        if (!ok)
-            error_format(error, "--gate has no measure '%.40s'%s", nearest.word, nearest.hint);
+    g_auto(GStrv) names = g_strsplit_set(list ? list : "", ",;", 0);
+    FOR_EACH (name, names, g_strv_length(names)) {
+        struct text_nearest nearest = {.word = g_strstrip(*name),
+                                       .hint = "; it takes any that `export` has"};
+        enum measure measure = 0;
+        for (; measure < MEASURE_COUNT &&
+               (!measures[measure].better || strcasecmp(*name, measures[measure].name) != 0);
+             measure++)
+            if (measures[measure].better)
+                text_nearest_offer(&nearest, measures[measure].name);
+        if (measure == MEASURE_COUNT)
+            return error_set(error, "--gate has no measure '%.40s'%s", *name, nearest.hint);
+        comparison->gated[measure] = true;
     }
-    free(copy);
-    return ok;
+    return true;
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -37,21 +31,18 @@ static enum exit_status run(const struct arguments *arguments) {
     if (!judging_read(arguments, &judging, &error) ||
         !read_gates(command_flag(arguments, "--gate"), &comparison, &error))
         return command_misused(arguments, error.text);
-    comparison.threshold = judging.threshold;
-    json_t *base = result_read(comparison.base_name, &error);
-    json_t *result = base ? result_read(comparison.name, &error) : NULL;
-    comparison.base = base;
-    comparison.result = result;
-    json_t *findings = result ? comparison_make(&comparison, &error) : NULL;
-    enum exit_status status = !findings                                  ? command_fail(&error)
-                              : findings_close(findings, judging.strict) ? EXIT_WELL
-                                                                         : EXIT_FINDING;
-    if (findings)
-        judging.write(findings, "mlpbench compare", false, stdout);
-    json_decref(findings);
-    json_decref(result);
-    json_decref(base);
-    return status;
+    AUTO(result_free) struct result *both = NULL;
+    AUTO(findings_free) struct findings findings = {.threshold = judging.threshold};
+    if (!result_append(&both, comparison.base_name, &error) ||
+        !result_append(&both, comparison.name, &error))
+        return command_fail(&error);
+    comparison.base = both;
+    comparison.result = both->next;
+    if (!comparison_make(&comparison, &findings, &error))
+        return command_fail(&error);
+    findings_close(&findings, judging.strict);
+    judging.write(&findings, "mlpbench compare", false, stdout);
+    return findings.passed ? EXIT_WELL : EXIT_FINDING;
 }
 
 const struct command command_compare = {
@@ -63,7 +54,7 @@ const struct command command_compare = {
     .flags =
         (const struct flag[]){
             JUDGING_FLAGS,
-            {"--gate", NULL, "LIST", "also judge setup_s, peak_host_bytes or peak_device_bytes"},
+            {"--gate", NULL, "LIST", "also judge these measures, such as setup_s,peak_host_bytes"},
             {"--any-machine", NULL, NULL, "compare even if the CPU or GPU models differ"},
             {0}},
     .run = run,

@@ -9,8 +9,8 @@
 
 enum store_mode destination_mode(const struct arguments *arguments);
 
-/* Sets *path, to be released with free(). */
-bool destination_open(struct store *store, char **path, const struct arguments *arguments,
+/* Sets *path. */
+bool destination_open(struct store *store, const char **path, const struct arguments *arguments,
                       struct error *error);
 
 /* Lays the plan out in the open store, around any result that is being resumed. */

@@ -1,33 +1,28 @@
 #include "export/export.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "results/result.h"
-
-#include <stdlib.h>
-#include <strings.h>
 
 static const struct export_format *find_format(const char *name, struct error *error) {
-    char *names = text_copy("");
-    const struct export_format *found = NULL;
-    for (size_t i = 0; i < export_format_count; i++) {
-        text_join(&names, ", ", "%s", export_formats[i].name);
-        if (name && strcasecmp(name, export_formats[i].name) == 0)
-            found = &export_formats[i];
+    const char *names = "";
+    FOR_EACH (format, export_formats, export_format_count) {
+        if (name && strcasecmp(name, format->name) == 0)
+            return format;
+        names = intern_join(names, ", ", format->name);
     }
     error_format(error, "--format must be one of %s", names);
-    free(names);
-    return found;
+    return NULL;
 }
 
-static void say_what_is_left_out(const json_t *result, const struct export_format *format) {
-    json_t *named = export_name_cells(result);
-    size_t left_out = json_array_size(result_cells(result)) - json_object_size(named);
-    if (format->has_only_ok_cells && left_out > 0)
+static void say_what_is_left_out(const struct result *result, const struct export_format *format) {
+    g_autofree const char **names = export_name_cells(result);
+    size_t left_out = 0;
+    FOR_EACH (name, names, result->count)
+        left_out += format->has_only_ok_cells && !*name;
+    if (left_out > 0)
         fprintf(stderr, "Left out: %zu cell%s with no checked time. The csv format has them all.\n",
                 left_out, text_plural(left_out));
-    if (!result_is_complete(result))
+    if (!result->is_complete)
         fputs("The sweep is unfinished.\n", stderr);
-    json_decref(named);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -37,16 +32,12 @@ static enum exit_status run(const struct arguments *arguments) {
     const struct export_format *format = find_format(command_flag(arguments, "--format"), &error);
     if (!format)
         return command_misused(arguments, error.text);
-    json_t *result = result_read(arguments->words[0], &error);
-    json_t *index = result ? result_index(result, &error) : NULL;
-    bool ok = index || (result && error_locate(&error, arguments->words[0]));
-    if (ok) {
-        format->write(result, stdout);
-        say_what_is_left_out(result, format);
-    }
-    json_decref(index);
-    json_decref(result);
-    return ok ? EXIT_WELL : command_fail(&error);
+    AUTO(result_free) struct result *result = result_read(arguments->words[0], &error);
+    if (!result || !result_check_unique(result, arguments->words[0], &error))
+        return command_fail(&error);
+    format->write(result, stdout);
+    say_what_is_left_out(result, format);
+    return EXIT_WELL;
 }
 
 const struct command command_export = {

@@ -7,15 +7,17 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define USUAL_PAGE "history.html"
 #define USUAL_LEAST_STEP 0.02
 
 static void print_json(const struct trends *trends, const struct nights *nights) {
-    json_t *all = json_pack("{sI sO so}", "nights", (json_int_t)json_array_size(nights->read),
-                            "left_out", nights->damaged, "cells", trends_describe(trends));
-    output_json(all);
-    json_decref(all);
+    json_auto_t *all = json_pack("{sI s[] so}", "nights", (json_int_t)nights->count, "left_out",
+                                 "cells", trends_describe(trends));
+    FOR_EACH (night, nights->damaged, nights->damaged_count)
+        json_array_append_new(json_object_get(all, "left_out"), json_string(night->damage));
+    json_print(all, stdout);
 }
 
 static bool write_page(const struct trends *trends, const struct nights *nights, const char *path,
@@ -45,12 +47,11 @@ static enum exit_status run(const struct arguments *arguments) {
     bool wants_json = command_flag(arguments, "--json") != NULL;
     struct nights nights;
     bool ok = nights_read(&nights, folder, &error) &&
-              (json_array_size(nights.read) > 0 ||
-               error_set(&error, "%s has no night that can be read", folder));
-    for (size_t i = 0; (!ok || wants_json) && i < json_array_size(nights.damaged); i++)
-        fprintf(stderr, "Left out: %s\n", json_string_value(json_array_get(nights.damaged, i)));
+              (nights.count > 0 || error_set(&error, "%s has no night that can be read", folder));
+    FOR_EACH (night, nights.damaged, !ok || wants_json ? nights.damaged_count : 0)
+        fprintf(stderr, "Left out: %s\n", night->damage);
     if (ok) {
-        struct trends trends = trends_find(nights.read, least_step);
+        struct trends trends = trends_find(&nights, least_step);
         if (wants_json)
             print_json(&trends, &nights);
         else

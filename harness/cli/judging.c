@@ -1,11 +1,5 @@
 #include "cli/judging.h"
 
-#include "base/memory.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #define USUAL_THRESHOLD 0.05
 #define MOST_PERCENT 1000
 
@@ -35,7 +29,7 @@ bool judging_read_threshold(const struct arguments *arguments, double *threshold
 bool judging_read(const struct arguments *arguments, struct judging *judging, struct error *error) {
     static const struct {
         const char *name;
-        void (*write)(const json_t *findings, const char *title, bool brief, FILE *file);
+        void (*write)(const struct findings *findings, const char *title, bool brief, FILE *file);
     } formats[] = {{"text", verdicts_write_text},
                    {"json", verdicts_write_json},
                    {"markdown", verdicts_write_markdown},

@@ -14,7 +14,7 @@
 struct judging {
     double threshold;
     bool strict;
-    void (*write)(const json_t *findings, const char *title, bool brief, FILE *file);
+    void (*write)(const struct findings *findings, const char *title, bool brief, FILE *file);
 };
 
 /* Leaves *threshold, a share, as it is if --threshold was not given. */

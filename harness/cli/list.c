@@ -1,87 +1,82 @@
-#include "base/text.h"
+#include "cell/paper.h"
 #include "cli/command.h"
-#include "cli/output.h"
 #include "report/terminal.h"
-#include "results/published.h"
 #include "sweep/catalog.h"
+#include "workload/precision.h"
+
+static const char *const tunes[] = {NULL, "tiling", "ordering"};
+
+static json_t *precisions_of(const struct plugin *plugin) {
+    return plugin->described ? plugin_precisions(plugin) : json_array();
+}
 
 static json_t *describe(const struct plugin *plugin) {
-    const struct published_version *published = published_for_variant(plugin->name);
-    json_t *precisions = plugin->described ? plugin_precisions(plugin) : json_array();
-    return json_pack("{ss ss? ss? sO? so sO sb ss? so}", "name", plugin->name, "report",
-                     published ? published->version : NULL, "summary", plugin->summary,
-                     "default_precision", json_array_get(precisions, 0), "precisions", precisions,
-                     "options", plugin->options, "available", !plugin->status, "reason",
-                     plugin->reason, "path", json_from_text(plugin->path));
+    json_t *precisions = precisions_of(plugin), *options = json_array();
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        json_array_append_new(options,
+                              json_pack("{ss so? ss ss ss?}", "name", option->name, "values",
+                                        plugin_choices(option), "default", option->default_value,
+                                        "help", option->help, "tunes", tunes[option->tunes]));
+    return json_pack("{ss ss? sb ss? sO? so so sb ss? so}", "name", plugin->name, "report",
+                     plugin->rung ? paper_versions[plugin->rung].name : NULL, "peer",
+                     plugin->is_peer, "summary", plugin->summary, "default_precision",
+                     json_array_get(precisions, 0), "precisions", precisions, "options", options,
+                     "available", !plugin->status, "reason", plugin->reason, "path",
+                     json_from_text(plugin->path));
 }
 
-/* One bad file on MLPBENCH_PLUGIN_PATH should not hide the others. */
-static json_t *describe_all(void) {
-    struct catalog catalog = {0};
-    json_t *names = catalog_names(), *variants = json_array(), *name;
-    size_t i;
-    json_array_foreach (names, i, name) {
-        struct error error;
-        const struct plugin *plugin = catalog_find(&catalog, json_string_value(name), ".", &error);
-        json_array_append_new(variants, plugin
-                                            ? describe(plugin)
-                                            : json_pack("{so s[] s[] sb so}", "name",
-                                                        json_from_text(json_string_value(name)),
-                                                        "precisions", "options", "available", false,
-                                                        "reason", json_from_text(error.text)));
-    }
-    json_decref(names);
-    catalog_free(&catalog);
-    return variants;
-}
-
-/* Release with free(). */
-static char *joined(const json_t *words) {
-    char *text = text_copy(json_is_array(words) ? "" : "any text");
+/* Takes over `words`. */
+static const char *joined(json_t *words) {
+    const char *text = "";
     for (size_t i = 0; i < json_array_size(words); i++)
-        text_join(&text, ", ", "%s", json_string_value(json_array_get(words, i)));
+        text = intern_join(text, ", ", json_string_value(json_array_get(words, i)));
+    json_decref(words);
     return text;
 }
 
-static void print_variant(const json_t *variant) {
-    const char *report = json_get_text(variant, "report", NULL);
-    printf(report ? "%s (%s)\n" : "%s\n", json_get_text(variant, "name", ""), report);
-    if (*json_get_text(variant, "summary", ""))
-        terminal_print(stdout, 4, "  %s", json_get_text(variant, "summary", ""));
-    g_autofree char *precisions = joined(json_object_get(variant, "precisions"));
-    if (*precisions)
-        terminal_print(stdout, 4, "  precision = %s (default %s)", precisions,
-                       json_get_text(variant, "default_precision", ""));
-    size_t i;
-    json_t *option;
-    json_array_foreach (json_object_get(variant, "options"), i, option) {
-        g_autofree char *values = joined(json_object_get(option, "values"));
-        const char *tunes = json_get_text(option, "tunes", NULL);
-        terminal_print(stdout, 4, "  %s = %s (default %s%s%s): %s",
-                       json_get_text(option, "name", ""), values,
-                       json_get_text(option, "default", ""), tunes ? "; tunable " : "",
-                       tunes ? tunes : "", json_get_text(option, "help", ""));
-    }
-    if (json_is_true(json_object_get(variant, "available")))
-        puts("  runs here");
-    else
-        terminal_print(stdout, 4, "  cannot run here: %s", json_get_text(variant, "reason", ""));
+static void print_variant(const struct plugin *plugin) {
+    const char *role = plugin->is_peer ? "a peer" : paper_versions[plugin->rung].name;
+    printf(*role ? "%s (%s)\n" : "%s\n", plugin->name, role);
+    if (plugin->summary && *plugin->summary)
+        terminal_print(stdout, 4, "  %s", plugin->summary);
+    if (plugin->described)
+        terminal_print(stdout, 4, "  precision = %s (default %s)", joined(precisions_of(plugin)),
+                       precision_name(plugin->default_precision));
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        terminal_print(stdout, 4, "  %s = %s (default %s%s%s): %s", option->name,
+                       option->choices   ? joined(plugin_choices(option))
+                       : option->is_size ? "a size"
+                                         : "any text",
+                       option->default_value, option->tunes ? "; tunable " : "",
+                       option->tunes ? tunes[option->tunes] : "", option->help);
+    terminal_print(stdout, 4, plugin->status ? "  cannot run here: %s" : "  runs here",
+                   plugin->reason);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
     if (arguments->word_count > 0)
         return command_misused(arguments, "list takes no arguments");
-    json_t *listing = json_pack("{so}", "variants", describe_all()), *variant;
-    size_t i;
-    if (command_flag(arguments, "--json")) {
-        output_json(listing);
-    } else {
-        json_array_foreach (json_object_get(listing, "variants"), i, variant) {
-            fputs(i ? "\n" : "", stdout);
-            print_variant(variant);
+    AUTO(catalog_free) struct catalog catalog = {0};
+    g_autoptr(GList) names = catalog_names();
+    json_auto_t *listing =
+        command_flag(arguments, "--json") ? json_pack("{s[]}", "variants") : NULL;
+    for (const GList *name = names; name; name = name->next) {
+        struct error error = {""};
+        const struct plugin *found = catalog_find(&catalog, name->data, ".", &error);
+        /* One bad file on MLPBENCH_PLUGIN_PATH should not hide the others. */
+        struct plugin bad = {.name = intern_format("%s", (char *)name->data),
+                             .status = CELL_FAILED,
+                             .reason = intern_format("%s", error.text)};
+        if (listing) {
+            json_array_append_new(json_object_get(listing, "variants"),
+                                  describe(found ? found : &bad));
+        } else {
+            fputs(name->prev ? "\n" : "", stdout);
+            print_variant(found ? found : &bad);
         }
     }
-    json_decref(listing);
+    if (listing)
+        json_print(listing, stdout);
     return EXIT_WELL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "report/view.h"
+#include "report/exhibits.h"
 #include "results/store.h"
 #include "sweep/plan.h"
 
@@ -20,21 +20,19 @@ bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size
 /* For a command whose words are [FILE] [KEY=LIST]... */
 bool measure_read_spec(struct spec *spec, const struct arguments *arguments, struct error *error);
 
-/* Prints one line for each cell of the plan, and unless `earlier` is NULL, the time that those
- * results predict for it. */
-enum exit_status measure_list_cells(const struct plan *plan, const json_t *earlier);
+/* Prints one line for each cell of the plan, and returns it as laid out. */
+struct result *measure_list_cells(const struct plan *plan);
 
 /* Runs the store's pending cells, with progress on stderr. `earlier` may be NULL. */
 bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
-                   const json_t *earlier, struct error *error);
+                   struct result *earlier, struct error *error);
 
 /* EXIT_FINDING if a cell failed, timed out, was wrong or could not be profiled, or if none ran. */
-enum exit_status measure_status(const json_t *result);
+enum exit_status measure_status(const struct result *result);
 
 /* The whole of `sweep` or `run`, once the spec is known. */
 enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
-                              void (*print_tables)(const struct view *view));
+                              enum exhibit_flags printed);
 
 /* The same for a command whose words are variants and then keys, which it adds to `spec`. */
-enum exit_status measure_named_variants(struct spec *spec, const struct arguments *arguments,
-                                        void (*print_tables)(const struct view *view));
+enum exit_status measure_named_variants(struct spec *spec, const struct arguments *arguments);

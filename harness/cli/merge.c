@@ -2,28 +2,20 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "results/cell.h"
-#include "results/result.h"
 #include "results/store.h"
 
-#include <stdlib.h>
-
-static enum exit_status present(const json_t *result, const char *path) {
-    char *missing = merge_missing_shards(result);
-    size_t i, count = json_array_size(result_cells(result)), pending = 0;
-    json_t *cell;
-    json_array_foreach (result_cells(result), i, cell)
-        pending += cell_is(cell, STATUS_PENDING);
+static enum exit_status present(const struct result *result, const char *path) {
+    const char *missing = merge_missing_shards(result->shards);
+    size_t count = result->count, pending = result_count_status(result, CELL_PENDING);
     fprintf(stderr, "Merged %zu cell%s into %s\n", count, text_plural(count), path);
-    if (missing)
-        fprintf(stderr, "Missing shards, of %.0f: %s.\n",
-                json_get_number(json_object_get(result, "shards"), "count"), missing);
+    if (*missing)
+        fprintf(stderr, "Missing shards, of %.0f: %s.\n", json_get_number(result->shards, "count"),
+                missing);
     if (pending > 0)
         fprintf(stderr, "Unfinished cells: %zu.\n", pending);
-    if (!result_is_complete(result))
+    if (!result->is_complete)
         fputs("The result is incomplete. Run or resume the rest, and merge again.\n", stderr);
-    free(missing);
-    return result_is_complete(result) ? EXIT_WELL : EXIT_FINDING;
+    return result->is_complete ? EXIT_WELL : EXIT_FINDING;
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -32,15 +24,13 @@ static enum exit_status run(const struct arguments *arguments) {
     if (arguments->word_count == 0 || !path)
         return command_misused(arguments, "name the results to join, and the new one after -o");
     struct error error;
-    struct store store = {0};
+    AUTO(store_close) struct store store = {0};
     bool ok = (forces || !file_exists(path) ||
                error_set(&error, "%s already exists; pass --force to replace it", path)) &&
               store_open(&store, path, forces ? STORE_REPLACE : STORE_NEW, &error) &&
               (store.result = merge_files(arguments->words, arguments->word_count, path, &error)) &&
-              store_end(&store, result_is_complete(store.result), &error);
-    enum exit_status status = ok ? present(store.result, path) : command_fail(&error);
-    store_close(&store);
-    return status;
+              store_end(&store, store.result->is_complete, &error);
+    return ok ? present(store.result, path) : command_fail(&error);
 }
 
 const struct command command_merge = {

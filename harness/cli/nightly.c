@@ -3,7 +3,7 @@
 #include "cli/judging.h"
 #include "cli/measure.h"
 #include "regression/keeping.h"
-#include "regression/night.h"
+#include "regression/tonight.h"
 #include "sweep/layout.h"
 
 #include <glib.h>
@@ -12,8 +12,8 @@
 /* Below this, a duel of equal builds could seldom be cleared. */
 #define LEAST_THRESHOLD 0.01
 
-static void announce(const char *label, const struct opponent *opponent) {
-    fprintf(stderr, "Checking %s against %s\n", label, opponent->role);
+static void announce(const struct cell *cell, const struct opponent *opponent) {
+    fprintf(stderr, "Checking %s against %s\n", cell->label, opponent->role);
 }
 
 static bool keep_plugins(const struct archive *archive, const struct plan *plan,
@@ -26,9 +26,8 @@ static bool keep_plugins(const struct archive *archive, const struct plan *plan,
 
 static bool sweep_into_scratch(const struct archive *archive, const struct plan *plan,
                                struct store *store, struct error *error) {
-    char *path = text_format("%s/result.json", archive->scratch);
+    const char *path = intern_join(archive->scratch, "/", "result.json");
     bool ok = archive_clear_scratch(archive, error) && store_open(store, path, STORE_NEW, error);
-    free(path);
     if (!ok)
         return false;
     store->result = layout_new(plan);
@@ -38,44 +37,35 @@ static bool sweep_into_scratch(const struct archive *archive, const struct plan 
     return store_end(store, ok, ok ? error : &end_error) && ok;
 }
 
-static enum exit_status present(const struct night *night, const json_t *findings,
-                                const struct judging *judging) {
-    judging->write(findings, "mlpbench nightly", true, stdout);
-    if (night->is_damaged) {
-        struct error error;
-        g_autofree char *folder = text_path_for_shell(night->archive->folder);
-        error_format(&error,
-                     "the history has lost a plugin of its baseline; put it back, or run "
-                     "`mlpbench accept %s`",
-                     folder);
-        return command_fail(&error);
-    }
-    return json_is_true(json_object_get(findings, "passed")) ? EXIT_WELL : EXIT_FINDING;
-}
-
 static enum exit_status run_night(const struct plan *plan, const char *folder,
                                   const struct judging *judging) {
     struct error error;
-    struct archive archive = {0};
-    struct store store = {0};
-    struct night night = {&archive, plan, .threshold = judging->threshold,
-                          .strict = judging->strict, .announce = announce};
+    AUTO(archive_close) struct archive archive = {0};
+    AUTO(store_close) struct store store = {0};
+    AUTO(result_free) struct result *baseline = NULL;
+    AUTO(findings_free) struct findings findings = {.threshold = judging->threshold};
     interrupt_watch();
     bool ok = archive_open(&archive, folder, &error) &&
-              archive_read_baseline(&archive, &night.baseline, &error) &&
+              archive_read_baseline(&archive, &baseline, &error) &&
               keep_plugins(&archive, plan, &error) &&
               sweep_into_scratch(&archive, plan, &store, &error);
-    night.result = store.result;
-    json_t *findings = ok ? night_judge_and_file(&night, &error) : NULL;
-    enum exit_status status = findings ? present(&night, findings, judging) : command_fail(&error);
-    if (!findings && store.result)
-        fprintf(stderr, "The night does not count. Until the next one, its samples are in %s\n",
-                store.path);
-    json_decref(findings);
-    json_decref(night.baseline);
-    store_close(&store);
-    archive_close(&archive);
-    return status;
+    struct tonight tonight = {&archive,        plan,     store.result, baseline,
+                              judging->strict, announce, false};
+    if (!ok || !tonight_judge_and_file(&tonight, &findings, &error)) {
+        command_fail(&error);
+        if (store.result)
+            fprintf(stderr, "The night does not count. Until the next one, its samples are in %s\n",
+                    store.path);
+        return EXIT_BAD_INPUT;
+    }
+    judging->write(&findings, "mlpbench nightly", true, stdout);
+    if (!tonight.is_damaged)
+        return findings.passed ? EXIT_WELL : EXIT_FINDING;
+    error_format(&error,
+                 "the history has lost a plugin of its baseline; put it back, or run "
+                 "`mlpbench accept %s`",
+                 intern_take(text_path_for_shell(folder)));
+    return command_fail(&error);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -88,13 +78,10 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, error.text);
     if (judging.threshold < LEAST_THRESHOLD)
         return command_misused(arguments, "--threshold must be at least 1%");
-    struct spec spec = {0};
-    struct plan plan = {0};
+    AUTO(spec_free) struct spec spec = {0};
+    AUTO(plan_free) struct plan plan = {0};
     bool ok = measure_read_spec(&spec, arguments, &error) && plan_build(&plan, &spec, &error);
-    enum exit_status status = ok ? run_night(&plan, folder, &judging) : command_fail(&error);
-    plan_free(&plan);
-    spec_free(&spec);
-    return status;
+    return ok ? run_night(&plan, folder, &judging) : command_fail(&error);
 }
 
 const struct command command_nightly = {

@@ -1,18 +1,11 @@
 #include "cli/measure.h"
-#include "cli/output.h"
-
-static void print_profiles(const struct view *view) {
-    output_parts(view, PART_IN_RUN);
-}
 
 static enum exit_status run(const struct arguments *arguments) {
-    struct spec spec = {.profiles_all = true};
+    AUTO(spec_free) struct spec spec = {.profiles_all = true};
     struct error error;
-    enum exit_status status = spec_add_entry(&spec.defaults, "repeats", "1", "profile", ".", &error)
-                                  ? measure_named_variants(&spec, arguments, print_profiles)
-                                  : command_fail(&error);
-    spec_free(&spec);
-    return status;
+    return spec_add_entry(&spec.defaults, "repeats", "1", "profile", ".", &error)
+               ? measure_named_variants(&spec, arguments)
+               : command_fail(&error);
 }
 
 const struct command command_profile = {
@@ -23,7 +16,7 @@ const struct command command_profile = {
     .details =
         "It trains once to check and time the cell, and once more to profile it: ranges, and on a\n"
         "GPU kernels, copies and CUDA API calls. It needs neither Nsight nor root. For example:\n"
-        "  mlpbench profile cublas batch=256",
+        "  mlpbench profile v6 batch=256",
     .flags = measure_flags,
     .passing_flag = "--slurm",
     .takes_keys = true,

@@ -5,17 +5,17 @@
 #include "sweep/rounds.h"
 
 struct progress {
-    const json_t *result;
-    const json_t *earlier; /* results that the time left can go by; may be NULL */
+    const struct result *result;
+    struct result *earlier; /* results that the time left can go by; may be NULL */
     bool on_terminal, logs_samples, line_is_drawn;
     double estimated_at_s, estimate_again_s, drawn_at_s, left_s;
-    json_t *reasons_given; /* for skipping, each of which is given once */
+    GHashTable *reasons_given; /* for skipping, each of which is given once */
 };
 
 /* Reports the cells that are already over. Release with progress_end(). */
-struct progress progress_begin(const json_t *result, bool logs_samples);
+struct progress progress_begin(const struct result *result, bool logs_samples);
 void progress_end(struct progress *progress);
 
 /* For struct rounds_options, with the progress as `user`. */
 void progress_observe(void *user, const struct rounds *rounds, enum rounds_event event,
-                      const json_t *cell);
+                      const struct cell *cell);

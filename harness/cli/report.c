@@ -1,29 +1,20 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "report/folder.h"
-#include "results/result.h"
 
 static enum exit_status run(const struct arguments *arguments) {
     const char *folder = command_flag(arguments, "--output");
     if (arguments->word_count == 0 || !folder)
         return command_misused(arguments, "name at least one result file, and a folder after -o");
-    json_t *results = json_array();
-    for (size_t i = 0; i < arguments->word_count; i++) {
-        struct error error;
-        json_t *result = result_read(arguments->words[i], &error);
-        if (!result) {
-            json_decref(results);
+    AUTO(result_free) struct result *results = NULL;
+    struct error error;
+    FOR_EACH (path, arguments->words, arguments->word_count)
+        if (!result_append(&results, *path, &error))
             return command_fail(&error);
-        }
-        json_array_append_new(results, result);
-    }
-    struct view view = view_create(results);
-    output_parts(&view, PART_IN_SWEEP);
-    output_omissions(&view, true);
-    bool drawn = output_folder(&view, folder);
-    view_free(&view);
-    json_decref(results);
-    return drawn ? EXIT_WELL : EXIT_BAD_INPUT;
+    AUTO(report_free) struct report report = report_create(results);
+    output_exhibits(&report, EXHIBIT_IN_SWEEP);
+    output_omissions(&report, true);
+    return output_folder(&report, folder) ? EXIT_WELL : EXIT_BAD_INPUT;
 }
 
 const struct command command_report = {

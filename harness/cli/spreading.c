@@ -4,13 +4,9 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "results/result.h"
 #include "results/retry.h"
 
-#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { USUAL_SHARDS = 16, MOST_LOG_BYTES = 256 << 20 };
@@ -30,21 +26,21 @@ static bool any_is_active(const struct tasks *tasks) {
     return tasks_count(tasks, TASK_OVER) < tasks->sharding.count;
 }
 
-static char *describe_progress(const struct tasks *tasks) {
+static const char *describe_progress(const struct tasks *tasks) {
     size_t cells = 0, done = 0, count = tasks->sharding.count;
     for (size_t i = 0; i < count; i++) {
         cells += tasks->items[i].cells;
         done += tasks->items[i].cells_done;
     }
-    return text_format("[%zu/%zu cells] %zu of %zu shard%s done, %zu running, %zu waiting", done,
-                       cells, count - count_unfinished(tasks), count, text_plural(count),
-                       tasks_count(tasks, TASK_RUNNING), tasks_count(tasks, TASK_WAITING));
+    return intern_format("[%zu/%zu cells] %zu of %zu shard%s done, %zu running, %zu waiting", done,
+                         cells, count - count_unfinished(tasks), count, text_plural(count),
+                         tasks_count(tasks, TASK_RUNNING), tasks_count(tasks, TASK_WAITING));
 }
 
 /* Until no task is active. An interrupt cancels them, and they get a while to save their work. */
 static void follow(const struct engine *engine, struct tasks *tasks) {
     double started_s = clock_now_s(), cancelled_s = INFINITY, look_s = 0;
-    char *shown = text_copy("");
+    const char *shown = "";
     while (any_is_active(tasks) && clock_now_s() < cancelled_s + MOST_CANCELLING_S) {
         struct error error;
         if (interrupt_signal() && isinf(cancelled_s)) {
@@ -59,32 +55,29 @@ static void follow(const struct engine *engine, struct tasks *tasks) {
         }
         bool is_known = engine->look(tasks, &error);
         tasks_read_progress(tasks);
-        char *line = is_known ? describe_progress(tasks)
-                              : text_make_printable(text_format("Still waiting: %s", error.text));
+        const char *line =
+            is_known ? describe_progress(tasks) : intern_format("Still waiting: %s", error.text);
         if (strcmp(line, shown) != 0)
             fprintf(stderr, "%s\n", line);
-        free(shown);
         shown = line;
         double now_s = clock_now_s();
         look_s = now_s +
                  fmin(engine->most_pause_s, fmax(LEAST_PAUSE_S, PAUSE_SHARE * (now_s - started_s)));
     }
-    free(shown);
 }
 
 static struct sharding choose_sharding(const struct spreading *spreading, const struct plan *plan,
                                        const struct tasks *tasks) {
     struct sharding sharding = spreading->sharding;
-    size_t families, asked = sharding.count;
-    free(shard_number_families(plan, sharding.splits, &families));
+    size_t groups = shard_count_groups(plan, sharding.splits), asked = sharding.count;
     sharding.count = asked ? asked : tasks->notes ? tasks->sharding.count : USUAL_SHARDS;
-    if (sharding.count > families)
-        sharding.count = families;
-    if (!sharding.splits && families < plan->count && (families < asked || families == 1))
+    if (sharding.count > groups)
+        sharding.count = groups;
+    if (!sharding.splits && groups < plan->count && (groups < asked || groups == 1))
         fprintf(stderr,
                 "The sweep makes only %zu shard%s, since cells that are compared stay together. "
                 "On identical cards, --split spreads them.\n",
-                families, text_plural(families));
+                groups, text_plural(groups));
     return sharding;
 }
 
@@ -134,25 +127,23 @@ static void name_unfinished(const struct tasks *tasks) {
         if (task->is_complete)
             continue;
         struct error unused;
-        char *path = tasks_path(tasks, i, ".log");
-        char *log = file_read(path, MOST_LOG_BYTES, &(size_t){0}, &unused);
+        const char *path = tasks_path(tasks, i, ".log");
+        g_autofree char *log = file_read(path, MOST_LOG_BYTES, &(size_t){0}, &unused);
         char *text = log ? text_trim(log) : NULL, *last = text ? strrchr(text, '\n') : NULL;
         fprintf(stderr, "Shard %zu is unfinished, with %zu of %zu cells%s%s.\n", i,
                 task->cells_done, task->cells, *task->ending ? ": " : "", task->ending);
         if (text && *text)
             fprintf(stderr, "  %s ends: %.300s\n", path,
                     text_make_printable(last ? last + 1 : text));
-        free(log);
-        free(path);
     }
 }
 
 /* With no shards to go on from, a result can only be complete already. */
-static bool is_all_there(const json_t *result, const struct plan *plan, const char *path,
+static bool is_all_there(const struct result *result, const struct plan *plan, const char *path,
                          struct error *error) {
-    bool ok = result_is_complete(result) && json_array_size(result_cells(result)) == plan->count;
-    for (size_t i = 0; ok && i < plan->count; i++)
-        ok = tasks_position(plan, json_array_get(result_cells(result), i)) != NULL;
+    bool ok = result->is_complete && result->count == plan->count;
+    FOR_EACH (cell, plan->cells, plan->count)
+        ok = ok && result_find(result, cell->key);
     return ok || error_set(error,
                            "cannot resume %s: it has no shards to go on from, or is of another "
                            "sweep; --resume alone finishes it on this machine",
@@ -185,8 +176,8 @@ static bool fill(const struct spreading *spreading, const struct plan *plan, str
         return false;
     }
     bool ok = tasks_merge(tasks, store, error) &&
-              (!store->result || store_end(store, result_is_complete(store->result), error));
-    if (ok && result_is_complete(store->result))
+              (!store->result || store_end(store, store->result->is_complete, error));
+    if (ok && store->result && store->result->is_complete)
         tasks_discard(tasks);
     return ok;
 }
@@ -203,9 +194,9 @@ enum exit_status spreading_run(const struct spreading *spreading, const struct p
     bool ok = tasks_find(&tasks, path, &error) &&
               (!tasks.notes || settle_earlier_run(&tasks, spreading->engine, path, mode, &error)) &&
               fill(spreading, plan, &tasks, store, path, &error);
-    enum exit_status status = !ok                                 ? command_fail(&error)
-                              : result_is_complete(store->result) ? EXIT_WELL
-                                                                  : EXIT_FINDING;
+    enum exit_status status = !ok                                           ? command_fail(&error)
+                              : store->result && store->result->is_complete ? EXIT_WELL
+                                                                            : EXIT_FINDING;
     if (status == EXIT_FINDING) {
         if (!interrupt_signal())
             name_unfinished(&tasks);

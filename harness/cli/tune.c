@@ -1,13 +1,10 @@
 #include "base/interrupt.h"
+#include "cell/record.h"
 #include "cli/measure.h"
 #include "cli/output.h"
-#include "report/tuning.h"
-#include "results/result.h"
 #include "sweep/layout.h"
 #include "sweep/tunings.h"
 #include "tuning/tuner.h"
-
-#include <stdlib.h>
 
 #define USUAL_BUDGET "60"
 
@@ -18,89 +15,123 @@ static bool make_plan(struct plan *plan, struct spec *spec, const struct argumen
               spec_add_entry(&spec->defaults, "budget", USUAL_BUDGET, where, ".", error) &&
               spec_add_entry(&spec->overrides, "variant", arguments->words[0], where, ".", error) &&
               measure_add_keys(spec, arguments, 1, error) && plan_build(plan, spec, error);
-    for (const struct plan_cell *cell = plan->cells; ok && cell < plan->cells + plan->count; cell++)
-        ok = cell->wants_tuning
+    FOR_EACH (cell, plan->cells, ok ? plan->count : 0)
+        ok = cell->params.tuned
                  ? error_set(error, "tuned is for sweeps; tune starts from the defaults")
                  : !cell->plugin->described || tuner_check(cell, error);
     return ok;
 }
 
-/* NULL if it cannot go on. */
-static json_t *tune_cell(const struct plan *plan, const json_t *layout, size_t index,
-                         const char *machine, const char *folder, struct error *error) {
-    const json_t *cell = json_array_get(result_cells(layout), index);
-    char *label = cell_label(cell, result_datasets(layout));
-    json_t *tuning;
-    if (cell_is(cell, STATUS_PENDING)) {
-        fprintf(stderr, "[%zu/%zu cells] Tuning %s, for up to %g s\n", index + 1, plan->count,
-                label, plan->cells[index].controls.stopping.budget_s);
-        tuning = tuner_run(&plan->cells[index], machine, error);
-    } else {
-        tuning = json_pack("{ss sO}", "status", cell_status(cell), "reason",
-                           json_object_get(cell, "reason"));
-    }
-    json_object_set_new(tuning, "label", json_from_text(label));
-    free(label);
-    if (!cell_is(tuning, STATUS_OK) || tunings_save(tuning, folder, error))
-        return tuning;
-    json_decref(tuning);
-    return NULL;
+static enum cell_status status_of(const json_t *tuning) {
+    return cell_status_named(json_get_text(tuning, "status", NULL));
 }
 
-static enum exit_status present(json_t *tunings, const char *folder,
+/* NULL if it cannot go on. */
+static json_t *tune_cell(const struct plan_cell *planned, const struct cell *cell,
+                         struct verdict *verdict, struct error *error) {
+    if (cell->status == CELL_PENDING)
+        fprintf(stderr, "[%zu/%zu cells] Tuning %s, for up to %g s\n",
+                planned->position_in_sweep + 1, cell->result->count, cell->label,
+                planned->params.stopping.budget_s);
+    json_auto_t *tuning = cell->status == CELL_PENDING ? tuner_run(planned, verdict, error)
+                                                       : record_status(cell->status, cell->reason);
+    json_object_set_new(tuning, "label", json_string(cell->label));
+    return status_of(tuning) != CELL_OK || tunings_save(tuning, error) ? json_incref(tuning) : NULL;
+}
+
+static const char *values_of(const json_t *tuning) {
+    const struct setting *values = settings_from_json(json_object_get(tuning, "values"));
+    return values ? settings_label(values) : "the defaults";
+}
+
+static const char *outcome_of(const json_t *tuning) {
+    return intern_join(json_get_text(tuning, "status", ""), ": ",
+                       json_get_text(tuning, "reason", ""));
+}
+
+/* Returns whether the tuning found a fault. */
+static bool add_row(struct table *table, const json_t *tuning) {
+    const char *label = json_get_text(tuning, "label", "");
+    json_t *rejected = json_object_get(tuning, "rejected"), *each;
+    bool has_fault = cell_status_is_fault(status_of(tuning));
+    size_t i;
+    table_add_row(table, false);
+    table_add_text(table, "%s", label);
+    table_add_fixed(table, json_get_number(tuning, "tried"), 0, "");
+    table_add_text(table, "%zu", json_array_size(rejected));
+    table_add_digits(table, json_get_number(tuning, "default_s"), 3, "");
+    table_add_digits(table, json_get_number(tuning, "tuned_s"), 3, "");
+    table_add_fixed(table, json_get_number(tuning, "tiling_gain"), 2, "×");
+    table_add_fixed(table, json_get_number(tuning, "ordering_gain"), 2, "×");
+    table_add_text(table, "%s",
+                   status_of(tuning) == CELL_OK ? values_of(tuning) : outcome_of(tuning));
+    json_array_foreach (rejected, i, each) {
+        has_fault |= status_of(each) == CELL_WRONG;
+        if (cell_status_is_fault(status_of(each)))
+            table_add_note(table, "%s %s: %s.", label, values_of(each), outcome_of(each));
+    }
+    return has_fault;
+}
+
+static enum exit_status present(const json_t *all, const char *folder,
                                 const struct arguments *arguments) {
-    size_t i, j, stored = 0, faults = 0;
-    json_t *tuning, *rejected;
-    json_array_foreach (tunings, i, tuning) {
-        stored += cell_is(tuning, STATUS_OK);
-        faults += cell_is_faulty(tuning);
-        json_array_foreach (json_object_get(tuning, "rejected"), j, rejected)
-            faults += cell_is(rejected, STATUS_WRONG);
+    struct table table = table_create(NULL);
+    bool has_stored = false, has_fault = false;
+    size_t i;
+    json_t *tuning;
+    table_add_columns(&table,
+                      "Cell|>Tried|>Rejected|>Default (s)|>Tuned (s)|>Tiling|>Ordering|Values");
+    json_array_foreach (json_object_get(all, "cells"), i, tuning) {
+        has_stored |= status_of(tuning) == CELL_OK;
+        has_fault |= add_row(&table, tuning);
     }
+    table_add_note(&table,
+                   "The gains are from fresh samples, taken in turn after the search. One that "
+                   "noise could explain is 1.00×, and its values are not kept.");
     if (command_flag(arguments, "--json")) {
-        json_t *all = json_pack("{sO}", "cells", tunings);
-        output_json(all);
-        json_decref(all);
+        json_print(all, stdout);
+        table_free(&table);
     } else {
-        output_table_with_rows(tuning_search_table(tunings));
+        output_table_with_rows(table);
     }
-    if (stored > 0)
+    if (has_stored)
         fprintf(stderr, "Stored in %s; tuned=yes uses what is there\n", folder);
     else
         fputs("mlpbench: no cell could be tuned\n", stderr);
-    return stored > 0 && faults == 0 ? EXIT_WELL : EXIT_FINDING;
+    return has_stored && !has_fault ? EXIT_WELL : EXIT_FINDING;
 }
 
 static enum exit_status tune_plan(const struct plan *plan, const char *folder,
                                   const struct arguments *arguments) {
-    json_t *layout = layout_new(plan), *tunings = json_array();
-    char *machine = result_this_machine_name();
+    AUTO(result_free) struct result *layout = layout_new(plan);
+    g_autoptr(GHashTable) workloads = intern_table();
+    g_autofree struct verdict *verdicts = memory_zeroed(plan->count, sizeof *verdicts);
+    json_auto_t *all = json_pack("{s[]}", "cells");
     struct error error;
     bool ok = true;
     interrupt_watch();
-    for (size_t i = 0; ok && i < plan->count; i++)
-        ok = json_array_append_new(tunings, tune_cell(plan, layout, i, machine, folder, &error)) ==
-             0;
-    enum exit_status status = present(tunings, folder, arguments);
-    json_decref(tunings);
-    json_decref(layout);
-    free(machine);
+    FOR_EACH (planned, plan->cells, ok ? plan->count : 0) {
+        struct verdict *verdict =
+            &verdicts[intern_number(workloads, params_group(&planned->params, AFFECTS_WORKLOAD))];
+        verdict->workload = &planned->workload;
+        json_t *tuning = tune_cell(planned, &layout->cells[planned - plan->cells], verdict, &error);
+        ok = json_array_append_new(json_object_get(all, "cells"), tuning) == 0;
+    }
+    FOR_EACH (verdict, verdicts, plan->count)
+        verdict_free(verdict);
+    enum exit_status status = present(all, folder, arguments);
     return ok || interrupt_signal() ? status : command_fail(&error);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
     if (arguments->word_count == 0 || measure_is_key(arguments->words[0]))
         return command_misused(arguments, "name the variants first; `mlpbench list` shows them");
-    struct spec spec = {0};
-    struct plan plan = {0};
+    AUTO(spec_free) struct spec spec = {0};
+    AUTO(plan_free) struct plan plan = {0};
     struct error error;
-    char *folder = NULL;
-    bool ok = make_plan(&plan, &spec, arguments, &error) && tunings_prepare(&folder, &error);
-    enum exit_status status = ok ? tune_plan(&plan, folder, arguments) : command_fail(&error);
-    free(folder);
-    plan_free(&plan);
-    spec_free(&spec);
-    return status;
+    const char *folder =
+        make_plan(&plan, &spec, arguments, &error) ? tunings_prepare(&error) : NULL;
+    return folder ? tune_plan(&plan, folder, arguments) : command_fail(&error);
 }
 
 const struct command command_tune = {
@@ -111,7 +142,7 @@ const struct command command_tune = {
         "It tunes each cell for this machine, shape and plugin build; tuned=yes then uses that.\n"
         "Here budget is the time for one cell, and is " USUAL_BUDGET
         " s, and epochs is 1. For example:\n"
-        "  mlpbench tune cpu-simd hidden=96,384 budget=2min",
+        "  mlpbench tune v3 hidden=96,384 budget=2min",
     .flags = (const struct flag[]){{"--json", NULL, NULL, "print JSON"}, {0}},
     .takes_keys = true,
     .run = run,

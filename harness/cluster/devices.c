@@ -61,8 +61,8 @@ json_t *devices_find(const char *list, struct error *error) {
 }
 
 _Noreturn static void become_task(const struct tasks *tasks, size_t index, pid_t parent) {
-    char *program = prefix_path(PREFIX_PROGRAM), *result = tasks_path(tasks, index, ".json");
-    char *log_path = tasks_path(tasks, index, ".log");
+    const char *program = prefix_path(PREFIX_PROGRAM), *result = tasks_path(tasks, index, ".json");
+    const char *log_path = tasks_path(tasks, index, ".log");
     json_t *command = json_array();
     program_add_word(command, "%s", program);
     program_add_word(command, "%s", tasks->command);

@@ -1,16 +1,11 @@
 #include "cluster/tasks.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cluster/merge.h"
-#include "results/cell.h"
-#include "results/result.h"
 #include "results/retry.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define NOTES "tasks.json"
@@ -22,21 +17,17 @@ static void take_sharding(struct tasks *tasks, struct sharding sharding) {
 }
 
 bool tasks_find(struct tasks *tasks, const char *result_path, struct error *error) {
-    char *folder = file_folder_of(result_path), *real = realpath(folder, NULL);
-    char *name = result_path_beside(file_name_of(result_path), "-shards", "-shards");
+    g_autofree char *folder = g_path_get_dirname(result_path);
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *name = result_path_beside(file_name_of(result_path), "-shards", "-shards");
     tasks->folder = text_format("%s/%s", real ? real : folder, name);
-    char *path = text_format("%s/" NOTES, tasks->folder);
-    tasks->notes = json_load_file(path, 0, NULL);
+    tasks->notes = json_load_file(intern_join(tasks->folder, "/", NOTES), 0, NULL);
     const json_t *shards = json_object_get(tasks->notes, "shards");
     double count = json_get_number(shards, "count");
     bool is_sound = count >= 1 && count <= SHARD_MOST;
     if (is_sound)
         take_sharding(tasks, (struct sharding){(size_t)count,
                                                json_is_true(json_object_get(shards, "split"))});
-    free(folder);
-    free(real);
-    free(name);
-    free(path);
     return is_sound || rmdir(tasks->folder) == 0 || errno == ENOENT ||
            error_set(error,
                      "%s is in the way: it has no sound " NOTES "; move it, or choose another -o",
@@ -44,10 +35,7 @@ bool tasks_find(struct tasks *tasks, const char *result_path, struct error *erro
 }
 
 bool tasks_save_notes(const struct tasks *tasks, struct error *error) {
-    char *path = text_format("%s/" NOTES, tasks->folder);
-    bool ok = result_write(tasks->notes, path, error);
-    free(path);
-    return ok;
+    return result_write(tasks->notes, intern_join(tasks->folder, "/", NOTES), error);
 }
 
 bool tasks_begin(struct tasks *tasks, const struct plan *plan, struct sharding sharding,
@@ -74,35 +62,22 @@ bool tasks_begin(struct tasks *tasks, const struct plan *plan, struct sharding s
     return ok;
 }
 
-json_t *tasks_position(const struct plan *plan, const json_t *cell) {
-    char *key = json_to_key(cell_params(cell));
-    json_t *position = json_object_get(plan->positions, key);
-    free(key);
-    return position;
-}
-
-bool tasks_deal(struct tasks *tasks, const struct plan *plan, const json_t *result,
+bool tasks_deal(struct tasks *tasks, const struct plan *plan, const struct result *result,
                 struct error *error) {
-    size_t *homes = shard_assign(plan, tasks->sharding);
+    g_autofree size_t *homes = shard_assign(plan, tasks->sharding);
     bool ok = true;
     for (size_t i = 0; ok && i < tasks->sharding.count; i++) {
-        json_t *share = json_copy((json_t *)result),
-               *shards = shard_describe(plan, tasks->sharding), *cell;
+        json_auto_t *share = json_copy(result->document);
+        json_t *shards = shard_describe(plan, tasks->sharding), *records = json_array();
         json_array_append_new(json_object_get(shards, "held"), json_integer((json_int_t)i));
-        json_object_update_new(share, json_pack("{so s[]}", "shards", shards, "cells"));
-        size_t k;
-        json_array_foreach (result_cells(result), k, cell) {
-            json_t *position = tasks_position(plan, cell);
-            json_object_set(cell, "position", position);
-            if (homes[json_integer_value(position)] == i)
-                json_array_append(result_cells(share), cell);
+        json_object_update_new(share, json_pack("{so so}", "shards", shards, "cells", records));
+        for (size_t k = 0; k < plan->count; k++) {
+            json_t *record = result_find(result, plan->cells[k].key)->record;
+            json_object_set_new(record, "position", json_integer((json_int_t)k));
+            json_array_append(records, homes[k] == i ? record : NULL);
         }
-        char *path = tasks_path(tasks, i, ".json");
-        ok = result_write(share, path, error);
-        free(path);
-        json_decref(share);
+        ok = result_write(share, tasks_path(tasks, i, ".json"), error);
     }
-    free(homes);
     tasks_read_progress(tasks);
     return ok;
 }
@@ -121,8 +96,8 @@ void tasks_free(struct tasks *tasks) {
     free(tasks->items);
 }
 
-char *tasks_path(const struct tasks *tasks, size_t index, const char *suffix) {
-    return text_format("%s/%zu%s", tasks->folder, index, suffix);
+const char *tasks_path(const struct tasks *tasks, size_t index, const char *suffix) {
+    return intern_take(g_strdup_printf("%s/%zu%s", tasks->folder, index, suffix));
 }
 
 void tasks_append_words(const struct tasks *tasks, json_t *command) {
@@ -136,35 +111,27 @@ void tasks_append_words(const struct tasks *tasks, json_t *command) {
 }
 
 static double bytes_of(const struct tasks *tasks, size_t index, const char *suffix) {
-    char *path = tasks_path(tasks, index, suffix);
     struct stat status;
-    double bytes = stat(path, &status) == 0 ? (double)status.st_size : 0;
-    free(path);
-    return bytes;
+    return stat(tasks_path(tasks, index, suffix), &status) == 0 ? (double)status.st_size : 0;
 }
 
 static void read_progress(struct task *task, const char *path) {
     struct error unused;
-    json_t *result = result_read(path, &unused), *cell;
-    size_t i;
-    task->is_complete = result_is_complete(result);
-    task->has_failures = retry_has_work(result);
+    AUTO(result_free) struct result *result = result_read(path, &unused);
+    task->is_complete = result && result->is_complete;
+    task->has_failures = result && retry_has_work(result);
     task->cells_done = 0;
-    json_array_foreach (result_cells(result), i, cell)
-        task->cells_done +=
-            !cell_is(cell, STATUS_PENDING) || json_get_text(cell, "stopped_by", NULL);
-    json_decref(result);
+    FOR_EACH (cell, result ? result->cells : NULL, result->count)
+        task->cells_done += cell->status != CELL_PENDING || cell->stopped_by;
 }
 
 void tasks_read_progress(struct tasks *tasks) {
     for (size_t i = 0; i < tasks->sharding.count; i++) {
         struct task *task = &tasks->items[i];
         double bytes = bytes_of(tasks, i, ".json") + bytes_of(tasks, i, ".json.journal");
-        char *path = tasks_path(tasks, i, ".json");
         if (!task->is_complete && (bytes != task->seen_bytes || task->state == TASK_OVER))
-            read_progress(task, path);
+            read_progress(task, tasks_path(tasks, i, ".json"));
         task->seen_bytes = bytes;
-        free(path);
     }
 }
 
@@ -176,17 +143,11 @@ size_t tasks_count(const struct tasks *tasks, enum task_state state) {
 }
 
 bool tasks_merge(const struct tasks *tasks, struct store *store, struct error *error) {
-    char **paths = memory_zeroed(tasks->sharding.count, sizeof *paths);
+    g_autofree const char **paths = memory_zeroed(tasks->sharding.count, sizeof *paths);
     size_t count = 0;
     for (size_t i = 0; i < tasks->sharding.count; i++)
         if (bytes_of(tasks, i, ".json") > 0)
             paths[count++] = tasks_path(tasks, i, ".json");
-    json_decref(store->result);
-    store->result =
-        count ? merge_files((const char *const *)paths, count, store->path, error) : NULL;
-    bool ok = count == 0 || store->result;
-    while (count > 0)
-        free(paths[--count]);
-    free(paths);
-    return ok;
+    result_free(&store->result);
+    return count == 0 || (store->result = merge_files(paths, count, store->path, error));
 }

@@ -56,11 +56,8 @@ bool tasks_find(struct tasks *tasks, const char *result_path, struct error *erro
 bool tasks_begin(struct tasks *tasks, const struct plan *plan, struct sharding sharding,
                  struct error *error);
 
-/* The place of a result's cell in the plan, borrowed; or NULL. */
-json_t *tasks_position(const struct plan *plan, const json_t *cell);
-
 /* Gives each task its share of a complete result of this plan, to go on from. */
-bool tasks_deal(struct tasks *tasks, const struct plan *plan, const json_t *result,
+bool tasks_deal(struct tasks *tasks, const struct plan *plan, const struct result *result,
                 struct error *error);
 
 bool tasks_save_notes(const struct tasks *tasks, struct error *error);
@@ -69,8 +66,8 @@ bool tasks_save_notes(const struct tasks *tasks, struct error *error);
 void tasks_discard(struct tasks *tasks);
 void tasks_free(struct tasks *tasks);
 
-/* The path of a task's ".json" or ".log". Release with free(). */
-char *tasks_path(const struct tasks *tasks, size_t index, const char *suffix);
+/* The path of a task's ".json" or ".log". Interned. */
+const char *tasks_path(const struct tasks *tasks, size_t index, const char *suffix);
 
 /* Appends to a command line what follows a task's own --shard and --output. */
 void tasks_append_words(const struct tasks *tasks, json_t *command);

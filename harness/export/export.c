@@ -1,42 +1,23 @@
 #include "export/export.h"
 
 #include "base/checksum.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "results/cell.h"
-#include "results/result.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-const struct export_format export_formats[] = {
-    {"csv", export_csv, false},
-    {"markdown", export_markdown, false},
-    {"gbench", export_gbench, true},
-    {"bmf", export_bmf, true},
-};
+#define EXPORT_ROW(name, only_ok) {#name, export_##name, only_ok},
+const struct export_format export_formats[] = {EACH_EXPORT(EXPORT_ROW)};
 const size_t export_format_count = COUNT_OF(export_formats);
 
-json_t *export_name_cells(const json_t *result) {
-    json_t *by_label = json_object(), *named = json_object(), *cells, *cell;
-    const char *label;
-    size_t i;
-    json_array_foreach (result_cells(result), i, cell) {
-        char *own = cell_label(cell, result_datasets(result));
-        json_array_append(json_ensure_array(by_label, own), cell);
-        free(own);
-    }
-    json_object_foreach (by_label, label, cells) {
-        json_array_foreach (cells, i, cell) {
-            char *key = cell_key(cell), *name = text_copy(label);
-            if (json_array_size(cells) > 1)
-                text_join(&name, " #", "%.8s", checksum_of_bytes(key, strlen(key)).hex);
-            if (cell_is(cell, STATUS_OK) && cell_summary(cell, "train_s").count > 0)
-                json_object_set(named, name, cell);
-            free(key);
-            free(name);
-        }
-    }
-    json_decref(by_label);
-    return named;
+const char **export_name_cells(const struct result *result) {
+    const char **names = memory_zeroed(result->count, sizeof *names);
+    g_autofree size_t *uses = memory_zeroed(result->count, sizeof *uses);
+    g_autoptr(GHashTable) labels = intern_table();
+    FOR_EACH (cell, result->cells, result->count)
+        uses[intern_number(labels, cell->label)]++;
+    FOR_EACH (cell, result->cells, result->count)
+        if (cell->status == CELL_OK && cell_summary(cell, MEASURE_TRAIN_S).count > 0)
+            names[cell - result->cells] =
+                uses[intern_number(labels, cell->label)] == 1
+                    ? cell->label
+                    : intern_format("%s #%.8s", cell->label,
+                                    checksum_of_bytes(cell->key, strlen(cell->key)).hex);
+    return names;
 }

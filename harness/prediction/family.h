@@ -3,17 +3,21 @@
 #pragma once
 
 #include "analysis/model.h"
-#include "base/json.h"
+#include "results/result.h"
+
+enum {
+    FAMILY_SHARES =
+        AFFECTS_VARIANT | AFFECTS_PRECISION | AFFECTS_DATA | AFFECTS_KERNELS | AFFECTS_TUNING,
+};
 
 struct family {
-    const json_t *cell, *result; /* one of its cells */
+    const struct cell *cell; /* one of its cells */
     struct cost_setting setting;
-    double all_rows; /* of the dataset */
     /* Cells that differ only in seed or rate are one point, or each would give the other away when
      * it is held out. */
     struct cost_point *points;
-    size_t count;
-    double overhead_s;   /* what a sample takes beside training; NAN if none says */
+    double *overheads_s, overhead_s; /* what a sample takes beside training; NAN if none says */
+    size_t count, overhead_count;
     struct model *model; /* see family_model() */
 };
 
@@ -21,28 +25,23 @@ struct family {
 struct families {
     struct family *items;
     size_t count;
-    json_t *places; /* family_key() -> its place in `items` */
+    GHashTable *places;
 };
 
-/* Of two copies of a cell, the newer stands. */
-struct families family_gather(const json_t *results);
+/* Of two copies of a cell, the newer stands. With `unfinished`, pending cells count too. */
+struct families family_gather(const struct result *results, bool unfinished);
 void family_free_all(struct families *families);
 
-/* A new reference: the parameters that the cell shares with all its family. */
-json_t *family_params(const json_t *cell);
+/* The family that `cell` would belong to, timed or not; or NULL. */
+struct family *family_find(const struct families *families, const struct cell *cell);
 
-/* The family that `cell` of `result` would belong to, timed or not; or NULL. */
-struct family *family_find(const struct families *families, const json_t *result,
-                           const json_t *cell);
-
-/* False if the cell lacks a parameter, or has an absurd one. */
-bool family_place_of(const json_t *cell, double at[COST_AXES]);
+struct cost_point family_place_of(const struct cell_params *params);
 
 /* The family's point at that place, or NULL. */
-const struct cost_point *family_point_at(const struct family *family, const double at[COST_AXES]);
+const struct cost_point *family_point_at(const struct family *family, struct cost_point place);
 
 /* Made when it is first asked for. */
 const struct model *family_model(struct family *family);
 
-/* "cublas tf32", then any options, and any dataset but MNIST. Release with free(). */
-char *family_name(const struct family *family);
+/* The variant and precision, then any options, and any dataset but MNIST. Interned. */
+const char *family_name(const struct family *family);

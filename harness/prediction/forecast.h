@@ -2,12 +2,12 @@
  * a rough time serves better than none. */
 #pragma once
 
-#include "base/json.h"
+#include "results/result.h"
 
-/* A new array of the newest results in `folder` that can be read, up to 16 MB in all. */
-json_t *forecast_read_recent(const char *folder);
+/* A list of the newest results in `folder` that can be read, up to 16 MB in all. */
+struct result *forecast_read_recent(const char *folder);
 
 /* For each cell of `result`, the wall time of one sample. It goes by the cell's own samples; or
  * else by its family in `result` and in the `earlier` results; or else by its variant's nearest
  * family. NAN if there is none, or if the cell is not pending. Release with free(). */
-double *forecast_samples(const json_t *result, const json_t *earlier);
+double *forecast_samples(const struct result *result, struct result *earlier);

@@ -1,142 +1,99 @@
 #include "prediction/query.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "results/cell.h"
-#include "results/published.h"
-#include "results/result.h"
+#include "cell/paper.h"
 #include "sweep/axes.h"
 #include "sweep/plan.h"
 #include "sweep/values.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-/* They make no difference to the time, and are only passed on. */
-static const char *const passed_keys[] = {"learning_rate", "seed"};
-
+/* The model's axes, and two keys that make no difference to the time and are only passed on. */
 static bool places_a_cell(const char *name) {
-    bool found = false;
-    for (size_t i = 0; i < COST_AXES; i++)
-        found |= strcmp(name, cost_axis_names[i]) == 0;
-    for (size_t i = 0; i < COUNT_OF(passed_keys); i++)
-        found |= strcmp(name, passed_keys[i]) == 0;
+    bool found = strcmp(name, "learning_rate") == 0 || strcmp(name, "seed") == 0;
+    FOR_EACH (axis, cost_axis_names, COST_AXES)
+        found |= strcmp(name, *axis) == 0;
     return found;
 }
 
-/* For people to compare with what they typed. NULL if it has no such key. Release with free(). */
-static char *value_in(const struct family *family, const char *name) {
-    const json_t *value = json_object_get(cell_params(family->cell), name);
+/* For people to compare with what they typed. NULL if it has no such key. Interned. */
+static const char *value_in(const struct family *family, const char *name) {
+    const struct cell *cell = family->cell;
     const struct key *key = keys_find(name);
-    value = value ? value : json_object_get(json_object_get(family->cell, "options"), name);
-    if (value && strcmp(name, "dataset") == 0) {
-        const json_t *dataset = json_object_get(result_datasets(family->result),
-                                                json_get_text(cell_params(family->cell), name, ""));
-        value = json_object_get(dataset, "name") ? json_object_get(dataset, "name") : value;
-    }
-    return value                      ? json_to_text(value)
-           : key && key->default_text ? text_copy(key->default_text)
-                                      : NULL;
+    const char *value = settings_get(cell->params.options, name);
+    if (key && key->affects == AFFECTS_DATA)
+        return cell->dataset.name;
+    value = value ? value : cell_value_of(cell, name);
+    return value || !key ? value : params_text(&cell->params, key);
 }
 
-static bool is_listed(const struct family *family, const char *name, const json_t *values) {
-    char *own = value_in(family, name);
-    bool found = !own; /* an option applies only to the variants that have it */
-    for (size_t i = 0; !found && i < json_array_size(values); i++) {
-        char *text = json_to_text(json_array_get(values, i));
-        const struct published_version *version =
-            strcmp(name, "variant") == 0 ? published_for_version(text) : NULL;
-        found = strcasecmp(own, version ? version->variant : text) == 0 ||
-                strcmp(json_get_text(cell_params(family->cell), name, ""), text) == 0 ||
-                (strcmp(name, "precision") == 0 && strcmp(text, "all") == 0);
-        free(text);
-    }
-    free(own);
-    return found;
+static bool is_meant(const struct family *family, const char *name, const json_t *value) {
+    const char *own = value_in(family, name), *text = intern_take(json_to_text(value));
+    return own &&
+           (strcasecmp(own, strcmp(name, "variant") ? text : paper_variant_meant(text)) == 0 ||
+            (strcmp(name, "dataset") == 0 && text == family->cell->params.dataset) ||
+            (strcmp(name, "precision") == 0 && strcmp(text, "all") == 0));
 }
 
 /* Each value must have been measured, so that a slip of the hand is not an answer left out. */
-static bool check_values(const char *name, const json_t *values, const struct families *families,
-                         struct error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(values); i++) {
-        json_t *one = json_pack("[O]", json_array_get(values, i)), *seen = json_object();
-        char *known = NULL, *text = json_to_text(json_array_get(values, i));
-        ok = false;
-        for (size_t j = 0; j < families->count; j++) {
-            char *own = value_in(&families->items[j], name);
-            ok |= own && is_listed(&families->items[j], name, one);
-            if (own && !json_object_get(seen, own) && json_object_set(seen, own, json_true()) == 0)
-                text_join(&known, ", ", "%s", own);
-            free(own);
-        }
-        if (!ok && known)
-            error_format(error, "no timed cell has %s=%s; they have %s", name, text, known);
-        else if (!ok)
-            error_format(error, "no timed cell has a key or option called '%s'", name);
-        free(known);
-        free(text);
-        json_decref(seen);
-        json_decref(one);
+static bool check_value(const char *name, const json_t *value, const struct families *families,
+                        struct error *error) {
+    g_autoptr(GHashTable) seen = intern_table();
+    const char *known = "";
+    FOR_EACH (family, families->items, families->count) {
+        const char *own = value_in(family, name);
+        if (is_meant(family, name, value))
+            return true;
+        if (own && g_hash_table_add(seen, (void *)own))
+            known = intern_join(known, ", ", own);
     }
-    return ok;
+    return *known ? error_set(error, "no timed cell has %s=%s; they have %s", name,
+                              intern_take(json_to_text(value)), known)
+                  : error_set(error, "no timed cell has a key or option called '%s'", name);
 }
 
 static bool add_list(struct query *query, const struct spec_entry *entry,
                      const struct families *families, struct error *error) {
     const char *dot = strrchr(entry->key, '.');
     const char *name = dot && !keys_find(dot + 1) ? dot + 1 : entry->key;
-    const struct key *key = keys_find(name), option = {name, KEY_METHOD, KEY_TEXT, .help = ""};
-    if (key && !places_a_cell(name) && key->role != KEY_SUBJECT && key->role != KEY_METHOD &&
-        strcmp(name, "dataset") != 0)
+    const struct key *key = keys_find(name), option = {.name = name, .type = KEY_TEXT};
+    if (key && !places_a_cell(name) && !(key->affects & (FAMILY_SHARES | AFFECTS_METHOD)))
         return error_set(error, "%s: predict does not take %s", entry->where, name);
     json_t *values = values_parse(key && (key->reserved || places_a_cell(name)) ? key : &option,
                                   entry->value, error);
-    if (values)
-        json_object_set_new(query->lists, name, values);
-    return (values && (places_a_cell(name) || check_values(name, values, families, error))) ||
-           error_locate(error, entry->where);
+    bool ok = json_object_set_new(query->lists, name, values) == 0;
+    for (size_t i = 0; ok && !places_a_cell(name) && i < json_array_size(values); i++)
+        ok = check_value(name, json_array_get(values, i), families, error);
+    return ok || error_locate(error, entry->where);
 }
 
-/* The same for families that the keys do not tell apart, or NULL if they rule this one out. */
-static char *answer_of(const struct query *query, const struct family *family) {
-    char *answer = text_copy("");
-    const char *name;
+/* The same for families that the keys do not tell apart, or NULL if they rule this one out. An
+ * option applies only to the variants that have it. */
+static const char *answer_of(const struct query *query, const struct family *family) {
+    const char *answer = "", *name;
     json_t *values;
     json_object_foreach (query->lists, name, values) {
-        if (places_a_cell(name))
-            continue;
-        if (!is_listed(family, name, values)) {
-            free(answer);
+        const char *own = places_a_cell(name) ? NULL : value_in(family, name);
+        bool is_listed = !own;
+        for (size_t i = 0; !is_listed && i < json_array_size(values); i++)
+            is_listed = is_meant(family, name, json_array_get(values, i));
+        if (!is_listed)
             return NULL;
-        }
-        char *own = value_in(family, name);
-        text_join(&answer, "\n", "%s", own ? own : "");
-        free(own);
+        answer = intern_format("%s,%s", answer, own ? own : "");
     }
     return answer;
 }
 
 static void pick_families(struct query *query, const struct families *families) {
-    json_t *largest = json_object();
-    char **answers = memory_zeroed(families->count, sizeof *answers);
-    for (size_t i = 0; i < families->count; i++) {
-        answers[i] = answer_of(query, &families->items[i]);
-        const json_t *known = answers[i] ? json_object_get(largest, answers[i]) : NULL;
-        if (answers[i] &&
-            (!known || families->items[json_integer_value(known)].count < families->items[i].count))
-            json_object_set_new(largest, answers[i], json_integer((json_int_t)i));
+    g_autoptr(GHashTable) largest = intern_table();
+    FOR_EACH (family, families->items, families->count) {
+        const struct family *known = g_hash_table_lookup(largest, answer_of(query, family));
+        if (!known || known->count < family->count)
+            g_hash_table_insert(largest, (void *)answer_of(query, family), family);
     }
-    query->families = memory_zeroed(families->count, sizeof(struct family *));
-    for (size_t i = 0; i < families->count; i++) {
-        if (answers[i] && (families->items[i].count >= MODEL_LEAST_POINTS ||
-                           (size_t)json_integer_value(json_object_get(largest, answers[i])) == i))
-            query->families[query->count++] = &families->items[i];
-        free(answers[i]);
+    FOR_EACH (family, families->items, families->count) {
+        const char *answer = answer_of(query, family);
+        if (answer &&
+            (family->count >= MODEL_LEAST_POINTS || g_hash_table_lookup(largest, answer) == family))
+            APPEND(query->families, query->count) = family;
     }
-    free(answers);
-    json_decref(largest);
 }
 
 bool query_build(struct query *query, const struct spec_section *keys_given,
@@ -163,11 +120,11 @@ bool query_build(struct query *query, const struct spec_section *keys_given,
 void query_free(struct query *query) {
     json_decref(query->lists);
     free(query->families);
-    *query = (struct query){0};
 }
 
-json_t *query_cells(const struct query *query, const struct family *family) {
-    json_t *axes = json_object(), *cells = json_array();
+struct cell_params *query_cells(const struct query *query, const struct family *family,
+                                size_t *count) {
+    json_auto_t *axes = json_object();
     for (enum cost_axis axis = 0; axis < COST_AXES; axis++) {
         const char *name = cost_axis_names[axis];
         struct cost_range range = cost_range(family->points, family->count, axis);
@@ -176,19 +133,20 @@ json_t *query_cells(const struct query *query, const struct family *family) {
                                 ? json_pack("[I]", (json_int_t)range.most)
                                 : values_or_default(query->lists, keys_find(name)));
     }
-    for (size_t i = 0; i < COUNT_OF(passed_keys); i++)
-        json_object_set_new(axes, passed_keys[i],
-                            values_or_default(query->lists, keys_find(passed_keys[i])));
-    for (size_t i = 0, count = (size_t)axes_count_cells(axes); i < count; i++) {
-        json_t *params = family_params(family->cell);
-        json_object_update_new(params, axes_pick(axes, count, i));
-        if (!json_is_integer(json_object_get(params, cost_axis_names[COST_ROWS])))
-            json_object_set_new(params, cost_axis_names[COST_ROWS],
-                                json_integer((json_int_t)family->all_rows));
-        if (json_get_number(params, cost_axis_names[COST_RANKS]) == 1)
-            json_object_del(params, cost_axis_names[COST_RANKS]);
-        json_array_append_new(cells, params);
+    FOR_EACH (key, keys, key_count)
+        if (places_a_cell(key->name) && !json_object_get(axes, key->name))
+            json_object_set_new(axes, key->name, values_or_default(query->lists, key));
+    *count = (size_t)axes_count_cells(axes);
+    struct cell_params *cells = memory_zeroed(*count, sizeof *cells);
+    for (size_t i = 0; i < *count; i++) {
+        json_auto_t *values = axes_pick(axes, *count, i);
+        cells[i] = family->cell->params;
+        FOR_EACH (key, keys, key_count)
+            if (!(key->affects & FAMILY_SHARES) &&
+                !params_set(&cells[i], key, json_object_get(values, key->name)))
+                cells[i] = params_without(cells[i], key);
+        if (cells[i].train_samples == 0)
+            cells[i].train_samples = (uint32_t)family->cell->dataset.train_count;
     }
-    json_decref(axes);
     return cells;
 }

@@ -17,6 +17,7 @@ bool query_build(struct query *query, const struct spec_section *keys_given,
                  const struct families *families, struct error *error);
 void query_free(struct query *query);
 
-/* A new array of the `params` of the cells asked for in that family. A key that was left out has
- * the family's only value, or else its default. */
-json_t *query_cells(const struct query *query, const struct family *family);
+/* The cells asked for in that family. A key that was left out has the family's only value, or else
+ * its default. Release with free(). */
+struct cell_params *query_cells(const struct query *query, const struct family *family,
+                                size_t *count);

@@ -4,14 +4,13 @@
  * then the baseline. So a run that is killed at any moment leaves a sound history. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "results/result.h"
 
-/* Starts zeroed. */
+/* Starts zeroed. Its paths are interned. */
 struct archive {
-    char *folder;
-    char *machine_folder; /* this machine's baseline and kept plugins */
-    char *scratch;        /* for the night under way */
+    const char *folder;
+    const char *machine_folder; /* this machine's baseline and kept plugins */
+    const char *scratch;        /* for the night under way */
     int lock;
     bool is_locked;
 };
@@ -24,11 +23,12 @@ void archive_close(struct archive *archive);
 /* Leaves an empty scratch folder. */
 bool archive_clear_scratch(const struct archive *archive, struct error *error);
 
-/* The name, from the folder, that the next night is to have. Release with free(). */
-char *archive_next_night(const struct archive *archive, const json_t *result);
-bool archive_store_night(const struct archive *archive, const char *name, json_t *result,
+/* The name, from the folder, that the next night is to have. Interned. */
+const char *archive_next_night(const struct archive *archive, const struct result *result);
+bool archive_store_night(const struct archive *archive, const char *name, json_t *document,
                          struct error *error);
 
 /* Sets *baseline to NULL if this machine has none yet. */
-bool archive_read_baseline(const struct archive *archive, json_t **baseline, struct error *error);
-bool archive_write_baseline(const struct archive *archive, json_t *baseline, struct error *error);
+bool archive_read_baseline(const struct archive *archive, struct result **baseline,
+                           struct error *error);
+bool archive_write_baseline(const struct archive *archive, json_t *document, struct error *error);

@@ -2,18 +2,15 @@
  * `machine`, and `pinned`: {night, started, commit, plugin}. It has only cells with a time. */
 #pragma once
 
-#include "base/json.h"
+#include "results/result.h"
 
-/* A new baseline that has no cells, and otherwise describes `result`'s night. */
-json_t *baseline_create(const json_t *result);
+/* A new document that has no cells, and otherwise describes `result`'s night. */
+json_t *baseline_create(const struct result *result);
 
-/* Adds a cell of `result`, the night of that name. */
-void baseline_pin(json_t *baseline, const json_t *result, const json_t *cell, const char *night);
+/* Adds a cell of the night of that name to such a document. */
+void baseline_pin(json_t *baseline, const struct cell *cell, const char *night);
 
-/* A new baseline with the timed cells of `result`. If `variants`, an array of names, has any, it
+/* A new baseline with the timed cells of `result`. If `variants`, which ends with NULL, has any, it
  * takes only their cells from there, and the others from `old`, which may be NULL. */
-json_t *baseline_accept(const json_t *old, const json_t *result, const char *night,
-                        const json_t *variants);
-
-/* A cell's `pinned`, borrowed. */
-json_t *baseline_origin(const json_t *cell);
+struct result *baseline_accept(const struct result *old, const struct result *result,
+                               const char *night, const char *const *variants);

@@ -1,20 +1,16 @@
 /* Two results, cell by cell, as they stand. Nothing is run again. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
-
-enum { COMPARISON_MEASURES = 4 };
-
-/* The first is always compared. */
-extern const char *const comparison_measures[COMPARISON_MEASURES];
+#include "regression/findings.h"
+#include "results/result.h"
 
 struct comparison {
-    const json_t *base, *result;
+    const struct result *base, *result;
     const char *base_name, *name; /* for errors */
-    double threshold;
-    bool gated[COMPARISON_MEASURES], any_machine;
+    bool gated[MEASURE_COUNT];    /* the train time is compared in any case */
+    bool any_machine;
 };
 
-/* New findings that are not yet closed, or NULL if the two cannot be compared. */
-json_t *comparison_make(const struct comparison *comparison, struct error *error);
+/* Adds to the findings, and does not close them. Fails if the two cannot be compared. */
+bool comparison_make(const struct comparison *asked, struct findings *findings,
+                     struct error *error);

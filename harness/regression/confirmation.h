@@ -1,18 +1,19 @@
-/* Settles a suspect by running the old and the new build tonight, and adds its row. */
+/* Settles a suspect by running the old and the new build tonight. */
 #pragma once
 
+#include "regression/findings.h"
 #include "regression/suspects.h"
 #include "sweep/plan.h"
 
 struct confirmation {
     const struct evidence *evidence;
-    json_t *findings;
+    struct findings *findings;
     size_t duels;    /* that the whole night may have */
     bool is_damaged; /* set if a plugin that the baseline needs is gone */
-    /* Before each new run, with the cell's label. */
-    void (*announce)(const char *label, const struct opponent *opponent);
+    /* Before each new run. */
+    void (*announce)(const struct cell *cell, const struct opponent *opponent);
 };
 
-/* Returns the row, borrowed; or NULL if no worker can be started. */
-json_t *confirmation_settle(struct confirmation *confirmation, const struct plan_cell *planned,
-                            const json_t *cell, const struct suspect *suspect, struct error *error);
+/* Adds the suspect's row to the findings. Fails if no worker can be started. */
+bool confirmation_settle(struct confirmation *confirmation, const struct plan_cell *planned,
+                         const struct suspect *suspect, struct error *error);

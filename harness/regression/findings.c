@@ -1,88 +1,79 @@
 #include "regression/findings.h"
 
-#include "results/cell.h"
-#include "results/result.h"
+#include <math.h>
 
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { MOST_TEXT_BYTES = 4096 };
-
-/* Declares `text`, as the variadic function's `format` and arguments give it. */
-#define FORMAT_TEXT()                                                                              \
-    char text[MOST_TEXT_BYTES];                                                                    \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    vsnprintf(text, sizeof text, format, arguments);                                               \
-    va_end(arguments)
-
-json_t *findings_create(double threshold) {
-    return json_pack("{sb sf s{} s[] s[]}", "passed", false, "threshold", threshold, "counts",
-                     "notes", "cells");
+struct finding findings_row(const struct cell *cell, enum measure measure, const char *verdict,
+                            bool fails) {
+    return (struct finding){cell, measure, verdict, NULL, fails, NAN, NAN, NAN, NAN, NAN, NULL};
 }
 
-json_t *findings_rows(const json_t *findings) {
-    return json_object_get(findings, "cells");
-}
-
-json_t *findings_add(json_t *findings, const json_t *result, const json_t *cell,
-                     const char *measure, const char *verdict, bool fails) {
-    char *label = cell_label(cell, result_datasets(result));
-    json_t *row =
-        json_pack("{ss sO ss so sb sn sn sn sn sn sn}", "label", label, "params", cell_params(cell),
-                  "measure", measure, "verdict", json_from_text(verdict), "fails", fails, "reason",
-                  "base", "new", "ratio", "low", "high");
-    json_array_append_new(findings_rows(findings), row);
-    free(label);
+struct finding findings_row_of_worse(const struct cell *cell, const struct cell *base) {
+    bool still_trains = cell_is_timed(cell) && (cell->status == CELL_OK || base->status != CELL_OK);
+    struct finding row =
+        findings_row(cell, FINDING_OF_STATUS,
+                     cell->status == CELL_OK ? VERDICT_MISSING : cell->status_name, true);
+    row.reason = cell->reason;
+    if (still_trains) {
+        row = findings_row(cell, MEASURE_TEST_ACCURACY, VERDICT_LESS_ACCURATE, true);
+        row.base = base->test_accuracy;
+        row.value = cell->test_accuracy;
+    }
     return row;
 }
 
-void findings_set_values(json_t *row, double base, double value) {
-    json_object_set_new(row, "base", json_from_number(base));
-    json_object_set_new(row, "new", json_from_number(value));
+bool findings_row_is(const struct finding *row, const char *verdict) {
+    return strcmp(row->verdict, verdict) == 0;
 }
 
-void findings_set_ratio(json_t *row, double ratio, double low, double high) {
-    json_object_set_new(row, "ratio", json_from_number(ratio));
-    json_object_set_new(row, "low", json_from_number(low));
-    json_object_set_new(row, "high", json_from_number(high));
+void findings_note(struct findings *findings, const char *note) {
+    FOR_EACH (known, findings->notes, findings->note_count)
+        if (strcmp(*known, note) == 0)
+            return;
+    APPEND(findings->notes, findings->note_count) = note;
 }
 
-void findings_set_reason(json_t *row, const char *format, ...) {
-    FORMAT_TEXT();
-    json_object_set_new(row, "reason", *text ? json_from_text(text) : json_null());
-}
-
-void findings_note(json_t *findings, const char *format, ...) {
-    FORMAT_TEXT();
-    json_t *note = json_from_text(text), *notes = json_object_get(findings, "notes");
-    if (!json_contains(notes, note))
-        json_array_append(notes, note);
-    json_decref(note);
-}
-
-bool findings_row_is(const json_t *row, const char *verdict) {
-    return strcmp(json_get_text(row, "verdict", ""), verdict) == 0;
-}
-
-bool findings_row_fails(const json_t *row) {
-    return json_is_true(json_object_get(row, "fails"));
-}
-
-bool findings_close(json_t *findings, bool strict) {
-    json_t *counts = json_object_get(findings, "counts"), *row;
-    bool passed = true;
-    size_t i;
-    json_array_foreach (findings_rows(findings), i, row) {
-        const char *verdict = json_get_text(row, "verdict", "");
-        json_int_t count = json_integer_value(json_object_get(counts, verdict));
-        json_object_set_new(counts, verdict, json_integer(count + 1));
-        if (strict &&
-            (findings_row_is(row, VERDICT_INCONCLUSIVE) || findings_row_is(row, VERDICT_FLAKY)))
-            json_object_set_new(row, "fails", json_true());
-        passed &= !findings_row_fails(row);
+void findings_close(struct findings *findings, bool strict) {
+    findings->passed = true;
+    FOR_EACH (row, findings->rows, findings->count) {
+        row->fails |= strict && (findings_row_is(row, VERDICT_INCONCLUSIVE) ||
+                                 findings_row_is(row, VERDICT_FLAKY));
+        findings->passed &= !row->fails;
     }
-    json_object_set_new(findings, "passed", json_boolean(passed));
-    return passed;
+}
+
+json_t *findings_count(const struct findings *findings) {
+    json_t *counts = json_object();
+    FOR_EACH (row, findings->rows, findings->count)
+        json_object_set_new(
+            counts, row->verdict,
+            json_integer(1 + json_integer_value(json_object_get(counts, row->verdict))));
+    return counts;
+}
+
+json_t *findings_describe_row(const struct finding *row) {
+    json_t *described =
+        json_pack("{ss so sb so so so so so so}", "measure",
+                  row->measure == FINDING_OF_STATUS ? "status" : measures[row->measure].name,
+                  "verdict", json_from_text(row->verdict), "fails", row->fails, "reason",
+                  json_from_text(row->reason && *row->reason ? row->reason : NULL), "base",
+                  json_from_number(row->base), "new", json_from_number(row->value), "ratio",
+                  json_from_number(row->ratio), "low", json_from_number(row->low), "high",
+                  json_from_number(row->high));
+    json_object_update(described, row->evidence);
+    return described;
+}
+
+json_t *findings_describe(const struct findings *findings) {
+    json_t *notes = json_array();
+    FOR_EACH (note, findings->notes, findings->note_count)
+        json_array_append_new(notes, json_from_text(*note));
+    return json_pack("{sb sf so so}", "passed", findings->passed, "threshold", findings->threshold,
+                     "counts", findings_count(findings), "notes", notes);
+}
+
+void findings_free(struct findings *findings) {
+    FOR_EACH (row, findings->rows, findings->count)
+        json_decref(row->evidence);
+    free(findings->rows);
+    free(findings->notes);
 }

@@ -1,8 +1,7 @@
-/* What `compare` or `nightly` found. It is the JSON that they print, which docs/regressions.md
- * describes, and every other format is made from it. */
+/* What `compare` or `nightly` found. Its texts are interned. */
 #pragma once
 
-#include "base/json.h"
+#include "cell/cell.h"
 
 #define VERDICT_SLOWER "slower"
 #define VERDICT_FASTER "faster"
@@ -15,29 +14,46 @@
 #define VERDICT_MACHINE "machine changed"
 #define VERDICT_FLAKY "not repeated"
 
-#define MEASURE_TRAIN "train_s"
-#define MEASURE_ACCURACY "test_accuracy"
-#define MEASURE_STATUS "status"
+/* In place of a measure, for a row that is about the cell's status. */
+#define FINDING_OF_STATUS MEASURE_COUNT
 
-/* Release with json_decref(). */
-json_t *findings_create(double threshold);
+struct finding {
+    const struct cell *cell; /* borrowed */
+    enum measure measure;
+    const char *verdict, *reason;
+    bool fails;
+    double base, value, ratio, low, high;
+    json_t *evidence; /* more members for its JSON, or NULL; it is the findings' once added */
+};
 
-/* Adds a row for one measure of a cell of `result`, and returns it, borrowed. */
-json_t *findings_add(json_t *findings, const json_t *result, const json_t *cell,
-                     const char *measure, const char *verdict, bool fails);
+/* Starts with `threshold` set and the rest zeroed. Release with findings_free(). */
+struct findings {
+    double threshold;
+    bool passed;
+    struct finding *rows;
+    const char **notes;
+    size_t count, note_count;
+};
 
-/* Each sets fields of a row. What is not finite becomes null. */
-void findings_set_values(json_t *row, double base, double value);
-void findings_set_ratio(json_t *row, double ratio, double low, double high);
-void findings_set_reason(json_t *row, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* A row with no figures and no reason. */
+struct finding findings_row(const struct cell *cell, enum measure measure, const char *verdict,
+                            bool fails);
+
+/* The row of a cell for which cell_is_worse(). */
+struct finding findings_row_of_worse(const struct cell *cell, const struct cell *base);
+
+bool findings_row_is(const struct finding *row, const char *verdict);
 
 /* Adds a note, unless it has that one. */
-void findings_note(json_t *findings, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void findings_note(struct findings *findings, const char *note);
 
-/* Counts the verdicts, and returns whether it passed. With `strict`, an inconclusive row fails. */
-bool findings_close(json_t *findings, bool strict);
+/* Sets `passed`. With `strict`, an inconclusive row fails. */
+void findings_close(struct findings *findings, bool strict);
 
-json_t *findings_rows(const json_t *findings);
-bool findings_row_is(const json_t *row, const char *verdict);
-bool findings_row_fails(const json_t *row);
+/* New references, as docs/reference/findings.md describes them. The first maps verdicts to their
+ * counts, and the other two leave out which cell a row is about, or all the rows. */
+json_t *findings_count(const struct findings *findings);
+json_t *findings_describe_row(const struct finding *row);
+json_t *findings_describe(const struct findings *findings);
+
+void findings_free(struct findings *findings);

@@ -1,9 +1,5 @@
 #include "regression/nights.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "results/cell.h"
 #include "results/result.h"
 
 #include <dirent.h>
@@ -12,9 +8,6 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -22,13 +15,7 @@
 #define CACHE_FOLDER "cache"
 
 /* Raise it whenever a summary changes its form. */
-enum { SUMMARY_VERSION = 2, MOST_THREADS = 8, MOST_SUMMARY_BYTES = 256 << 20 };
-
-struct reader {
-    const char *folder;
-    json_t *files, **outcomes; /* for each file: its night, or a string that says what is wrong */
-    atomic_size_t next;
-};
+enum { SUMMARY_VERSION = 3, MOST_THREADS = 8 };
 
 /* What a summary of the file must say that it is of, or NULL. Release with free(). */
 static char *stamp_of(const char *path) {
@@ -44,102 +31,89 @@ static char *stamp_of(const char *path) {
     }
     if (file >= 0)
         close(file);
-    return ok ? text_format("%d %lld %08lx", SUMMARY_VERSION, (long long)status.st_size, crc)
+    return ok ? g_strdup_printf("%d %lld %08lx", SUMMARY_VERSION, (long long)status.st_size, crc)
               : NULL;
 }
 
-static json_t *summarise(const json_t *result, json_t *index) {
-    json_t *cells = json_object(), *cell;
-    const char *key;
-    json_object_foreach (index, key, cell) {
-        char *label = cell_label(cell, result_datasets(result));
-        double train_s = cell_is_timed(cell) ? cell_summary(cell, "train_s").median : NAN;
-        const json_t *fails = json_object_get(json_object_get(cell, "nightly"), "fails");
-        json_object_set_new(cells, key,
-                            json_pack("[ssob]", label, cell_status(cell),
-                                      json_from_number(train_s > 0 ? train_s : NAN),
-                                      json_is_true(fails)));
-        free(label);
-        if (json_object_get(cell, "machine")) {
-            char *own = result_machine_name(result, cell);
-            json_array_append_new(json_object_get(cells, key), json_string(own));
-            free(own);
-        }
+/* A cell is [key, label, status, time, whether it failed, its machine unless that is the night's].
+ */
+static json_t *summarise(const char *path, const char *stamp, struct error *error) {
+    AUTO(result_free) struct result *result = result_read(path, error);
+    if (!result || !result_check_unique(result, path, error) ||
+        !(result->is_complete || error_set(error, "%s: its sweep is unfinished", path)))
+        return NULL;
+    json_t *cells = json_array(), *files = json_object(), *checksums = json_object();
+    FOR_EACH (cell, result->cells, result->count) {
+        double train_s = cell_is_timed(cell) ? fmax(0, cell_median(cell, MEASURE_TRAIN_S)) : 0;
+        const char *machine = cell->machine_name == result->machine_name ? "" : cell->machine_name;
+        json_array_append_new(cells,
+                              json_pack("[sssfbs]", cell->key, cell->label, cell->status_name,
+                                        train_s, cell->failed_nightly, machine));
+        json_object_set_new(files, cell->params.variant, json_string(cell->build.file));
+        json_object_set_new(checksums, cell->params.variant, json_string(cell->build.checksum));
     }
-    char *machine = result_machine_name(result, NULL);
-    json_t *night = json_pack("{so so ss sO? so}", "started",
-                              json_from_text(json_get_text(result, "started", "")), "commit",
-                              json_from_text(result_commit(result)), "machine", machine, "plugins",
-                              json_object_get(result, "plugins"), "cells", cells);
-    free(machine);
-    return night;
+    return json_pack("{ss ss ss ss so so so}", "stamp", stamp, "started", result->started, "commit",
+                     result->commit, "machine", result->machine_name, "files", files, "checksums",
+                     checksums, "cells", cells);
 }
 
-static json_t *read_whole(const char *path, struct error *error) {
-    json_t *result = result_read(path, error);
-    json_t *index = result ? result_index(result, error) : NULL;
-    bool ok = result && (index || error_locate(error, path)) &&
-              (result_is_complete(result) || error_set(error, "%s: its sweep is unfinished", path));
-    json_t *night = ok ? summarise(result, index) : NULL;
-    json_decref(index);
-    json_decref(result);
-    return night;
+static void take_summary(struct night *night, const json_t *summary) {
+    json_t *cells = json_object_get(summary, "cells"), *each;
+    size_t i;
+    night->started = g_intern_string(json_get_text(summary, "started", ""));
+    night->commit = g_intern_string(json_get_text(summary, "commit", ""));
+    night->machine = g_intern_string(json_get_text(summary, "machine", ""));
+    night->plugin_files = settings_from_json(json_object_get(summary, "files"));
+    night->plugin_checksums = settings_from_json(json_object_get(summary, "checksums"));
+    night->cells = memory_zeroed(json_array_size(cells), sizeof *night->cells);
+    night->by_key = intern_table();
+    json_array_foreach (cells, i, each) {
+        const char *key, *label, *status, *machine;
+        double train_s;
+        int failed;
+        if (json_unpack(each, "[sssFbs]", &key, &label, &status, &train_s, &failed, &machine) != 0)
+            continue;
+        struct night_cell *cell = &night->cells[night->count++];
+        *cell = (struct night_cell){
+            g_intern_string(key),        g_intern_string(label),
+            g_intern_string(status),     *machine ? g_intern_string(machine) : night->machine,
+            train_s > 0 ? train_s : NAN, failed};
+        g_hash_table_insert(night->by_key, (void *)cell->key, cell);
+    }
 }
 
-/* NULL unless there is a summary with that stamp. */
-static json_t *read_summary(const char *path, const char *stamp) {
-    struct error unused;
-    char *text = file_read_text(path, MOST_SUMMARY_BYTES, &unused);
-    json_t *night = text ? json_loads(text, 0, NULL) : NULL;
-    free(text);
-    if (strcmp(json_get_text(night, "stamp", ""), stamp) == 0)
-        return night;
-    json_decref(night);
-    return NULL;
-}
-
-/* A torn one is no JSON, and one that cannot be written only costs time, so nothing is checked. */
-static void write_summary(const char *path, json_t *night, const char *stamp) {
-    struct error unused;
-    char *folder = file_folder_of(path);
-    json_object_set_new(night, "stamp", json_string(stamp));
-    if (file_make_folders(folder, &unused))
-        json_dump_file(night, path, JSON_COMPACT); /* with every digit */
-    free(folder);
-}
-
-static json_t *read_night(const char *folder, const char *file) {
-    char *path = text_format("%s/%s", folder, file), *stamp = stamp_of(path);
-    char *cached = text_format("%s/" CACHE_FOLDER "/%s.summary", folder, file);
+/* A torn summary is no JSON, and one that cannot be written only costs time, so neither is an
+ * error. */
+static void read_night(struct night *night, const char *folder) {
+    g_autofree char *path = g_strdup_printf("%s/%s", folder, night->file);
+    g_autofree char *cached =
+        g_strdup_printf("%s/" CACHE_FOLDER "/%s.summary", folder, night->file);
+    g_autofree char *cache_folder = g_path_get_dirname(cached);
+    g_autofree char *stamp = stamp_of(path);
     struct error error;
     error_format(&error, "%s: it is not a file that can be read", path);
-    json_t *night = stamp ? read_summary(cached, stamp) : NULL;
-    if (stamp && !night && (night = read_whole(path, &error)))
-        write_summary(cached, night, stamp);
-    json_object_set_new(night, "file", json_from_text(file));
-    free(path);
-    free(stamp);
-    free(cached);
-    return night ? night : json_from_text(error.text);
+    json_auto_t *summary = stamp ? json_load_file(cached, 0, NULL) : NULL;
+    if (stamp && strcmp(json_get_text(summary, "stamp", ""), stamp) != 0) {
+        json_decref(summary);
+        summary = summarise(path, stamp, &error);
+        if (summary && g_mkdir_with_parents(cache_folder, 0777) == 0)
+            json_dump_file(summary, cached, JSON_COMPACT); /* with every digit */
+    }
+    take_summary(night, summary);
+    night->damage = summary ? NULL : intern_format("%s", error.text);
 }
+
+struct readers {
+    struct nights *nights;
+    const char *folder;
+    atomic_size_t next;
+};
 
 static void *read_some(void *shared) {
-    struct reader *reader = shared;
-    for (size_t i; (i = reader->next++) < json_array_size(reader->files);)
-        reader->outcomes[i] =
-            read_night(reader->folder, json_string_value(json_array_get(reader->files, i)));
+    struct readers *readers = shared;
+    for (size_t i; (i = readers->next++) < readers->nights->count;)
+        read_night(&readers->nights->items[i], readers->folder);
     return NULL;
-}
-
-static void read_all(struct reader *reader) {
-    pthread_t threads[MOST_THREADS];
-    long helpers = 0, cores = sysconf(_SC_NPROCESSORS_ONLN);
-    while (helpers + 1 < cores && helpers + 1 < MOST_THREADS &&
-           pthread_create(&threads[helpers], NULL, read_some, reader) == 0)
-        helpers++;
-    read_some(reader);
-    while (helpers-- > 0)
-        pthread_join(threads[helpers], NULL);
 }
 
 static int is_result(const struct dirent *entry) {
@@ -147,60 +121,52 @@ static int is_result(const struct dirent *entry) {
     return entry->d_name[0] != '.' && suffix && strcasecmp(suffix, ".json") == 0;
 }
 
-static bool list_results(json_t *files, const char *folder, const char *inside) {
-    char *path = text_format("%s/%s", folder, inside);
+static bool list_results(struct nights *nights, const char *folder, const char *inside) {
+    g_autofree char *path = g_strdup_printf("%s/%s", folder, inside);
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_result, alphasort), cause = errno;
+    int count = scandir(path, &entries, is_result, alphasort);
     for (int i = 0; i < count; i++) {
-        char *file = text_format("%s%s", inside, entries[i]->d_name);
-        json_array_append_new(files, json_string_nocheck(file));
-        free(file);
+        APPEND(nights->items, nights->count) =
+            (struct night){.file = intern_join(inside, "", entries[i]->d_name)};
         free(entries[i]);
     }
     free(entries);
-    free(path);
-    errno = cause;
     return count >= 0;
 }
 
 static int by_start(const void *left, const void *right) {
-    const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
-    int order = strcmp(json_get_text(a, "started", ""), json_get_text(b, "started", ""));
-    return order ? order : strcmp(json_get_text(a, "file", ""), json_get_text(b, "file", ""));
+    const struct night *a = left, *b = right;
+    ORDER_BY(a->damage != NULL, b->damage != NULL);
+    return a->started != b->started ? strcmp(a->started, b->started) : strcmp(a->file, b->file);
 }
 
 bool nights_read(struct nights *nights, const char *folder, struct error *error) {
-    *nights = (struct nights){json_array(), json_array()};
-    json_object_seed(0); /* before there are threads to race for it */
-    struct reader reader = {.folder = folder, .files = json_array()};
-    bool ok = (list_results(reader.files, folder, "") &&
-               (list_results(reader.files, folder, NIGHTS_FOLDER "/") || errno == ENOENT)) ||
+    *nights = (struct nights){0};
+    bool ok = (list_results(nights, folder, "") &&
+               (list_results(nights, folder, NIGHTS_FOLDER "/") || errno == ENOENT)) ||
               error_set(error, "cannot read the folder %s: %s", folder, strerror(errno));
-    size_t count = json_array_size(reader.files), kept = 0;
-    reader.outcomes = memory_zeroed(count, sizeof(json_t *));
-    read_all(&reader);
-    for (size_t i = 0; i < count; i++) {
-        if (json_is_string(reader.outcomes[i]))
-            json_array_append_new(nights->damaged, reader.outcomes[i]);
-        else
-            reader.outcomes[kept++] = reader.outcomes[i];
-    }
-    qsort(reader.outcomes, kept, sizeof(json_t *), by_start);
-    for (size_t i = 0; i < kept; i++)
-        json_array_append_new(nights->read, reader.outcomes[i]);
-    free(reader.outcomes);
-    json_decref(reader.files);
+    if (nights->count == 0)
+        return ok;
+    json_object_seed(0); /* before there are threads to race for it */
+    pthread_t threads[MOST_THREADS];
+    struct readers readers = {nights, folder, 0};
+    size_t count = 0, most = MIN(MOST_THREADS, g_get_num_processors());
+    while (count + 1 < most && pthread_create(&threads[count], NULL, read_some, &readers) == 0)
+        count++;
+    read_some(&readers);
+    FOR_EACH (thread, threads, count)
+        pthread_join(*thread, NULL);
+    qsort(nights->items, nights->count, sizeof *nights->items, by_start);
+    for (; nights->count > 0 && nights->items[nights->count - 1].damage; nights->count--)
+        nights->damaged_count++;
+    nights->damaged = nights->items + nights->count;
     return ok;
 }
 
 void nights_free(struct nights *nights) {
-    json_decref(nights->read);
-    json_decref(nights->damaged);
-    *nights = (struct nights){0};
-}
-
-double nights_train_s(const json_t *night, const char *key) {
-    const json_t *cell = json_object_get(json_object_get(night, "cells"), key);
-    double train_s = json_number_value(json_array_get(cell, NIGHT_TRAIN_S));
-    return train_s > 0 ? train_s : NAN;
+    FOR_EACH (night, nights->items, nights->count + nights->damaged_count) {
+        free(night->cells);
+        g_hash_table_unref(night->by_key);
+    }
+    free(nights->items);
 }

@@ -6,23 +6,33 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/json.h"
+#include "cell/cell.h"
 
 #define NIGHTS_FOLDER "nights"
 
-/* A night is {file (from the folder), started, commit, machine (its name), plugins, cells}, where
- * `cells` maps cell_key() to an array with these places. The time is null if there is none, and
- * only a cell of a merged result has a machine. */
-enum night_cell { NIGHT_LABEL, NIGHT_STATUS, NIGHT_TRAIN_S, NIGHT_FAILED_THE_CHECK, NIGHT_MACHINE };
+/* All texts here are interned. */
+struct night_cell {
+    const char *key, *label, *status, *machine;
+    double train_s; /* NAN if it has none */
+    bool failed_nightly;
+};
+
+struct night {
+    const char *file; /* from the folder */
+    const char *started, *commit, *machine;
+    const struct setting *plugin_files, *plugin_checksums; /* by variant */
+    struct night_cell *cells;
+    size_t count;
+    GHashTable *by_key;
+    const char *damage; /* if it is left out, a message that names it, and then it has no more */
+};
 
 struct nights {
-    json_t *read;    /* the oldest first */
-    json_t *damaged; /* for each file that was left out, a message that names it */
+    struct night *items;         /* the oldest first */
+    const struct night *damaged; /* those that follow them */
+    size_t count, damaged_count;
 };
 
 /* Release with nights_free(), whatever it returns. */
 bool nights_read(struct nights *nights, const char *folder, struct error *error);
 void nights_free(struct nights *nights);
-
-/* NAN if the night has no time for that cell. */
-double nights_train_s(const json_t *night, const char *key);

@@ -2,38 +2,33 @@
 #pragma once
 
 #include "regression/archive.h"
+#include "regression/nights.h"
 
 /* An earlier build of the cell's plugin, and the cell's time on that night. All is borrowed. */
 struct opponent {
     const char *role; /* "the baseline" or "a recent night" */
     const char *night, *commit;
-    const json_t *build;
+    struct plugin_build build;
     double train_s;
 };
 
 struct suspect {
-    const json_t *pinned; /* its cell in the baseline, or NULL */
-    bool is_worse;        /* it is no longer `ok`, or less accurate */
+    const struct cell *cell;
+    const struct cell *pinned; /* its cell in the baseline, or NULL */
+    bool is_worse;             /* by cell_is_worse() */
     struct opponent baseline, duels[2];
     size_t duel_count;
 };
 
 struct evidence {
     const struct archive *archive;
-    const json_t *result; /* tonight's */
-    const json_t *pinned; /* cell_key() -> the baseline's cell */
-    const json_t *nights; /* this machine's, the oldest first */
+    const struct result *baseline; /* NULL on a machine's first night */
+    struct nights nights;
     double threshold;
-    json_t *needed; /* gains the checksums of the plugins that a later night may duel with */
+    GHashTable *needed; /* gains the checksums of the plugins that a later night may duel with */
 };
 
-struct suspect suspects_examine(const struct evidence *evidence, const json_t *cell);
+struct suspect suspects_examine(const struct evidence *evidence, const struct cell *cell);
 
-/* Whether `cell`, a run of tonight, lacks the time, the status or the accuracy of `pinned`. */
-bool suspects_is_worse(const struct evidence *evidence, const json_t *cell, const json_t *pinned);
-
-/* Adds the checksum of `build` to the evidence's `needed`. */
-void suspects_keep(const struct evidence *evidence, const json_t *build);
-
-/* What differs between the fingerprints of the two, or NULL. Release with free(). */
-char *suspects_machine_changes(const json_t *pinned, const json_t *result, const json_t *cell);
+/* What differs between the fingerprints of its two cells, or "". Interned. */
+const char *suspects_machine_changes(const struct suspect *suspect);

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "analysis/segments.h"
-#include "base/json.h"
+#include "regression/nights.h"
 
-/* One cell on one machine. The strings and nights are borrowed. */
+/* One cell on one machine. It borrows from the nights. */
 struct trend {
-    const char *machine, *key, *label;
-    const char *status; /* on the last night that had the cell */
+    const struct night_cell *last; /* on the last night that had it */
     size_t count, segment_count;
-    const json_t **nights; /* those on which it has a time */
+    const struct night **nights; /* those on which it has a time */
     double *times;
     struct segment *segments;
 };
@@ -19,12 +18,9 @@ struct trends {
     size_t count;
 };
 
-/* From the `read` of struct nights. Release with trends_free(). */
-struct trends trends_find(const json_t *nights, double least_step);
+/* Release with trends_free(). */
+struct trends trends_find(const struct nights *nights, double least_step);
 void trends_free(struct trends *trends);
-
-/* A new object for the change before segment `index`, which is at least 1. */
-json_t *trends_describe_change(const struct trend *trend, size_t index);
 
 /* A new array, with an object for each trend. */
 json_t *trends_describe(const struct trends *trends);

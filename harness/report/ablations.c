@@ -1,12 +1,8 @@
-#include "report/ablations.h"
-
+/* What one changed option does, and what each way of loading does. */
+#include "cell/paper.h"
 #include "report/notes.h"
-#include "results/keys.h"
-#include "results/published.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define EFFECT_COLUMNS ">Time|>95% interval|Effect"
 
@@ -30,88 +26,95 @@ static void add_effect_note(struct table *table, const char *base) {
                    base);
 }
 
-/* A new reference to the change that undoes parameter `name`, or NULL if there is none to make. */
-static json_t *undoing(const struct view_entry *entry, const char *name, const json_t *value) {
-    const struct key *key = keys_find(name);
-    if (key && key->reserved)
-        return key->role == KEY_METHOD && !keys_is_default(key, value)
-                   ? json_pack("{so}", name, json_loads(key->default_text, JSON_DECODE_ANY, NULL))
-                   : NULL;
-    bool loads = key && key->role == KEY_METHOD && cell_reloads(entry->cell);
-    bool has_own_table = loads || (cell_has_codec(entry->cell) && strstr(name, "storage")) ||
-                         (cell_ranks(entry->cell) > 1 && strcmp(name, "ranks") == 0) ||
-                         (json_object_get(entry->cell, "tuning") && strcmp(name, "tuned") == 0);
-    return has_own_table || (key && key->role == KEY_WORKLOAD) ? NULL : json_pack("{sn}", name);
-}
-
-static void add_row(struct table *table, const struct view_entry *entry,
-                    const struct view_entry *base, const char *name, bool starts_group) {
-    const json_t *usual = json_object_get(json_object_get(base->cell, "options"), name);
-    char *from = usual ? json_to_text(usual) : NULL;
-    char *to = json_to_text(json_object_get(cell_params(entry->cell), name));
-    const char *claim = published_claim(cell_variant(entry->cell), name);
-    view_add_named_row(table, base, starts_group);
-    table_add_text(table, "%s=%s", name, to);
-    table_add_text(table, "%s", from ? from : "");
+/* `without` are the entry's params with the default in place of that change. */
+static void add_change(struct table *table, const struct report *report,
+                       const struct report_entry *entry, struct setting change,
+                       struct cell_params without, const struct report_entry **last_base) {
+    const struct report_entry *base = report_find(report, entry, without);
+    if (!base || !cell_is_comparable(entry->cell) || exhibits_show_change(entry, change.name))
+        return;
+    const char *usual = cell_value_of(base->cell, change.name);
+    report_add_row(table, base, *last_base && (*last_base)->series != base->series);
+    table_add_text(table, "%s=%s%s", change.name, change.value,
+                   entry->params->threads > without.threads ? report_lack_of_cores(entry) : "");
+    table_add_text(table, "%s", usual ? usual : "");
     table_add_digits(table, entry->train_s.median, 3, "");
-    add_effect(table, cell_ratio(entry->cell, base->cell, "train_s"));
-    table_add_text(table, "%s", claim ? claim : "");
-    free(from);
-    free(to);
+    add_effect(table, cell_ratio(entry->cell, base->cell, MEASURE_TRAIN_S));
+    table_add_text(table, "%s", paper_claim(entry->cell->rung, change.name));
+    *last_base = base;
 }
 
-struct table ablations_table(const struct view *view) {
-    struct table table = table_create("The effect of one option");
-    view_add_name_columns(&table);
-    table_add_columns(&table, "Change|Default|>Train (s)|" EFFECT_COLUMNS "|The report says");
-    const struct view_entry *last = NULL;
-    for (const struct view_entry *entry = view->entries; entry < view->entries + view->count;
-         entry++) {
-        const char *name;
-        json_t *value;
-        json_object_foreach (cell_params(entry->cell), name, value) {
-            json_t *change = cell_is(entry->cell, STATUS_OK) ? undoing(entry, name, value) : NULL;
-            const struct view_entry *base = change ? view_find(view, entry, change) : NULL;
-            if (!base)
-                continue;
-            add_row(&table, entry, base, name, last && last->series != base->series);
-            last = base;
+static void fill_changes(struct table *table, const struct report *report) {
+    const struct report_entry *last_base = NULL;
+    FOR_EACH (entry, report->entries, report->count) {
+        const struct cell_params *params = entry->params;
+        FOR_EACH (key, keys, key_count)
+            if ((key->affects & AFFECTS_METHOD) && !params_is_default(params, key))
+                add_change(table, report, entry,
+                           (struct setting){key->name, params_text(params, key), NULL},
+                           params_without(*params, key), &last_base);
+        for (const struct setting *option = params->options; option; option = option->next) {
+            struct cell_params without = *params;
+            without.options = settings_with(params->options, option->name, NULL);
+            add_change(table, report, entry, *option, without, &last_base);
         }
     }
-    table_drop_empty_columns(&table);
-    add_effect_note(&table, "the same cell with the default");
-    notes_add_origins(&table, view);
-    return table;
+    add_effect_note(table, "the same cell with the default");
 }
 
-static void add_loading_row(struct table *table, const struct view *view,
-                            const struct view_entry *entry) {
-    const json_t *params = cell_params(entry->cell);
-    const struct view_entry *base =
-        view_find(view, entry, json_pack("{ss sn}", "load", "read", "load_threads"));
-    struct summary load_s = cell_summary(entry->cell, "load_s");
-    table_add_row(table, base == entry);
-    table_add_text(table, "%s", cell_variant(entry->cell));
-    table_add_text(table, "%s", entry->setting_label);
-    table_add_text(table, "%s", json_get_text(params, "load", "read"));
-    table_add_fixed(table, fmax(1, json_get_number(params, "load_threads")), 0, "");
-    table_add_digits(table, load_s.median, 3, "");
-    table_add_text(table, "%zu", load_s.count);
-    if (base && base != entry)
-        add_effect(table, cell_ratio(entry->cell, base->cell, "load_s"));
+/* The paper takes this rung apart, and gives one speed-up for it whole. */
+static bool is_taken_apart(const struct report_entry *entry) {
+    return entry->cell->rung == PAPER_STUDIED_RUNG && entry->params->options;
 }
 
-struct table ablations_loading_table(const struct view *view) {
-    struct table table = table_create("Loading the dataset");
-    table_add_columns(&table, "Variant|Workload|Way|>Threads|>Load (s)|>n|" EFFECT_COLUMNS);
-    for (const struct view_entry *entry = view->entries; entry < view->entries + view->count;
-         entry++)
-        if (cell_is(entry->cell, STATUS_OK) && cell_reloads(entry->cell))
-            add_loading_row(&table, view, entry);
-    table_drop_empty_columns(&table);
-    table_add_note(&table, "Each sample copies an unpacked file from the page cache into new "
-                           "memory. The report says that " PUBLISHED_LOADING ".");
-    add_effect_note(&table, "read on one thread");
-    notes_add_origins(&table, view);
-    return table;
+const struct exhibit exhibit_ablation_table = {
+    .title = "The effect of one option",
+    .flags = EXHIBIT_PRINTED,
+    .columns = REPORT_NAME_COLUMNS "|Change|Default|>Train (s)|" EFFECT_COLUMNS "|The report says",
+    .fill = fill_changes,
+    .close = notes_add_origins,
+    .claims = is_taken_apart,
+};
+
+static bool times_its_loading(const struct report_entry *entry) {
+    return entry->params->load != LOAD_ONCE || entry->params->load_threads > 1;
 }
+
+static bool shows_loading(const struct report_entry *entry, const char *name) {
+    return !settings_get(entry->params->options, name) &&
+           keys_find(name)->affects == AFFECTS_LOADING;
+}
+
+static void fill_loadings(struct table *table, const struct report *report) {
+    FOR_EACH (entry, report->entries, report->count) {
+        if (!cell_is_comparable(entry->cell) || !times_its_loading(entry))
+            continue;
+        struct cell_params plainly = *entry->params;
+        plainly.load = LOAD_READ;
+        plainly.load_threads = 1;
+        const struct report_entry *base = report_find(report, entry, plainly);
+        struct summary load_s = cell_summary(entry->cell, MEASURE_LOAD_S);
+        table_add_row(table, base == entry);
+        table_add_text(table, "%s", entry->params->variant);
+        table_add_text(table, "%s", entry->setting_label);
+        table_add_text(table, entry->params->load == LOAD_MMAP ? "mmap" : "read");
+        table_add_text(table, "%u", entry->params->load_threads);
+        table_add_digits(table, load_s.median, 3, "");
+        table_add_text(table, "%zu", load_s.count);
+        if (base && base != entry)
+            add_effect(table, cell_ratio(entry->cell, base->cell, MEASURE_LOAD_S));
+    }
+    table_add_note(table, "Each sample copies an unpacked file from the page cache into new "
+                          "memory. The report says that " PAPER_LOADING ".");
+    add_effect_note(table, "read on one thread");
+}
+
+const struct exhibit exhibit_loading_table = {
+    .title = "Loading the dataset",
+    .flags = EXHIBIT_PRINTED,
+    .columns = "Variant|Workload|Way|>Threads|>Load (s)|>n|" EFFECT_COLUMNS,
+    .fill = fill_loadings,
+    .close = notes_add_origins,
+    .claims = times_its_loading,
+    .shows_change = shows_loading,
+};

@@ -1,13 +1,8 @@
-#include "report/batch_sizes.h"
-
-#include "base/memory.h"
-#include "base/text.h"
+/* What the batch size buys in time and costs in accuracy. */
+#include "cell/paper.h"
 #include "report/notes.h"
-#include "results/published.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Two times closer than this, or than their spreads, are not called different. */
 #define LEAST_DIFFERENCE 0.05
@@ -17,30 +12,30 @@
 #define ASSUMED_SPREAD 0.25
 
 struct series {
-    const struct view_entry **entries;
+    const struct report_entry **entries;
     size_t count;
 };
 
 /* Its `ok` entries, but for further seeds, and for those whose epochs depend on a target. Release
  * `entries` with free(). */
-static struct series series_at(const struct view *view, const struct view_entry *first) {
-    const struct view_entry *end = view_series_end(view, first);
-    struct series series = {memory_zeroed((size_t)(end - first), sizeof(struct view_entry *)), 0};
-    for (const struct view_entry *entry = first; entry < end; entry++)
-        if (cell_is(entry->cell, STATUS_OK) && cell_target(entry->cell) == 0 &&
+static struct series series_at(const struct report *report, const struct report_entry *first) {
+    const struct report_entry *end = report_series_end(report, first);
+    struct series series = {memory_zeroed((size_t)(end - first), sizeof(struct report_entry *)), 0};
+    for (const struct report_entry *entry = first; entry < end; entry++)
+        if (cell_is_comparable(entry->cell) && entry->params->target_accuracy == 0 &&
             !entry->is_further_seed)
             series.entries[series.count++] = entry;
     return series;
 }
 
-static struct series lead_series(const struct view *view) {
+/* The one that the paper studies if it has several batch sizes, and otherwise the longest. */
+static struct series lead_series(const struct report *report) {
     struct series lead = {0};
     bool lead_is_published = false;
-    for (const struct view_entry *first = view->entries; first < view->entries + view->count;
-         first = view_series_end(view, first)) {
-        struct series series = series_at(view, first);
-        bool published =
-            series.count > 1 && strcmp(cell_variant(first->cell), PUBLISHED_BATCH_STUDY) == 0;
+    for (const struct report_entry *first = report->entries;
+         first < report->entries + report->count; first = report_series_end(report, first)) {
+        struct series series = series_at(report, first);
+        bool published = series.count > 1 && first->cell->rung == PAPER_STUDIED_RUNG;
         if (!lead_is_published && (published || series.count > lead.count)) {
             free(lead.entries);
             lead = series;
@@ -52,20 +47,20 @@ static struct series lead_series(const struct view *view) {
     return lead;
 }
 
-static double spread_of(const struct view_entry *entry) {
+static double spread_of(const struct report_entry *entry) {
     return isnan(entry->train_s.spread) ? ASSUMED_SPREAD : entry->train_s.spread;
 }
 
-static bool is_clearly_faster(const struct view_entry *a, const struct view_entry *b) {
+static bool is_clearly_faster(const struct report_entry *a, const struct report_entry *b) {
     double margin = fmax(LEAST_DIFFERENCE, spread_of(a) + spread_of(b));
     return a->train_s.median * (1 + margin) < b->train_s.median;
 }
 
-static char *trade_off(const struct series *series, const struct view_entry *entry) {
-    const struct view_entry *best = entry, *better = NULL;
+static const char *trade_off(const struct series *series, const struct report_entry *entry) {
+    const struct report_entry *best = entry, *better = NULL;
     bool fastest = true;
     for (size_t i = 0; i < series->count; i++) {
-        const struct view_entry *other = series->entries[i];
+        const struct report_entry *other = series->entries[i];
         if (other->accuracy > best->accuracy)
             best = other;
         if (other->accuracy >= entry->accuracy && is_clearly_faster(other, entry) &&
@@ -74,72 +69,71 @@ static char *trade_off(const struct series *series, const struct view_entry *ent
         fastest &= other == entry || is_clearly_faster(entry, other);
     }
     if (series->count == 1)
-        return text_copy("the only batch size run");
+        return "the only batch size run";
     if (better)
-        return text_format("batch %.0f is faster and no less accurate", better->batch);
+        return intern_format("batch %.0f is faster and no less accurate", better->batch);
     if (best == entry)
-        return text_copy(fastest ? "most accurate and fastest" : "most accurate");
+        return fastest ? "most accurate and fastest" : "most accurate";
     double points = 100 * (best->accuracy - entry->accuracy);
     if (!is_clearly_faster(entry, best))
-        return text_format("not clearly faster than batch %.0f, %.1f points lower", best->batch,
-                           points);
-    return text_format("%s%.1f\u00d7 the speed of batch %.0f, %.1f points lower",
-                       fastest ? "fastest: " : "", best->train_s.median / entry->train_s.median,
-                       best->batch, points);
+        return intern_format("not clearly faster than batch %.0f, %.1f points lower", best->batch,
+                             points);
+    return intern_format("%s%.1f\u00d7 the speed of batch %.0f, %.1f points lower",
+                         fastest ? "fastest: " : "", best->train_s.median / entry->train_s.median,
+                         best->batch, points);
 }
 
 static void add_series(struct table *table, const struct series *series) {
     for (size_t i = 0; i < series->count; i++) {
-        const struct view_entry *entry = series->entries[i];
-        char *name = view_series_name(entry), *note = trade_off(series, entry);
+        const struct report_entry *entry = series->entries[i];
         table_add_row(table, i == 0);
-        table_add_text(table, "%s", name);
+        table_add_text(table, "%s", entry->series_name);
         table_add_text(table, "%s", entry->setting_label);
         table_add_fixed(table, entry->batch, 0, "");
         table_add_digits(table, entry->train_s.median, 3, "");
         table_add_fixed(table, 100 * entry->accuracy, 2, "%");
         table_add_digits(table, entry->total_s, 3, "");
-        table_add_digits(
-            table, entry->train_s.median / json_get_number(cell_params(entry->cell), "epochs"), 3,
-            "");
+        table_add_digits(table, entry->train_s.median / entry->params->epochs, 3, "");
         notes_add_spread(table, entry);
         table_add_text(table, "%zu", entry->train_s.count);
-        table_add_text(table, "%s", note);
-        free(name);
-        free(note);
+        table_add_text(table, "%s", trade_off(series, entry));
     }
 }
 
-struct table batch_sizes_table(const struct view *view) {
-    struct table table = table_create("Time and test accuracy by batch size");
-    table_add_columns(&table, "Variant|Workload|>Batch|>Train (s)|>Accuracy|>Total (s)|>Avg. epoch "
-                              "(s)|>Spread|>n|Trade-off");
-    struct series lead = lead_series(view);
-    add_series(&table, &lead);
-    for (const struct view_entry *first = view->entries; first < view->entries + view->count;
-         first = view_series_end(view, first)) {
-        struct series series = series_at(view, first);
+/* Every series that has several batch sizes, or all of them if none has. */
+static void fill(struct table *table, const struct report *report) {
+    struct series lead = lead_series(report);
+    add_series(table, &lead);
+    for (const struct report_entry *first = report->entries;
+         first < report->entries + report->count; first = report_series_end(report, first)) {
+        struct series series = series_at(report, first);
         if (lead.count > 0 && first->series != lead.entries[0]->series &&
             (series.count > 1 || lead.count == 1))
-            add_series(&table, &series);
+            add_series(table, &series);
         free(series.entries);
     }
     free(lead.entries);
-    table_drop_empty_columns(&table);
-    table_add_note(&table,
+    table_add_note(table,
                    "Trade-off compares train time and accuracy within a variant. Times within "
                    "%.0f%%, or within their spreads (%.0f%% each if unknown), count as equal.",
                    100 * LEAST_DIFFERENCE, 100 * ASSUMED_SPREAD);
-    notes_add_common(&table, view);
-    return table;
 }
 
-bool batch_sizes_write_figure_data(const struct view *view, FILE *file) {
-    struct series lead = lead_series(view);
-    notes_write_caption(lead.count ? lead.entries[0] : NULL, file);
+const struct exhibit exhibit_batch_table = {
+    .title = "Time and test accuracy by batch size",
+    .flags = EXHIBIT_MAIN | EXHIBIT_IN_SWEEP | EXHIBIT_IN_LONG_SWEEP,
+    .columns = "Variant|Workload|>Batch|>Train (s)|>Accuracy|>Total (s)|>Avg. epoch (s)|>Spread|>n|"
+               "Trade-off",
+    .fill = fill,
+    .close = notes_add_common,
+};
+
+static bool write_figure(const struct report *report, FILE *file) {
+    struct series lead = lead_series(report);
+    notes_write_caption(lead.count ? lead.entries[0] : NULL, NULL, file);
     fputs("# batch\taccuracy (%)\ttotal (s)\ttrain (s)\n", file);
     for (size_t i = 0; i < lead.count; i++) {
-        const struct view_entry *entry = lead.entries[i];
+        const struct report_entry *entry = lead.entries[i];
         if (isfinite(entry->accuracy + entry->total_s + entry->train_s.median))
             fprintf(file, "%.0f\t%g\t%g\t%g\n", entry->batch, 100 * entry->accuracy, entry->total_s,
                     entry->train_s.median);
@@ -147,3 +141,6 @@ bool batch_sizes_write_figure_data(const struct view *view, FILE *file) {
     free(lead.entries);
     return lead.count > 0;
 }
+
+const struct exhibit exhibit_batch_figure = {"Test accuracy and time by batch size", EXHIBIT_ALWAYS,
+                                             .write_data = write_figure};

@@ -30,7 +30,7 @@ static const struct format {
 
 /* A name that a report may use. */
 struct place {
-    char name[64], data[64]; /* `data` is its part's data file, or "" for the page */
+    char name[64], data[64]; /* `data` is its exhibit's data file, or "" for the page */
     bool is_wanted;
     enum { VACANT, WRITTEN_BY_US, OF_A_REPORT, FOREIGN } holds;
 };
@@ -38,28 +38,28 @@ struct place {
 struct draft {
     const char *folder;
     char *path;
-    struct part_content *contents;
+    struct page_content *contents;
     GArray *places; /* the page's is the first */
     GString *list;
 };
 
-static bool write_part(struct draft *draft, size_t index, const struct view *view,
-                       struct error *error) {
-    const struct part *part = &parts[index];
-    struct part_content *content = &draft->contents[index];
-    g_autofree char *data = text_format("%s/%s.tsv", draft->path, part->name);
-    g_autofree char *latex = text_format("%s/%s.tex", draft->path, part->name);
+static bool write_exhibit(struct draft *draft, size_t index, const struct report *report,
+                          struct error *error) {
+    const struct exhibit_row *row = &exhibits[index];
+    struct page_content *content = &draft->contents[index];
+    g_autofree char *data = text_format("%s/%s.tsv", draft->path, row->name);
+    g_autofree char *latex = text_format("%s/%s.tex", draft->path, row->name);
     FILE *file = file_create(data, error);
-    if (!file || !part->make_table) {
-        content->has_rows = file && part->write_data(view, file);
+    if (!file || !row->exhibit->fill) {
+        content->has_rows = file && row->exhibit->write_data(report, file);
         return file && file_close_written(file, data, error);
     }
     struct table *table = &content->table;
-    *table = part->make_table(view);
+    *table = exhibits_table(row->exhibit, report);
     content->has_rows = table_row_count(table) > 0;
     int own_notes = (int)table->notes->len;
-    if (part->flags & PART_OMISSIONS)
-        notes_add_omissions(table, view, true);
+    if (row->exhibit->flags & EXHIBIT_OMISSIONS)
+        notes_add_omissions(table, report, true);
     table_write_data(table, file);
     if (!file_close_written(file, data, error) || !(file = file_create(latex, error)))
         return false;
@@ -69,7 +69,7 @@ static bool write_part(struct draft *draft, size_t index, const struct view *vie
 }
 
 static bool is_kept(const struct draft *draft, size_t index) {
-    return draft->contents[index].has_rows || parts[index].flags & PART_ALWAYS;
+    return draft->contents[index].has_rows || exhibits[index].exhibit->flags & EXHIBIT_ALWAYS;
 }
 
 /* Lists the file if it is wanted, once it is seen to be whole. Sets *text if that is not NULL. */
@@ -95,15 +95,15 @@ static bool add_place(struct draft *draft, struct place place, const char *endin
 }
 
 static bool add_places(struct draft *draft, size_t index, bool drawn, struct error *error) {
-    struct part_content *content = &draft->contents[index];
-    bool ok = true, is_table = parts[index].make_table;
+    struct page_content *content = &draft->contents[index];
+    bool ok = true, is_table = exhibits[index].exhibit->fill;
     for (const struct format *format = formats; ok && format < formats + G_N_ELEMENTS(formats);
          format++) {
         if (!is_table && strstr("txt md tex", format->suffix))
             continue;
         struct place place = {.is_wanted = is_kept(draft, index) && (drawn || !format->ending)};
-        snprintf(place.name, sizeof place.name, "%s.%s", parts[index].name, format->suffix);
-        snprintf(place.data, sizeof place.data, "%s.tsv", parts[index].name);
+        snprintf(place.name, sizeof place.name, "%s.%s", exhibits[index].name, format->suffix);
+        snprintf(place.data, sizeof place.data, "%s.tsv", exhibits[index].name);
         bool is_shown = !is_table && content->has_rows && strcmp(format->suffix, "svg") == 0;
         ok = add_place(draft, place, format->ending, is_shown ? &content->svg : NULL, error);
     }
@@ -181,33 +181,33 @@ static bool publish(const struct draft *draft, struct error *error) {
     return ok;
 }
 
-static bool write_report(struct draft *draft, const struct view *view, struct error *error) {
+static bool write_report(struct draft *draft, const struct report *report, struct error *error) {
     bool ok = file_make_folders(draft->path, error), drawn = true;
-    for (size_t i = 0; ok && i < part_count; i++)
-        ok = write_part(draft, i, view, error);
-    for (size_t i = 0; ok && drawn && !interrupt_signal() && i < part_count; i++)
-        drawn = !is_kept(draft, i) || gnuplot_draw(draft->path, &parts[i], error);
+    for (size_t i = 0; ok && i < exhibit_count; i++)
+        ok = write_exhibit(draft, i, report, error);
+    for (size_t i = 0; ok && drawn && !interrupt_signal() && i < exhibit_count; i++)
+        drawn = !is_kept(draft, i) || gnuplot_draw(draft->path, &exhibits[i], error);
     ok = ok && (!interrupt_signal() ||
                 error_set(error, "interrupted, so %s is as it was", draft->folder));
-    for (size_t i = 0; ok && i < part_count; i++)
+    for (size_t i = 0; ok && i < exhibit_count; i++)
         ok = add_places(draft, i, drawn, error);
     return ok && write_page_and_list(draft, error) && publish(draft, error) && drawn;
 }
 
-bool folder_write(const char *folder, const struct view *view, struct error *error) {
+bool folder_write(const char *folder, const struct report *report, struct error *error) {
     if (!file_make_folders(folder, error))
         return false;
     int lock = open(folder, O_RDONLY | O_DIRECTORY);
     flock(lock, LOCK_EX); /* where there are no locks, one report at a time still works */
     interrupt_watch();
     struct draft draft = {folder, text_format("%s/" DRAFT, folder),
-                          g_new0(struct part_content, part_count),
+                          g_new0(struct page_content, exhibit_count),
                           g_array_new(false, false, sizeof(struct place)), g_string_new("")};
     file_remove_tree(draft.path); /* of a report that was killed */
-    bool ok = write_report(&draft, view, error);
+    bool ok = write_report(&draft, report, error);
     file_remove_tree(draft.path);
     close(lock);
-    for (size_t i = 0; i < part_count; i++) {
+    for (size_t i = 0; i < exhibit_count; i++) {
         table_free(&draft.contents[i].table);
         free(draft.contents[i].svg);
     }

@@ -5,11 +5,11 @@
 
 /* No shell is involved, and nothing of the user's is in the arguments: gnuplot meets their text
  * only as data. It inherits the lock on the report's folder, in case it outlives mlpbench. */
-bool gnuplot_draw(const char *folder, const struct part *part, struct error *error) {
+bool gnuplot_draw(const char *folder, const struct exhibit_row *row, struct error *error) {
     g_autofree char *plots = prefix_path(PREFIX_PLOTS);
     g_autofree char *script =
-        text_format("%s/%s.gp", plots, part->make_table ? "table" : part->name);
-    char *arguments[] = {"gnuplot", "--default-settings", "-c", script, (char *)part->name, NULL};
+        text_format("%s/%s.gp", plots, row->exhibit->fill ? "table" : row->name);
+    char *arguments[] = {"gnuplot", "--default-settings", "-c", script, (char *)row->name, NULL};
     /* Under cron's bare "C", gnuplot 6 warns about encodings. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", true);
     g_autoptr(GError) fault = NULL;
@@ -22,5 +22,5 @@ bool gnuplot_draw(const char *folder, const struct part *part, struct error *err
                          "gnuplot-nox, or run `mlpbench report` on a machine that has it (%s)",
                          fault->message);
     return status == 0 ||
-           error_set(error, "gnuplot failed on %s; it must be version 5.4 or later", part->name);
+           error_set(error, "gnuplot failed on %s; it must be version 5.4 or later", row->name);
 }

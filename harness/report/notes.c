@@ -1,51 +1,43 @@
 #include "report/notes.h"
 
 #include "base/text.h"
-#include "results/published.h"
-#include "results/result.h"
+#include "cell/paper.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define DISTURBED_MARK "\u2020"
 
-char *notes_problem_name(const struct view_entry *entry) {
-    const json_t *params = cell_params(entry->cell);
-    const char *identity = json_get_text(params, "dataset", "an unknown dataset");
-    const json_t *dataset = json_object_get(result_datasets(entry->result), identity);
-    double rows = json_get_number(params, "train_samples");
-    char *name = text_copy(
-        strcmp(identity, "mnist") == 0 ? "MNIST" : json_get_text(dataset, "name", identity));
-    if (rows < json_get_number(dataset, "train_count"))
-        text_join(&name, " ", "(the first %.0f images)", rows);
-    text_join(&name, ", ", "%.0f hidden units", json_get_number(params, "hidden"));
-    return text_make_printable(name);
+const char *notes_problem_name(const struct report_entry *entry) {
+    const struct cell_params *params = entry->params;
+    bool is_part = params->train_samples < entry->cell->dataset.train_count;
+    return intern_format(
+        "%s%s, %u hidden units",
+        strcmp(params->dataset, "mnist") == 0 ? "MNIST" : entry->cell->dataset.name,
+        is_part ? intern_format(" (the first %u images)", params->train_samples) : "",
+        params->hidden);
 }
 
-char *notes_workload_name(const struct view_entry *entry) {
-    const json_t *params = cell_params(entry->cell);
-    double epochs = json_get_number(params, "epochs");
-    char *name = notes_problem_name(entry);
-    text_join(&name, ", ", "%.0f epoch%s, rate %g, seed %.0f", epochs, epochs == 1 ? "" : "s",
-              json_get_number(params, "learning_rate"), json_get_number(params, "seed"));
-    if (cell_scaling(entry->cell))
-        text_join(&name, ", ", "%s scaling", cell_scaling(entry->cell));
-    if (cell_target(entry->cell) > 0)
-        text_join(&name, ", ", "stopping at %g%%", 100 * cell_target(entry->cell));
-    return text_make_printable(name);
+static const char *workload_name(const struct report_entry *entry) {
+    const struct cell_params *params = entry->params;
+    const char *name = intern_format(
+        "%s, %u epoch%s, rate %g, seed %llu", notes_problem_name(entry), params->epochs,
+        text_plural(params->epochs), params->learning_rate, (unsigned long long)params->seed);
+    if (params->rate_scaling)
+        name =
+            intern_format("%s, %s scaling", name, params_text(params, keys_find("rate_scaling")));
+    if (params->target_accuracy > 0)
+        name = intern_format("%s, stopping at %g%%", name, 100 * params->target_accuracy);
+    return name;
 }
 
-static bool was_disturbed(const struct view_entry *entry) {
-    size_t i;
-    json_t *sample;
-    json_array_foreach (cell_samples(entry->cell), i, sample)
-        if (json_get_text(sample, "disturbed", NULL))
+static bool was_disturbed(const struct report_entry *entry) {
+    FOR_EACH (sample, entry->cell->samples, entry->cell->sample_count)
+        if (sample->disturbed)
             return true;
     return false;
 }
 
-void notes_add_spread(struct table *table, const struct view_entry *entry) {
+void notes_add_spread(struct table *table, const struct report_entry *entry) {
     const char *mark = was_disturbed(entry) ? DISTURBED_MARK " " : "";
     if (isfinite(entry->train_s.spread))
         table_add_text(table, "%s\u00b1%.1f%%", mark, 100 * entry->train_s.spread);
@@ -53,21 +45,21 @@ void notes_add_spread(struct table *table, const struct view_entry *entry) {
         table_add_text(table, "%sunknown", mark);
 }
 
-static void add_origin(struct table *table, const struct view *view, const json_t *result) {
-    const json_t *machine = json_object_get(result, "machine");
-    char *name = result_machine_name(result, NULL);
-    if (json_object_size(view->machines) > 1)
-        text_join(&name, " ", "(machine %zu)", 1 + view_machine_number(view, result, NULL));
-    if (json_get_text(machine, "gpu", NULL) && json_get_text(machine, "driver", NULL))
-        text_join(&name, ", ", "driver %s", json_get_text(machine, "driver", ""));
+static void add_origin(struct table *table, const struct report *report,
+                       const struct result *result) {
+    const char *name = result->machine_name;
+    const char *driver = json_get_text(result->machine, "driver", NULL);
+    if (g_hash_table_size(report->machines) > 1)
+        name = intern_format("%s (machine %zu)", name, 1 + intern_number(report->machines, name));
+    if (driver && json_get_text(result->machine, "gpu", NULL))
+        name = intern_format("%s, driver %s", name, driver);
     table_add_note(table, "Measured on %s, %.10s, commit %.18s%s.", name,
-                   json_get_text(result, "started", "undated"), result_commit(result),
-                   result_is_complete(result) ? "" : "; the sweep is unfinished");
-    free(name);
+                   *result->started ? result->started : "undated", result->commit,
+                   result->is_complete ? "" : "; the sweep is unfinished");
 }
 
-void notes_add_common(struct table *table, const struct view *view) {
-    if (view->count == 0)
+void notes_add_common(struct table *table, const struct report *report) {
+    if (report->count == 0)
         table_add_note(table, "No cell has a time that was checked.");
     else
         table_add_note(table,
@@ -75,82 +67,76 @@ void notes_add_common(struct table *table, const struct view *view) {
                        "of the median train time, which takes %d samples to know.",
                        STATISTICS_LEAST_FOR_INTERVAL);
     bool disturbed = false;
-    for (size_t i = 0; i < view->count; i++)
-        disturbed |= was_disturbed(&view->entries[i]);
+    FOR_EACH (entry, report->entries, report->count)
+        disturbed |= was_disturbed(entry);
     if (disturbed)
         table_add_note(table, DISTURBED_MARK " The GPU was throttled, changed its clock or was "
                                              "shared during a sample.");
-    notes_add_origins(table, view);
+    notes_add_origins(table, report);
 }
 
-void notes_add_origins(struct table *table, const struct view *view) {
-    if (view->setting_count == 1) {
-        char *workload = notes_workload_name(view->entries);
-        table_add_note(table, "Workload: %s.", workload);
-        free(workload);
-    } else if (view->setting_count > 1) {
-        table_add_note(table, "Workload, except as a row says: " PUBLISHED_WORKLOAD ".");
-    }
-    for (size_t i = 0; i < json_array_size(view->results); i++)
-        add_origin(table, view, json_array_get(view->results, i));
-    if (view->replaced > 0)
+void notes_add_origins(struct table *table, const struct report *report) {
+    if (report->setting_count == 1)
+        table_add_note(table, "Workload: %s.", workload_name(report->entries));
+    else if (report->setting_count > 1)
+        table_add_note(table, "Workload, except as a row says: " PAPER_WORKLOAD ".");
+    for (const struct result *result = report->results; result; result = result->next)
+        add_origin(table, report, result);
+    if (report->replaced > 0)
         table_add_note(table, "Where results have the same cell, the newest that ran it is shown.");
 }
 
-static void add_omission(struct table *table, const struct view *view, const json_t *members) {
-    const struct view_entry *first = &view->untimed[json_integer_value(json_array_get(members, 0))];
-    const json_t *cell = first->cell;
-    size_t count = json_array_size(members), i;
-    char *which = NULL;
-    json_t *variants = json_array(), *member;
-    json_array_foreach (members, i, member) {
-        const json_t *params = cell_params(view->untimed[json_integer_value(member)].cell);
-        json_t *variant = json_object_get(params, "variant");
-        if (!json_contains(variants, variant)) {
-            json_array_append(variants, variant);
-            text_join(&which, ", ", "%s", json_string_value(variant));
-        }
+/* The cells that were left out in one way. */
+struct omission {
+    const char *way, *reason, *label, *variants;
+    size_t count;
+};
+
+struct omissions {
+    struct omission *items;
+    GHashTable *numbers, *variants_named;
+};
+
+static void omit(struct omissions *all, const struct cell *cell, const char *way,
+                 const char *reason) {
+    const char *kind = intern_join(way, ": ", reason);
+    struct omission *own = &all->items[intern_number(all->numbers, kind)];
+    if (own->count++ == 0)
+        *own = (struct omission){way, reason, cell->label, "", 1};
+    if (g_hash_table_add(all->variants_named, (void *)intern_join(kind, " ", cell->params.variant)))
+        own->variants = intern_join(own->variants, ", ", cell->params.variant);
+}
+
+void notes_add_omissions(struct table *table, const struct report *report, bool with_skipped) {
+    g_autofree struct omission *items =
+        memory_zeroed(report->count + report->untimed_count, sizeof *items);
+    g_autoptr(GHashTable) numbers = intern_table();
+    g_autoptr(GHashTable) variants_named = intern_table();
+    struct omissions all = {items, numbers, variants_named};
+    FOR_EACH (entry, report->untimed, report->untimed_count)
+        if (with_skipped || entry->cell->status != CELL_SKIPPED)
+            omit(&all, entry->cell, intern_format("as %s", entry->cell->status_name),
+                 entry->cell->reason ? entry->cell->reason : "");
+    FOR_EACH (entry, report->entries, report->count)
+        if (entry->params->unknown)
+            omit(&all, entry->cell, "of every ratio",
+                 intern_format("this mlpbench does not know %s",
+                               settings_label(entry->params->unknown)));
+    FOR_EACH (each, items, g_hash_table_size(numbers)) {
+        const char *which = each->count == 1
+                                ? each->label
+                                : intern_format("%zu cells of %s", each->count, each->variants);
+        table_add_note(table, "Left out %s: %s.", each->way,
+                       intern_join(which, ": ", each->reason));
     }
-    char *label = count == 1 ? cell_label(cell, result_datasets(first->result))
-                             : text_format("%zu cells of %s", count, which);
-    const char *reason = json_get_text(cell, "reason", NULL);
-    table_add_note(table, "Left out as %s: %s%s%s.", cell_status(cell), label, reason ? ": " : "",
-                   reason ? reason : "");
-    free(label);
-    free(which);
-    json_decref(variants);
 }
 
-void notes_add_omissions(struct table *table, const struct view *view, bool with_skipped) {
-    json_t *kinds = json_object(), *member;
-    for (size_t i = 0; i < view->untimed_count; i++) {
-        const json_t *cell = view->untimed[i].cell;
-        char *kind = text_format("%s %s", cell_status(cell), json_get_text(cell, "reason", ""));
-        if (with_skipped || !cell_is(cell, STATUS_SKIPPED))
-            json_array_append_new(json_ensure_array(kinds, kind), json_integer((json_int_t)i));
-        free(kind);
-    }
-    const char *kind;
-    json_object_foreach (kinds, kind, member)
-        add_omission(table, view, member);
-    json_decref(kinds);
-}
-
-void notes_write_caption(const struct view_entry *entry, FILE *file) {
-    char *workload = entry ? notes_workload_name(entry) : NULL;
-    notes_write_caption_with(entry, workload, file);
-    free(workload);
-}
-
-void notes_write_caption_with(const struct view_entry *entry, const char *workload, FILE *file) {
-    char *series = entry ? view_series_name(entry) : NULL;
-    char *machine = entry ? result_machine_name(entry->result, entry->cell) : NULL;
-    const char *parts[] = {series, workload, machine};
+void notes_write_caption(const struct report_entry *entry, const char *workload, FILE *file) {
     fputs("# series\tworkload\tmachine\n", file);
-    for (size_t i = 0; i < 3; i++) {
-        table_write_field(parts[i] ? parts[i] : "", file);
-        fputc(i < 2 ? '\t' : '\n', file);
-    }
-    free(series);
-    free(machine);
+    table_write_field(entry ? entry->series_name : "", file);
+    fputc('\t', file);
+    table_write_field(workload ? workload : entry ? workload_name(entry) : "", file);
+    fputc('\t', file);
+    table_write_field(entry ? entry->cell->machine_name : "", file);
+    fputc('\n', file);
 }

@@ -1,25 +1,23 @@
 /* What tables and figures say about the cells in them, and about those left out. */
 #pragma once
 
-#include "report/view.h"
+#include "report/exhibits.h"
 
-/* "MNIST, 128 hidden units", and the same with the epochs, rate and seed. Release with free(). */
-char *notes_problem_name(const struct view_entry *entry);
-char *notes_workload_name(const struct view_entry *entry);
+/* "MNIST, 128 hidden units". Interned. */
+const char *notes_problem_name(const struct report_entry *entry);
 
 /* Adds the cell "Spread", with a mark if a sample was disturbed. */
-void notes_add_spread(struct table *table, const struct view_entry *entry);
+void notes_add_spread(struct table *table, const struct report_entry *entry);
 
-/* Adds what every table says underneath: the workload, the machine, and what its marks mean. */
-void notes_add_common(struct table *table, const struct view *view);
+/* Adds what a table of times says underneath: what its marks mean, and then the origins. */
+void notes_add_common(struct table *table, const struct report *report);
 
-/* The last of those: the workload and the machine. */
-void notes_add_origins(struct table *table, const struct view *view);
+/* Adds the workload and the machine. */
+void notes_add_origins(struct table *table, const struct report *report);
 
 /* Adds a note for each status and reason that kept cells out of the tables. */
-void notes_add_omissions(struct table *table, const struct view *view, bool with_skipped);
+void notes_add_omissions(struct table *table, const struct report *report, bool with_skipped);
 
 /* The first line of a figure's data file: the series, the workload and the machine of `entry`,
- * which may be NULL. */
-void notes_write_caption(const struct view_entry *entry, FILE *file);
-void notes_write_caption_with(const struct view_entry *entry, const char *workload, FILE *file);
+ * which may be NULL. `workload` is NULL for the entry's own. */
+void notes_write_caption(const struct report_entry *entry, const char *workload, FILE *file);

@@ -1,74 +1,67 @@
-#include "report/offload.h"
-
-#include "base/memory.h"
-#include "base/text.h"
+/* The calls that remote cells made on their servers. */
 #include "report/notes.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-static const json_t *phase_of(const json_t *cell, size_t sample, const char *phase) {
-    return json_object_get(json_object_get(json_array_get(cell_samples(cell), sample), "offload"),
-                           phase);
+struct figure {
+    const char *phase, *kind, *field;
+};
+
+static double figure_of(const struct sample *sample, const void *user) {
+    const struct figure *figure = user;
+    const json_t *phase = json_object_get(sample->offload, figure->phase);
+    return fmax(0, json_get_number(json_object_get(phase, figure->kind), figure->field));
 }
 
-static double median_of(const json_t *cell, const char *phase, const char *kind,
-                        const char *field) {
-    size_t count = json_array_size(cell_samples(cell));
-    double *values = memory_zeroed(count, sizeof *values);
-    for (size_t i = 0; i < count; i++)
-        values[i] =
-            fmax(0, json_get_number(json_object_get(phase_of(cell, i, phase), kind), field));
-    double median = statistics_median(values, count);
-    free(values);
-    return median;
-}
-
-static void add_bytes(struct table *table, double bytes) {
-    if (bytes > 0)
-        table_add_fixed(table, bytes, 0, "");
-    else
-        table_add_text(table, "%s", "");
-}
-
-static void add_row(struct table *table, const struct view_entry *entry, const char *phase,
-                    const char *kind, bool starts_group) {
-    const json_t *cell = entry->cell;
+static void add_calls(struct table *table, const struct cell *cell, const char *phase,
+                      const char *kind, double phase_s) {
+    static const char *const counts[] = {"calls", "bytes", "wire_bytes"};
     bool is_first_transfer = strcmp(phase, "setup") == 0 && strcmp(kind, "to_device") == 0;
-    char *field = text_format("%s_s", phase);
-    double wait_s = median_of(cell, phase, kind, "wait_s");
-    view_add_named_row(table, entry, starts_group);
+    double wait_s = cell_median_of(cell, figure_of, &(struct figure){phase, kind, "wait_s"});
     table_add_text(table, "%s", phase);
     table_add_text(table, "%s", is_first_transfer ? "first transfer" : kind);
-    table_add_fixed(table, median_of(cell, phase, kind, "calls"), 0, "");
-    add_bytes(table, median_of(cell, phase, kind, "bytes"));
-    add_bytes(table, median_of(cell, phase, kind, "wire_bytes"));
+    FOR_EACH (field, counts, COUNT_OF(counts)) {
+        double count = cell_median_of(cell, figure_of, &(struct figure){phase, kind, *field});
+        table_add_text(table, count > 0 ? "%.0f" : "", count);
+    }
     table_add_digits(table, 1e3 * wait_s, 3, "");
-    table_add_fixed(table, 100 * wait_s / cell_summary(cell, field).median, 1, "%");
-    free(field);
+    table_add_fixed(table, 100 * wait_s / phase_s, 1, "%");
 }
 
-struct table offload_table(const struct view *view) {
-    static const char *const phases[] = {"setup", "train", "evaluate"};
-    struct table table = table_create("Calls to offload servers");
-    view_add_name_columns(&table);
-    table_add_columns(&table, "Phase|Call|>Calls|>Bytes|>Sent|>Waiting (ms)|>Of the phase");
-    for (const struct view_entry *entry = view->entries; entry < view->entries + view->count;
-         entry++) {
-        size_t first_row = table_row_count(&table);
-        for (size_t i = 0; i < COUNT_OF(phases); i++) {
-            const char *kind;
-            json_t *unused;
-            json_object_foreach ((json_t *)phase_of(entry->cell, 0, phases[i]), kind, unused)
-                add_row(&table, entry, phases[i], kind, table_row_count(&table) == first_row);
+static void fill(struct table *table, const struct report *report) {
+    static const struct {
+        const char *name;
+        enum measure measure;
+    } phases[] = {
+        {"setup", MEASURE_SETUP_S}, {"train", MEASURE_TRAIN_S}, {"evaluate", MEASURE_EVALUATE_S}};
+    const char *kind;
+    json_t *unused;
+    FOR_EACH (entry, report->entries, report->count) {
+        const struct cell *cell = entry->cell;
+        size_t first_row = table_row_count(table);
+        FOR_EACH (phase, phases, COUNT_OF(phases)) {
+            json_object_foreach (json_object_get(cell->samples->offload, phase->name), kind,
+                                 unused) {
+                report_add_row(table, entry, table_row_count(table) == first_row);
+                add_calls(table, cell, phase->name, kind, cell_median(cell, phase->measure));
+            }
         }
     }
-    table_drop_empty_columns(&table);
-    table_add_note(&table,
+    table_add_note(table,
                    "Waiting runs from a call to its answer, and so has the server's own work "
                    "in it. The first transfer is all that setup copies to the device. Sent is "
                    "after any compression. Figures are medians over the samples.");
-    notes_add_origins(&table, view);
-    return table;
 }
+
+static bool claims(const struct report_entry *entry) {
+    return entry->params->offload == OFFLOAD_REMOTE;
+}
+
+const struct exhibit exhibit_offload_table = {
+    .title = "Calls to offload servers",
+    .flags = EXHIBIT_PRINTED,
+    .columns = REPORT_NAME_COLUMNS "|Phase|Call|>Calls|>Bytes|>Sent|>Waiting (ms)|>Of the phase",
+    .fill = fill,
+    .close = notes_add_origins,
+    .claims = claims,
+};

@@ -1,116 +1,181 @@
-#include "report/peers.h"
-
-#include "base/text.h"
-#include "report/contest.h"
+/* Each variant's lead over the fastest of the peers, which a user would pick instead of it. */
 #include "report/notes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static void add_columns(struct table *table) {
-    view_add_name_columns(table);
-    table_add_columns(table, ">Step (\u00b5s)|>Spread|>n");
-    for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
-        table_add_column(table, contest_peers[peer], TABLE_RIGHT);
-    table_add_columns(table, ">Fastest's spread|>Lead|>At equal precision");
+/* A cell that is neither a peer nor one of the paper's versions. Its rivals are the peers' cells
+ * with its workload, batch size and kind of device, and on a CPU its `threads`. */
+struct contest {
+    const struct report_entry *entry;
+    GPtrArray *rivals;
+    bool on_gpu;
+};
+
+struct contests {
+    struct contest *items; /* in the report's order */
+    const char **peers;    /* the names of those that have a rival, sorted */
+    size_t count, peer_count;
+    GHashTable *rivals_by_arena;
+};
+
+/* A plugin need not say where it ran, but the harness records any card that it used. */
+static bool ran_on_gpu(const struct cell *cell) {
+    const char *device = json_get_text(cell->facts, "device", NULL);
+    return device ? strcmp(device, "cpu") != 0 : cell->samples->used_gpu;
 }
 
-static void add_row(struct table *table, const struct contest *contest, bool starts_group) {
-    const struct view_entry *entry = contest->entry;
-    view_add_named_row(table, entry, starts_group);
+static void *arena_of(const struct report_entry *entry) {
+    return (void *)intern_format("%zu %u %u", entry->setting, entry->params->batch,
+                                 ran_on_gpu(entry->cell) ? 0 : entry->params->threads);
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static struct contests find_contests(const struct report *report) {
+    GHashTable *arenas = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) named = intern_table();
+    struct contests all = {.rivals_by_arena = arenas};
+    FOR_EACH (entry, report->entries, report->count) {
+        if (!cell_is_comparable(entry->cell) || !entry->cell->is_peer)
+            continue;
+        if (!g_hash_table_contains(arenas, arena_of(entry)))
+            g_hash_table_insert(arenas, arena_of(entry), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(arenas, arena_of(entry)), entry);
+        if (g_hash_table_add(named, (void *)entry->params->variant))
+            APPEND(all.peers, all.peer_count) = entry->params->variant;
+    }
+    if (all.peers)
+        qsort(all.peers, all.peer_count, sizeof *all.peers, by_name);
+    FOR_EACH (entry, report->entries, report->count) {
+        const struct cell *cell = entry->cell;
+        GPtrArray *rivals = g_hash_table_lookup(arenas, arena_of(entry));
+        if (rivals && cell_is_comparable(cell) && !cell->is_peer && !cell->rung &&
+            !entry->is_claimed)
+            APPEND(all.items, all.count) = (struct contest){entry, rivals, ran_on_gpu(cell)};
+    }
+    return all;
+}
+
+static void free_contests(struct contests *all) {
+    free(all->items);
+    free(all->peers);
+    g_hash_table_unref(all->rivals_by_arena);
+}
+
+/* Of the rivals of that peer and precision, either of which may be NULL for any. */
+static const struct report_entry *fastest(const struct contest *contest, const char *peer,
+                                          const char *precision) {
+    const struct report_entry *best = NULL;
+    for (size_t i = 0; i < contest->rivals->len; i++) {
+        const struct report_entry *rival = contest->rivals->pdata[i];
+        if ((!peer || rival->params->variant == peer) &&
+            (!precision || rival->params->precision == precision) &&
+            (!best || rival->train_s.median < best->train_s.median))
+            best = rival;
+    }
+    return best;
+}
+
+static double lead(const struct contest *contest, const struct report_entry *rival) {
+    return rival ? rival->train_s.median / contest->entry->train_s.median : NAN;
+}
+
+static void add_row(struct table *table, const struct contests *all, const struct contest *row) {
+    const struct report_entry *entry = row->entry, *best = fastest(row, NULL, NULL);
+    const struct report_entry *alike = fastest(row, NULL, entry->params->precision);
+    report_add_row(table, entry, row > all->items && row[-1].entry->series != entry->series);
     table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
     table_add_text(table, "%zu", entry->train_s.count);
-    for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
-        if (contest->best[peer])
-            table_add_digits(table, contest->best[peer]->step_us, 3, "");
-        else
-            table_add_text(table, "%s", "");
-    notes_add_spread(table, contest->fastest);
-    table_add_digits(table, contest_lead(contest, contest->fastest), 3, "\u00d7");
-    if (contest->fastest_alike == contest->fastest)
-        table_add_text(table, "%s", "");
-    else
-        table_add_digits(table, contest_lead(contest, contest->fastest_alike), 3, "\u00d7");
+    FOR_EACH (peer, all->peers, all->peer_count)
+        table_add_any_figure(table,
+                             fastest(row, *peer, NULL) ? fastest(row, *peer, NULL)->step_us : 0);
+    notes_add_spread(table, best);
+    table_add_digits(table, lead(row, best), 3, "\u00d7");
+    if (alike != best)
+        table_add_digits(table, lead(row, alike), 3, "\u00d7");
 }
 
-/* A peer that is old, or was held to the wrong kernels, should be seen to be. */
-static void add_version(json_t *versions, const char *peer, const struct view_entry *rival) {
-    const json_t *facts = json_object_get(rival->cell, "facts");
-    const char *kernels = json_get_text(facts, "kernels", NULL);
-    char *text = text_format("%s: %s", peer, json_get_text(facts, peer, "an unknown version"));
-    if (kernels)
-        text_join(&text, ", ", "with %s kernels, chosen by %s", kernels,
-                  json_get_text(facts, "kernels_chosen_by", "itself"));
-    json_object_set_new(versions, text_make_printable(text), json_true());
-    free(text);
+/* A peer that is old, or was held to the wrong kernels, should be seen to be. It reports its
+ * version as a fact of its own name. */
+static const char *version_of(const struct cell *rival) {
+    const char *peer = rival->params.variant;
+    const char *kernels = json_get_text(rival->facts, "kernels", NULL);
+    const char *text =
+        intern_format("%s: %s", peer, json_get_text(rival->facts, peer, "an unknown version"));
+    return kernels ? intern_format("%s, with %s kernels, chosen by %s", text, kernels,
+                                   json_get_text(rival->facts, "kernels_chosen_by", "itself"))
+                   : text;
 }
 
-static void add_notes(struct table *table, const struct contest *contests, size_t count) {
-    table_add_note(table, count
+static void fill(struct table *table, const struct report *report) {
+    AUTO(free_contests) struct contests all = find_contests(report);
+    g_autoptr(GHashTable) versions = intern_table();
+    FOR_EACH (peer, all.peers, all.peer_count)
+        table_add_column(table, *peer, TABLE_RIGHT);
+    table_add_columns(table, ">Fastest's spread|>Lead|>At equal precision");
+    table_add_note(table, all.count
                               ? "Under a peer's name is its step in \u00b5s, in its fastest "
                                 "precision and options, on the same device and, on a CPU, with "
                                 "the same threads. Lead is the fastest peer's time over the row's."
                               : "No variant, other than the report's, ran beside a peer.");
-    json_t *versions = json_object(), *unused;
-    for (const struct contest *contest = contests; contest < contests + count; contest++)
-        for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
-            if (contest->best[peer])
-                add_version(versions, contest_peers[peer], contest->best[peer]);
-    const char *version;
-    json_object_foreach (versions, version, unused)
-        table_add_note(table, "%s.", version);
-    json_decref(versions);
-}
-
-struct table peers_table(const struct view *view) {
-    struct table table = table_create("Lead over the peers");
-    size_t count;
-    struct contest *contests = contest_find_all(view, &count);
-    add_columns(&table);
-    for (size_t i = 0; i < count; i++)
-        add_row(&table, &contests[i],
-                i > 0 && contests[i].entry->series != contests[i - 1].entry->series);
-    table_drop_empty_columns(&table);
-    add_notes(&table, contests, count);
-    notes_add_common(&table, view);
-    free(contests);
-    return table;
-}
-
-/* Returns the length of the series, and its start in *chosen. Of equals, the first is chosen. */
-static size_t choose_series(const struct contest *contests, size_t count, size_t *chosen) {
-    size_t length = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && contests[end].entry->series == contests[first].entry->series)
-            end++;
-        bool same_device = contests[first].on_gpu == contests[*chosen].on_gpu;
-        if (same_device ? end - first > length : contests[first].on_gpu) {
-            *chosen = first;
-            length = end - first;
+    FOR_EACH (row, all.items, all.count) {
+        add_row(table, &all, row);
+        FOR_EACH (peer, all.peers, all.peer_count) {
+            const struct report_entry *rival = fastest(row, *peer, NULL);
+            if (rival && g_hash_table_add(versions, (void *)version_of(rival->cell)))
+                table_add_note(table, "%s.", version_of(rival->cell));
         }
     }
-    return length;
 }
 
-bool peers_write_chart_data(const struct view *view, FILE *file) {
-    size_t count, first = 0;
-    struct contest *contests = contest_find_all(view, &count);
-    size_t length = choose_series(contests, count, &first);
-    notes_write_caption(length ? contests[first].entry : NULL, file);
-    fputs("# batch\tlead\ttrain (s)", file);
-    for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
-        fprintf(file, "\t%s", contest_peers[peer]);
-    fputs(" (0: not known)\n", file);
-    for (const struct contest *row = contests + first; row < contests + first + length; row++) {
-        double lead = contest_lead(row, row->fastest);
-        if (!isnormal(lead))
+const struct exhibit exhibit_peer_table = {
+    .title = "Lead over the peers",
+    .flags = EXHIBIT_MAIN | EXHIBIT_PRINTED,
+    .columns = REPORT_NAME_COLUMNS "|>Step (\u00b5s)|>Spread|>n",
+    .fill = fill,
+    .close = notes_add_common,
+};
+
+/* The first of the series with the most batch sizes, a GPU's if there is one. Sets *length. */
+static const struct contest *choose_series(const struct contests *all, size_t *length) {
+    const struct contest *chosen = all->items;
+    *length = 0;
+    for (size_t first = 0, end = 0; first < all->count; first = end) {
+        const struct contest *series = &all->items[first];
+        while (end < all->count && all->items[end].entry->series == series->entry->series)
+            end++;
+        if (series->on_gpu == chosen->on_gpu ? end - first > *length : series->on_gpu) {
+            chosen = series;
+            *length = end - first;
+        }
+    }
+    return chosen;
+}
+
+static bool write_chart(const struct report *report, FILE *file) {
+    AUTO(free_contests) struct contests all = find_contests(report);
+    size_t length;
+    const struct contest *series = choose_series(&all, &length);
+    notes_write_caption(length ? series->entry : NULL, NULL, file);
+    fputs("# batch\tlead\ttrain (s)\tthen each peer's name and train (s), or 0\n", file);
+    FOR_EACH (row, series, length) {
+        double best_lead = lead(row, fastest(row, NULL, NULL));
+        if (!isnormal(best_lead))
             continue;
-        fprintf(file, "%.0f\t%g\t%g", row->entry->batch, lead, row->entry->train_s.median);
-        for (size_t peer = 0; peer < CONTEST_PEERS; peer++)
-            fprintf(file, "\t%g", row->best[peer] ? row->best[peer]->train_s.median : 0);
+        fprintf(file, "%.0f\t%g\t%g", row->entry->batch, best_lead, row->entry->train_s.median);
+        FOR_EACH (peer, all.peers, all.peer_count) {
+            const struct report_entry *rival = fastest(row, *peer, NULL);
+            fputc('\t', file);
+            table_write_field(*peer, file);
+            fprintf(file, "\t%g", rival ? rival->train_s.median : 0);
+        }
         fputc('\n', file);
     }
-    free(contests);
     return length > 0;
 }
+
+const struct exhibit exhibit_peer_chart = {"Train time beside the peers', by batch size",
+                                           EXHIBIT_ALWAYS, .write_data = write_chart};

@@ -1,11 +1,9 @@
 #include "report/predictions.h"
 
-#include "base/text.h"
 #include "prediction/answer.h"
 #include "report/notes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { LEAST_REPORTED_POINTS = 12, MOST_DRAWN_MODELS = 7 };
 
@@ -25,26 +23,30 @@ static void start_row(struct table *table, const json_t *answer, size_t number, 
         table_add_text(table, "%s", "");
 }
 
+static double place_of(const json_t *cell, size_t axis) {
+    return fmax(1, json_get_number(json_object_get(cell, "params"), cost_axis_names[axis]));
+}
+
 static void add_place(struct table *table, const json_t *cell) {
     for (size_t axis = 0; axis < COST_AXES; axis++)
-        table_add_fixed(table, fmax(1, json_get_number(cell_params(cell), cost_axis_names[axis])),
-                        0, "");
+        table_add_fixed(table, place_of(cell, axis), 0, "");
 }
 
 static void add_remark(struct table *table, const json_t *cell) {
-    char *remark = text_copy("");
+    const char *remark = "";
     size_t i;
     json_t *axis;
     json_array_foreach (json_object_get(cell, "extrapolated"), i, axis)
-        text_join(&remark, ", ", "%s%s", i ? "" : "extrapolated in ", json_string_value(axis));
+        remark =
+            intern_join(i ? remark : "extrapolated in", i ? ", " : " ", json_string_value(axis));
     if (json_is_true(json_object_get(cell, "may_share_cores")))
-        text_join(&remark, "; ", "far slower if the cores are hardware threads");
+        remark = intern_join(remark, "; ", "far slower if the cores are hardware threads");
     if (json_get_text(cell, "reason", NULL))
-        text_join(&remark, "; ", "declined: %s", json_get_text(cell, "reason", ""));
-    if (json_get_number(cell, "most_ranks_tried") == cell_ranks(cell))
-        text_join(&remark, "; ", "more may pay");
+        remark = intern_join(remark, "; ",
+                             intern_format("declined: %s", json_get_text(cell, "reason", "")));
+    if (json_get_number(cell, "most_ranks_tried") == place_of(cell, COST_RANKS))
+        remark = intern_join(remark, "; ", "more may pay");
     table_add_text(table, "%s", remark);
-    free(remark);
 }
 
 static struct table table_of_cells(const char *title, const json_t *answer, const char *list) {
@@ -58,7 +60,7 @@ static struct table table_of_cells(const char *title, const json_t *answer, cons
         start_row(&table, answer, number, i == 0 || number != last);
         last = number;
         add_place(&table, cell);
-        table_add_digits(&table, json_get_number(cell, "train_s"), 3, "");
+        table_add_digits(&table, measures_get(cell, MEASURE_TRAIN_S), 3, "");
         table_add_digits(&table, json_get_number(cell, "low_s"), 3, "");
         table_add_digits(&table, json_get_number(cell, "high_s"), 3, "");
         table_add_any_figure(&table, json_get_number(cell, "measured_s"));
@@ -170,37 +172,38 @@ struct table predictions_held_out_table(const json_t *answer) {
     return table;
 }
 
-/* A new reference, like answer_query()'s. */
-static json_t *answer_for_report(const struct view *view) {
+/* A new reference, like answer_query()'s, for the families that were swept over several sizes at
+ * once. */
+static json_t *answer_for_report(const struct report *report) {
     json_t *answer = answer_create();
-    struct families families = family_gather(view->results);
-    for (struct family *family = families.items; family < families.items + families.count;
-         family++) {
+    AUTO(family_free_all) struct families families = family_gather(report->results, false);
+    FOR_EACH (family, families.items, families.count) {
         size_t swept = 0;
         for (enum cost_axis axis = 0; axis < COST_AXES; axis++)
             swept += cost_range(family->points, family->count, axis).distinct > 1;
         if (swept > 1 && family->count >= LEAST_REPORTED_POINTS)
             answer_add_model(answer, family);
     }
-    family_free_all(&families);
     return answer;
 }
 
-struct table predictions_report_table(const struct view *view) {
-    json_t *answer = answer_for_report(view);
-    struct table table = predictions_model_table(answer);
-    if (json_array_size(json_object_get(answer, "machines")) == 1)
-        table_add_note(&table, "Measured on %s.",
-                       json_string_value(json_array_get(json_object_get(answer, "machines"), 0)));
-    json_decref(answer);
-    return table;
+static void fill(struct table *table, const struct report *report) {
+    json_auto_t *answer = answer_for_report(report);
+    const json_t *machines = json_object_get(answer, "machines");
+    table_free(table);
+    *table = predictions_model_table(answer);
+    if (json_array_size(machines) == 1)
+        table_add_note(table, "Measured on %s.", json_string_value(json_array_get(machines, 0)));
 }
 
-bool predictions_write_figure_data(const struct view *view, FILE *file) {
-    json_t *answer = answer_for_report(view), *model, *cell;
+const struct exhibit exhibit_prediction_table = {.columns = "Variant", .fill = fill};
+
+static bool write_figure(const struct report *report, FILE *file) {
+    json_auto_t *answer = answer_for_report(report);
+    json_t *model, *cell;
     size_t i, j, count = json_array_size(models_of(answer));
-    notes_write_caption_with(count > 0 ? view->entries : NULL,
-                             "Each cell as predicted by a model that was fitted without it", file);
+    notes_write_caption(count > 0 ? report->entries : NULL,
+                        "Each cell as predicted by a model that was fitted without it", file);
     for (i = 0; i < count && i < MOST_DRAWN_MODELS; i++) {
         model = json_array_get(models_of(answer), i);
         json_array_foreach (json_object_get(model, "held_out"), j, cell) {
@@ -210,6 +213,8 @@ bool predictions_write_figure_data(const struct view *view, FILE *file) {
                     json_get_number(cell, "predicted_s"));
         }
     }
-    json_decref(answer);
     return count > 0;
 }
+
+const struct exhibit exhibit_prediction_figure = {
+    "Predicted against measured train time, for held-out cells", .write_data = write_figure};

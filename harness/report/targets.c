@@ -1,25 +1,23 @@
-#include "report/targets.h"
-
-#include "report/trials.h"
+/* For each target accuracy, the seed groups that aimed at it, the fastest first. */
+#include "report/seed_groups.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static double target_of(const struct trial *trial) {
-    return cell_target(trial->first->cell);
+static double target_of(const struct seed_group *group) {
+    return group->first->params->target_accuracy;
 }
 
-static bool has_reached(const struct trial *trial) {
-    return trial->reached_count == trial->seed_count + trial->diverged_count;
+static bool has_reached(const struct seed_group *group) {
+    return group->reached_count == group->seed_count + group->diverged_count;
 }
 
 /* Those that missed go by how near they came. */
-static double rank_of(const struct trial *trial) {
-    return fmin(has_reached(trial) ? trial->train_s.mean : -trial->accuracy.mean, INFINITY);
+static double rank_of(const struct seed_group *group) {
+    return fmin(has_reached(group) ? group->train_s.mean : -group->accuracy.mean, INFINITY);
 }
 
-static int compare_trials(const void *left, const void *right) {
-    const struct trial *a = left, *b = right;
+static int compare_groups(const void *left, const void *right) {
+    const struct seed_group *a = left, *b = right;
     ORDER_BY(a->problem, b->problem);
     ORDER_BY(target_of(a), target_of(b));
     ORDER_BY(has_reached(b), has_reached(a));
@@ -28,45 +26,52 @@ static int compare_trials(const void *left, const void *right) {
     return 0;
 }
 
-static void add_outcome(struct table *table, const struct trial *trial, const struct trial *best) {
-    size_t seeds = trial->seed_count + trial->diverged_count;
-    double epochs = json_get_number(cell_params(trial->first->cell), "epochs");
-    if (trial->seed_count == 0)
+static void add_outcome(struct table *table, const struct seed_group *group,
+                        const struct seed_group *best) {
+    size_t seeds = group->seed_count + group->diverged_count;
+    if (group->seed_count == 0)
         table_add_text(table, "diverged");
-    else if (trial->diverged_count > 0)
-        table_add_text(table, "%zu of %zu seeds diverged", trial->diverged_count, seeds);
-    else if (trial->reached_count == 0)
-        table_add_text(table, "not reached with epochs=%.0f", epochs);
-    else if (!has_reached(trial))
-        table_add_text(table, "reached by %zu of %zu seeds", trial->reached_count, seeds);
-    else if (trial == best)
+    else if (group->diverged_count > 0)
+        table_add_text(table, "%zu of %zu seeds diverged", group->diverged_count, seeds);
+    else if (group->reached_count == 0)
+        table_add_text(table, "not reached with epochs=%u", group->first->params->epochs);
+    else if (!has_reached(group))
+        table_add_text(table, "reached by %zu of %zu seeds", group->reached_count, seeds);
+    else if (group == best)
         table_add_text(table, "fastest");
     else
-        table_add_digits(table, trial->train_s.mean / best->train_s.mean, 3, "\u00d7 as long");
+        table_add_digits(table, group->train_s.mean / best->train_s.mean, 3, "\u00d7 as long");
 }
 
-struct table targets_table(const struct view *view) {
-    struct table table = table_create("Time to a test accuracy");
-    struct trials trials = trials_create(view);
-    qsort(trials.items, trials.count, sizeof *trials.items, compare_trials);
-    trials_add_name_columns(&table);
-    table_add_columns(&table, ">Target|>Epochs|" TRIALS_MEASURE_COLUMNS "|Outcome");
-    for (const struct trial *trial = trials.items, *best = trial;
-         trial < trials.items + trials.count; trial++) {
-        if (trial->problem != best->problem || target_of(trial) != target_of(best))
-            best = trial;
-        if (target_of(trial) <= 0)
+static void fill(struct table *table, const struct report *report) {
+    size_t count = report->seed_group_count;
+    g_autofree struct seed_group *groups = memory_zeroed(count, sizeof *groups);
+    const struct seed_group *best = memcpy(groups, report->seed_groups, count * sizeof *groups);
+    qsort(groups, count, sizeof *groups, compare_groups);
+    FOR_EACH (group, groups, count) {
+        if (group->problem != best->problem || target_of(group) != target_of(best))
+            best = group;
+        if (target_of(group) <= 0)
             continue;
-        trials_add_named_row(&table, view, trial, false, trial == best);
-        table_add_text(&table, "%g%%", 100 * target_of(trial));
-        trials_add_epochs(&table, trial);
-        trials_add_measures(&table, trial);
-        add_outcome(&table, trial, best);
+        seed_groups_add_row(table, report, group, AFFECTS_PROBLEM, group == best);
+        table_add_text(table, "%g%%", 100 * target_of(group));
+        seed_groups_add_epochs(table, group);
+        seed_groups_add_measures(table, group);
+        add_outcome(table, group, best);
     }
-    trials_free(&trials);
-    table_drop_empty_columns(&table);
-    table_add_note(&table, "Training stops after the first epoch that reaches the target. Scoring "
-                           "between epochs is outside the clock.");
-    trials_add_notes(&table, view);
-    return table;
+    table_add_note(table, "Training stops after the first epoch that reaches the target. Scoring "
+                          "between epochs is outside the clock.");
 }
+
+static bool claims(const struct report_entry *entry) {
+    return entry->params->target_accuracy > 0;
+}
+
+const struct exhibit exhibit_target_table = {
+    .title = "Time to a test accuracy",
+    .flags = EXHIBIT_PRINTED,
+    .columns = SEED_GROUPS_NAME_COLUMNS "|>Target|>Epochs|" SEED_GROUPS_MEASURE_COLUMNS "|Outcome",
+    .fill = fill,
+    .close = seed_groups_add_notes,
+    .claims = claims,
+};

@@ -4,7 +4,6 @@
 #include "report/html.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A chart's box, and the margins of its plot. */
 enum { WIDTH = 360, HEIGHT = 130, LEFT = 56, RIGHT = 6, TOP = 8, BOTTOM = 20 };
@@ -13,29 +12,25 @@ enum { WIDTH = 360, HEIGHT = 130, LEFT = 56, RIGHT = 6, TOP = 8, BOTTOM = 20 };
 #define LEAST_RANGE 1.1
 
 static bool has_several_machines(const struct trends *trends) {
-    for (size_t i = 1; i < trends->count; i++)
-        if (strcmp(trends->items[i].machine, trends->items[0].machine) != 0)
+    FOR_EACH (trend, trends->items, trends->count)
+        if (trend->last->machine != trends->items->last->machine)
             return true;
     return false;
 }
 
-static void add_side(struct table *table, const json_t *side) {
-    table_add_text(table, "%s (%.10s)", json_get_text(side, "commit", ""),
-                   json_get_text(side, "started", ""));
-}
-
 static void add_changes(struct table *table, const struct trend *trend, bool names_machine) {
     for (size_t k = 1; k < trend->segment_count; k++) {
-        json_t *change = trends_describe_change(trend, k);
+        const struct segment *after = &trend->segments[k], *before = after - 1;
+        const struct night *last = trend->nights[before->last],
+                           *first = trend->nights[after->start];
         table_add_row(table, false);
-        table_add_text(table, "%s", trend->label);
-        table_add_text(table, "%s", names_machine ? trend->machine : "");
-        add_side(table, json_object_get(change, "before"));
-        add_side(table, json_object_get(change, "after"));
-        table_add_digits(table, trend->segments[k - 1].level, 3, "");
-        table_add_digits(table, trend->segments[k].level, 3, "");
-        table_add_text(table, "%+.1f%%", 100 * (json_get_number(change, "ratio") - 1));
-        json_decref(change);
+        table_add_text(table, "%s", trend->last->label);
+        table_add_text(table, "%s", names_machine ? trend->last->machine : "");
+        table_add_text(table, "%s (%.10s)", last->commit, last->started);
+        table_add_text(table, "%s (%.10s)", first->commit, first->started);
+        table_add_digits(table, before->level, 3, "");
+        table_add_digits(table, after->level, 3, "");
+        table_add_text(table, "%+.1f%%", 100 * (after->level / before->level - 1));
     }
 }
 
@@ -47,15 +42,14 @@ struct table trend_page_table(const struct trends *trends, const struct nights *
     for (size_t i = 0; i < trends->count; i++)
         add_changes(&table, &trends->items[i], names_machine);
     table_drop_empty_columns(&table);
-    size_t i, changes = table_row_count(&table), count = json_array_size(nights->read);
+    size_t changes = table_row_count(&table), count = nights->count;
     table_add_note(&table,
                    "%zu change point%s, in %zu cell%s over %zu night%s. A time is the median "
                    "train time of the nights on that side.",
                    changes, text_plural(changes), trends->count, text_plural(trends->count), count,
                    text_plural(count));
-    json_t *damage;
-    json_array_foreach (nights->damaged, i, damage)
-        table_add_note(&table, "Left out: %s.", json_string_value(damage));
+    FOR_EACH (night, nights->damaged, nights->damaged_count)
+        table_add_note(&table, "Left out: %s.", night->damage);
     return table;
 }
 
@@ -95,8 +89,7 @@ static void write_axes(const struct trend *trend, struct scale scale, FILE *file
     for (int end = 0; end < 2; end++) {
         snprintf(text, sizeof text, "%.3g s", end ? scale.most : scale.least);
         write_label(LEFT - 4, (end ? TOP : HEIGHT - BOTTOM) + 4, "end", text, file);
-        const char *started =
-            json_get_text(trend->nights[end ? trend->count - 1 : 0], "started", "");
+        const char *started = trend->nights[end ? trend->count - 1 : 0]->started;
         snprintf(text, sizeof text, "%.10s", started);
         write_label(end ? WIDTH - RIGHT : LEFT, HEIGHT - 4, end ? "end" : "start",
                     text_make_printable(text), file);
@@ -123,8 +116,7 @@ static void write_chart(const struct trend *trend, FILE *file) {
 
 static void write_figures(const struct trends *trends, bool changed, FILE *file) {
     bool names_machine = has_several_machines(trends), is_open = false;
-    for (size_t i = 0; i < trends->count; i++) {
-        const struct trend *trend = &trends->items[i];
+    FOR_EACH (trend, trends->items, trends->count) {
         if (trend->count == 0 || (trend->segment_count > 1) != changed)
             continue;
         if (!is_open)
@@ -132,12 +124,12 @@ static void write_figures(const struct trends *trends, bool changed, FILE *file)
                     changed ? "changed" : "held steady");
         is_open = true;
         fputs("<figure><figcaption>", file);
-        html_write_element("b", "", trend->label, file);
+        html_write_element("b", "", trend->last->label, file);
         fputs(names_machine ? " on " : "", file);
-        html_write_text(names_machine ? trend->machine : "", file);
-        if (strcmp(trend->status, "ok") != 0) {
+        html_write_text(names_machine ? trend->last->machine : "", file);
+        if (strcmp(trend->last->status, "ok") != 0) {
             fputs("; last status: ", file);
-            html_write_text(trend->status, file);
+            html_write_text(trend->last->status, file);
         }
         fputs("</figcaption>", file);
         write_chart(trend, file);

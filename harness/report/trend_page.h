@@ -1,7 +1,6 @@
 /* A history's change points as a table, and its trends as a page. */
 #pragma once
 
-#include "regression/nights.h"
 #include "regression/trends.h"
 #include "report/table.h"
 

@@ -1,159 +1,134 @@
 #include "report/verdicts.h"
 
-#include "base/text.h"
-#include "regression/findings.h"
 #include "report/html.h"
 #include "report/markdown.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* "Failed: 1 slower, 8 same". Release with free(). */
-static char *headline(const json_t *findings) {
-    char *counts = NULL;
-    const char *verdict;
+/* "Failed: 1 slower, 8 same". Interned. */
+static const char *headline(const struct findings *findings) {
+    json_auto_t *counts = findings_count(findings);
+    const char *line = "", *verdict;
     json_t *count;
-    json_object_foreach (json_object_get(findings, "counts"), verdict, count)
-        text_join(&counts, ", ", "%.0f %s", json_number_value(count), verdict);
-    char *line = text_format(
-        "%s: %s", json_is_true(json_object_get(findings, "passed")) ? "Passed" : "Failed",
-        counts ? counts : "no cells");
-    free(counts);
-    return line;
+    json_object_foreach (counts, verdict, count)
+        line = intern_join(line, ", ", intern_format("%.0f %s", json_number_value(count), verdict));
+    return intern_join(findings->passed ? "Passed" : "Failed", ": ", *line ? line : "no cells");
 }
 
-/* With its unit, or "". Release with free(). */
-static char *value_text(const json_t *row, const char *field) {
-    const char *measure = json_get_text(row, "measure", "");
-    double value = json_get_number(row, field);
+static const char *value_text(const struct finding *row, double value) {
     if (isnan(value))
-        return text_copy("");
-    if (strcmp(measure, MEASURE_ACCURACY) == 0)
-        return text_format("%.2f%%", 100 * value);
-    return strstr(measure, "_bytes") ? text_format("%.1f MB", value / 1e6)
-                                     : text_format("%.*f s", table_decimals(value, 3), value);
+        return "";
+    enum unit unit = measures[row->measure].unit;
+    return unit == UNIT_SHARE   ? intern_format("%.2f%%", 100 * value)
+           : unit == UNIT_BYTES ? intern_format("%.1f MB", value / 1e6)
+                                : intern_format("%.*f%s", table_decimals(value, 3), value,
+                                                unit == UNIT_SECONDS ? " s" : "");
 }
 
-enum { BASE, NEW, RATIO, INTERVAL, FIGURES };
+/* Each may be "". */
+struct figures {
+    const char *texts[4];
+};
 
-/* Release each with free(). */
-static void make_figures(const json_t *row, char *figures[FIGURES]) {
-    double ratio = json_get_number(row, "ratio");
-    double low = json_get_number(row, "low"), high = json_get_number(row, "high");
-    figures[BASE] = value_text(row, "base");
-    figures[NEW] = value_text(row, "new");
-    figures[RATIO] = isnan(ratio) ? text_copy("") : text_format("%.3f\u00d7", ratio);
-    figures[INTERVAL] = isnan(low + high) ? text_copy("") : text_format("%.3f to %.3f", low, high);
+static struct figures figures_of(const struct finding *row) {
+    return (struct figures){
+        {value_text(row, row->base), value_text(row, row->value),
+         isnan(row->ratio) ? "" : intern_format("%.3f\u00d7", row->ratio),
+         isnan(row->low + row->high) ? "" : intern_format("%.3f to %.3f", row->low, row->high)}};
 }
 
-static bool is_routine(const json_t *row) {
-    return !findings_row_fails(row) &&
-           (findings_row_is(row, VERDICT_SAME) || findings_row_is(row, VERDICT_NEW) ||
-            findings_row_is(row, VERDICT_NOT_COMPARED));
-}
-
-static void add_row(struct table *table, const json_t *row, bool starts_group) {
-    const char *measure = json_get_text(row, "measure", "");
-    char *figures[FIGURES];
-    make_figures(row, figures);
+static void add_row(struct table *table, const struct finding *row, bool starts_group) {
+    struct figures figures = figures_of(row);
     table_add_row(table, starts_group);
-    table_add_text(table, "%s", json_get_text(row, "label", ""));
-    table_add_text(table, "%s", strcmp(measure, MEASURE_STATUS) == 0 ? "" : measure);
-    for (size_t i = 0; i < FIGURES; i++) {
-        table_add_text(table, "%s", figures[i]);
-        free(figures[i]);
-    }
-    table_add_text(table, "%s", json_get_text(row, "verdict", ""));
-    table_add_text(table, "%s", json_get_text(row, "reason", ""));
+    table_add_text(table, "%s", row->cell->label);
+    table_add_text(table, "%s",
+                   row->measure == FINDING_OF_STATUS ? "" : measures[row->measure].name);
+    FOR_EACH (text, figures.texts, COUNT_OF(figures.texts))
+        table_add_text(table, "%s", *text);
+    table_add_text(table, "%s", row->verdict);
+    table_add_text(table, "%s", row->reason ? row->reason : "");
 }
 
 enum selection { FAILING = 1, NOTABLE = 2, ROUTINE = 4 };
 
-/* The failing rows come first. */
-static struct table table_of(const json_t *findings, unsigned selection) {
+static enum selection kind_of(const struct finding *row) {
+    bool is_routine = findings_row_is(row, VERDICT_SAME) || findings_row_is(row, VERDICT_NEW) ||
+                      findings_row_is(row, VERDICT_NOT_COMPARED);
+    return row->fails ? FAILING : is_routine ? ROUTINE : NOTABLE;
+}
+
+/* The failing rows come first, and the notes go with them. */
+static struct table table_of(const struct findings *findings, unsigned selection) {
     struct table table = table_create(NULL);
     table_add_columns(&table, "Cell|Measure|>Base|>New|>Ratio|>95% interval|Verdict|Why");
     for (int failing = 1; failing >= 0; failing--) {
-        size_t i, before = table_row_count(&table);
-        json_t *row;
-        json_array_foreach (findings_rows(findings), i, row) {
-            unsigned kind = findings_row_fails(row) ? FAILING : is_routine(row) ? ROUTINE : NOTABLE;
-            if (findings_row_fails(row) == failing && (kind & selection))
+        size_t before = table_row_count(&table);
+        FOR_EACH (row, findings->rows, findings->count)
+            if (row->fails == failing && (kind_of(row) & selection))
                 add_row(&table, row, table_row_count(&table) == before);
-        }
     }
     table_drop_empty_columns(&table);
+    FOR_EACH (note, findings->notes, selection & FAILING ? findings->note_count : 0)
+        table_add_note(&table, "%s", *note);
     return table;
 }
 
-static void add_notes(struct table *table, const json_t *findings) {
-    const json_t *notes = json_object_get(findings, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        table_add_note(table, "%s", json_string_value(json_array_get(notes, i)));
-}
-
-void verdicts_write_text(const json_t *findings, const char *title, bool brief, FILE *file) {
+void verdicts_write_text(const struct findings *findings, const char *title, bool brief,
+                         FILE *file) {
     (void)title;
+    AUTO(table_free)
     struct table table = table_of(findings, FAILING | NOTABLE | (brief ? 0 : ROUTINE));
-    char *line = headline(findings);
-    add_notes(&table, findings);
     table_print(&table, file);
-    fprintf(file, "\n%s.\n", line);
-    table_free(&table);
-    free(line);
+    fprintf(file, "\n%s.\n", headline(findings));
 }
 
-void verdicts_write_markdown(const json_t *findings, const char *title, bool brief, FILE *file) {
-    struct table shown = table_of(findings, FAILING | NOTABLE),
-                 folded = table_of(findings, ROUTINE);
-    char *line = headline(findings);
+void verdicts_write_markdown(const struct findings *findings, const char *title, bool brief,
+                             FILE *file) {
+    AUTO(table_free) struct table shown = table_of(findings, FAILING | NOTABLE);
+    AUTO(table_free) struct table folded = table_of(findings, ROUTINE);
     fprintf(file, "### %s\n\n**", title);
-    markdown_write_text(line, file);
+    markdown_write_text(headline(findings), file);
     fputs(".**\n\n", file);
-    add_notes(&shown, findings);
     markdown_write_table(&shown, file);
     if (!brief && table_row_count(&folded) > 0) {
         fputs("\n<details><summary>The other cells</summary>\n\n", file);
         markdown_write_table(&folded, file);
         fputs("\n</details>\n", file);
     }
-    table_free(&shown);
-    table_free(&folded);
-    free(line);
 }
 
-void verdicts_write_json(const json_t *findings, const char *title, bool brief, FILE *file) {
+void verdicts_write_json(const struct findings *findings, const char *title, bool brief,
+                         FILE *file) {
     (void)title, (void)brief;
-    json_dumpf(findings, file, JSON_FLAGS | JSON_INDENT(2));
-    fputc('\n', file);
+    json_auto_t *all = findings_describe(findings);
+    json_t *rows = json_ensure_array(all, "cells");
+    FOR_EACH (row, findings->rows, findings->count) {
+        json_t *described = json_pack("{ss sO}", "label", row->cell->label, "params",
+                                      json_object_get(row->cell->record, "params"));
+        json_object_update_new(described, findings_describe_row(row));
+        json_array_append_new(rows, described);
+    }
+    json_print(all, file);
 }
 
 /* The element that JUnit has for such a row. */
-static const char *outcome_of(const json_t *row) {
-    if (findings_row_fails(row))
-        return "failure";
-    bool is_judged =
-        !isnan(json_get_number(row, "base")) && !findings_row_is(row, VERDICT_INCONCLUSIVE);
-    return is_judged ? "system-out" : "skipped";
+static const char *outcome_of(const struct finding *row) {
+    bool is_judged = !isnan(row->base) && !findings_row_is(row, VERDICT_INCONCLUSIVE);
+    return row->fails ? "failure" : is_judged ? "system-out" : "skipped";
 }
 
-static void write_test_case(const json_t *row, FILE *file) {
-    static const char *const before[FIGURES] = {"base", "new", "ratio", "interval"};
-    char *message = text_copy(json_get_text(row, "verdict", "")), *figures[FIGURES];
-    make_figures(row, figures);
-    for (size_t i = 0; i < FIGURES; i++) {
-        if (*figures[i])
-            text_join(&message, ", ", "%s %s", before[i], figures[i]);
-        free(figures[i]);
-    }
-    if (json_get_text(row, "reason", NULL))
-        text_join(&message, ": ", "%s", json_get_text(row, "reason", ""));
-    const char *measure = json_get_text(row, "measure", ""), *outcome = outcome_of(row);
+static void write_test_case(const struct finding *row, FILE *file) {
+    static const char *const before[] = {"base", "new", "ratio", "interval"};
+    const char *message = row->verdict, *outcome = outcome_of(row);
+    struct figures figures = figures_of(row);
+    for (size_t i = 0; i < COUNT_OF(before); i++)
+        if (*figures.texts[i])
+            message = intern_format("%s, %s %s", message, before[i], figures.texts[i]);
+    message = intern_join(message, ": ", row->reason ? row->reason : "");
     /* A cell that stops running is the same test as when it had a time. */
     fprintf(file, "<testcase classname=\"mlpbench.%s\" name=\"",
-            strcmp(measure, MEASURE_STATUS) == 0 ? MEASURE_TRAIN : measure);
-    html_write_text(json_get_text(row, "label", ""), file);
+            measures[row->measure == FINDING_OF_STATUS ? MEASURE_TRAIN_S : row->measure].name);
+    html_write_text(row->cell->label, file);
     fprintf(file, "\"><%s", outcome);
     if (strcmp(outcome, "system-out") != 0) {
         fputs(" message=\"", file);
@@ -163,22 +138,21 @@ static void write_test_case(const json_t *row, FILE *file) {
     fputc('>', file);
     html_write_text(message, file);
     fprintf(file, "</%s></testcase>\n", outcome);
-    free(message);
 }
 
-void verdicts_write_junit(const json_t *findings, const char *title, bool brief, FILE *file) {
+void verdicts_write_junit(const struct findings *findings, const char *title, bool brief,
+                          FILE *file) {
     (void)brief;
-    size_t i, failures = 0, skipped = 0;
-    json_t *row;
-    json_array_foreach (findings_rows(findings), i, row) {
-        failures += findings_row_fails(row);
+    size_t failures = 0, skipped = 0;
+    FOR_EACH (row, findings->rows, findings->count) {
+        failures += row->fails;
         skipped += strcmp(outcome_of(row), "skipped") == 0;
     }
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"%s\" "
             "tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n",
-            title, json_array_size(findings_rows(findings)), failures, skipped);
-    json_array_foreach (findings_rows(findings), i, row)
+            title, findings->count, failures, skipped);
+    FOR_EACH (row, findings->rows, findings->count)
         write_test_case(row, file);
     fputs("</testsuite>\n</testsuites>\n", file);
 }

@@ -1,16 +1,13 @@
 #include "results/fingerprint.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 #include "base/text.h"
 #include "build_commit.h"
 #include "build_tools.h"
 #include "results/gpu.h"
 
-#include <glib.h>
 #include <math.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -109,35 +106,43 @@ json_t *fingerprint_build(void) {
                      *BUILD_NVCC ? BUILD_NVCC_FLAGS : NULL, "nvtx", BUILD_HAS_NVTX);
 }
 
+static const char *text_of(const json_t *object, const char *name) {
+    return intern_take(text_make_printable(json_to_text(json_object_get(object, name))));
+}
+
 bool fingerprint_same_machine(const json_t *then, const json_t *now, struct error *error) {
     /* Not the memory, which a virtual machine may gain and lose as it runs. */
     static const char *const fields[] = {"cpu",    "architecture", "cores",  "gpu", "gpu_uuid",
                                          "driver", "cuda",         "kernel", "os",  "host"};
-    bool same = true;
-    for (size_t i = 0; same && i < COUNT_OF(fields); i++) {
-        char *was = json_to_text(json_object_get(then, fields[i]));
-        char *is = json_to_text(json_object_get(now, fields[i]));
-        if (strcmp(was, is) != 0)
-            same = error_set(error, "the machine has changed: its %s was %s, and is now %s",
-                             fields[i], was, is);
-        free(was);
-        free(is);
-    }
-    return same;
+    FOR_EACH (field, fields, COUNT_OF(fields))
+        if (text_of(then, *field) != text_of(now, *field))
+            return error_set(error, "the machine has changed: its %s was %s, and is now %s", *field,
+                             text_of(then, *field), text_of(now, *field));
+    return true;
 }
 
-void fingerprint_add_changes(char **changes, const json_t *then, const json_t *now) {
-    json_t *both = json_object(), *unused;
-    const char *name;
+const char *fingerprint_changes(const json_t *then, const json_t *now) {
+    json_auto_t *both = json_object();
+    json_t *unused;
+    const char *changes = "", *name;
     json_object_update(both, (json_t *)then);
     json_object_update(both, (json_t *)now);
-    json_object_foreach (both, name, unused) {
-        char *was = json_to_text(json_object_get(then, name));
-        char *is = json_to_text(json_object_get(now, name));
-        if (strcmp(was, is) != 0)
-            text_join(changes, "; ", "%s was %s, and is %s", name, was, is);
-        free(was);
-        free(is);
-    }
-    json_decref(both);
+    json_object_foreach (both, name, unused)
+        if (text_of(then, name) != text_of(now, name))
+            changes = intern_join(changes, "; ",
+                                  intern_format("%s was %s, and is %s", name, text_of(then, name),
+                                                text_of(now, name)));
+    return changes;
+}
+
+const char *fingerprint_name(const json_t *machine) {
+    const char *gpu = json_get_text(machine, "gpu", "");
+    return intern_format("%s%s%s", gpu, *gpu ? " and " : "",
+                         json_get_text(machine, "cpu", "an unknown CPU"));
+}
+
+const char *fingerprint_own_name(void) {
+    static const char *name;
+    json_auto_t *machine = name ? NULL : fingerprint_machine();
+    return name = name ? name : fingerprint_name(machine);
 }

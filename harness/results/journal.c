@@ -1,18 +1,13 @@
 #include "results/journal.h"
 
-#include "base/text.h"
-#include "results/cell.h"
-#include "results/result.h"
+#include "cell/record.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 char *journal_path(const char *result_path) {
-    char *real = realpath(result_path, NULL); /* beside the file itself, if that is a link */
-    char *path = text_format("%s.journal", real ? real : result_path);
-    free(real);
-    return path;
+    g_autofree char *real =
+        realpath(result_path, NULL); /* beside the file itself, if that is a link */
+    return g_strconcat(real ? real : result_path, ".journal", NULL);
 }
 
 static json_int_t entries_held(const json_t *result) {
@@ -28,24 +23,21 @@ json_t *journal_entry(const json_t *result, size_t cell, json_t *members, json_t
 bool journal_apply(json_t *result, const json_t *entry) {
     json_t *number = json_object_get(entry, "entry"), *index = json_object_get(entry, "cell");
     json_t *members = json_object_get(entry, "set"), *sample = json_object_get(entry, "sample");
-    json_t *cell = json_array_get(result_cells(result), (size_t)json_integer_value(index));
+    json_t *cell =
+        json_array_get(json_object_get(result, "cells"), (size_t)json_integer_value(index));
     if (json_integer_value(number) <= 0 || json_integer_value(number) - 1 != entries_held(result) ||
         !json_is_integer(index) || !json_is_object(cell) || !json_is_object(members))
         return false;
-    if (sample)
-        cell_add_sample(cell, sample);
-    json_object_update(cell, members);
+    record_update(cell, members, sample);
     json_object_set(result, "journal_entries", number);
     return true;
 }
 
 static bool replay_line(json_t *result, const char *line, size_t size) {
-    json_t *entry = json_loadb(line, size, 0, NULL);
+    json_auto_t *entry = json_loadb(line, size, 0, NULL);
     bool foreign = !json_equal(json_object_get(entry, "id"), json_object_get(result, "id"));
     bool held = json_integer_value(json_object_get(entry, "entry")) <= entries_held(result);
-    bool ok = entry && (foreign || held || journal_apply(result, entry));
-    json_decref(entry);
-    return ok;
+    return entry && (foreign || held || journal_apply(result, entry));
 }
 
 static bool replay_lines(json_t *result, FILE *file, const char *path, struct error *error) {

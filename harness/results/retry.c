@@ -1,38 +1,35 @@
 #include "results/retry.h"
 
-#include "results/cell.h"
-#include "results/result.h"
+#include "cell/record.h"
 
-static bool is_lost(const json_t *cell) {
-    return cell_is(cell, STATUS_FAILED) || cell_is(cell, STATUS_TIMEOUT);
+static bool is_lost(const struct cell *cell) {
+    return cell->status == CELL_FAILED || cell->status == CELL_TIMEOUT;
 }
 
-bool retry_has_work(const json_t *result) {
-    size_t i;
-    json_t *cell;
-    json_array_foreach (result_cells(result), i, cell)
-        if (is_lost(cell) || json_get_text(cell_profile(cell), "error", NULL))
+bool retry_has_work(const struct result *result) {
+    FOR_EACH (cell, result->cells, result->count)
+        if (is_lost(cell) || cell->profile.error)
             return true;
     return false;
 }
 
-void retry_reopen(json_t *result) {
-    json_t *cells = result_cells(result), *proven = json_object(), *cell;
-    size_t i;
-    json_array_foreach (cells, i, cell) {
-        if (!is_lost(cell) || json_array_size(cell_samples(cell)) > 0)
-            json_object_set_new(proven, cell_variant(cell), json_true());
+void retry_reopen(struct result **result) {
+    g_autoptr(GHashTable) proven = intern_table();
+    json_t *document = json_incref((*result)->document), *records = json_array();
+    FOR_EACH (cell, (*result)->cells, (*result)->count)
+        if (!is_lost(cell) || cell->sample_count > 0)
+            g_hash_table_add(proven, (void *)cell->params.variant);
+    FOR_EACH (cell, (*result)->cells, (*result)->count) {
         if (is_lost(cell))
-            json_object_update_new(cell, json_pack("{ss sn}", "status", STATUS_PENDING, "reason"));
-        if (json_get_text(cell_profile(cell), "error", NULL))
-            json_object_del(cell, "profile");
+            json_object_update_new(cell->record, record_status(CELL_PENDING, NULL));
+        if (cell->profile.error)
+            json_object_del(cell->record, "profile");
+        if (g_hash_table_contains(proven, cell->params.variant))
+            json_array_append(records, cell->record);
+        else
+            json_object_del(json_object_get(document, "plugins"), cell->params.variant);
     }
-    while (i-- > 0) {
-        const char *variant = cell_variant(json_array_get(cells, i));
-        if (!json_object_get(proven, variant)) {
-            json_object_del(json_object_get(result, "plugins"), variant);
-            json_array_remove(cells, i);
-        }
-    }
-    json_decref(proven);
+    json_object_set_new(document, "cells", records);
+    result_free(result);
+    *result = result_parse(document);
 }

@@ -2,15 +2,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "cell/record.h"
 #include "results/journal.h"
-#include "results/result.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -77,7 +74,7 @@ bool store_open(struct store *store, const char *path, enum store_mode mode, str
 
 static bool rewrite(struct store *store, struct error *error) {
     double start_s = clock_now_s();
-    bool ok = result_write(store->result, store->path, error);
+    bool ok = result_write(store->result->document, store->path, error);
     store->written_at_s = clock_now_s();
     store->write_took_s = store->written_at_s - start_s;
     return ok;
@@ -127,19 +124,21 @@ static bool append(struct store *store, const json_t *entry, struct error *error
 
 bool store_record(struct store *store, size_t cell, json_t *members, json_t *sample,
                   struct error *error) {
-    json_t *entry = journal_entry(store->result, cell, members, sample);
-    bool ok = journal_apply(store->result, entry) ||
+    json_auto_t *entry = journal_entry(store->result->document, cell, members, sample);
+    bool ok = journal_apply(store->result->document, entry) ||
               error_set(error, "the result's id or journal_entries is damaged");
     ok = ok && (!store->path || append(store, entry, error));
-    json_decref(entry);
+    record_read_outcome(&store->result->cells[cell]);
     bool due = clock_now_s() - store->written_at_s >= REWRITE_PATIENCE * store->write_took_s;
     return ok && (!store->path || !due || rewrite(store, error));
 }
 
 bool store_end(struct store *store, bool complete, struct error *error) {
-    json_object_set_new(store->result, "complete", json_boolean(complete));
-    if (complete && !json_object_get(store->result, "finished"))
-        json_object_set_new(store->result, "finished", json_string(clock_stamp_now().text));
+    json_t *document = store->result->document;
+    store->result->is_complete = complete;
+    json_object_set_new(document, "complete", json_boolean(complete));
+    if (complete && !json_object_get(document, "finished"))
+        json_object_set_new(document, "finished", json_string(clock_stamp_now().text));
     if (!store->path)
         return true;
     if (!rewrite(store, error))
@@ -155,7 +154,7 @@ void store_close(struct store *store) {
             unlink(store->journal_path);
         close(store->journal);
     }
-    json_decref(store->result);
+    result_free(&store->result);
     free(store->path);
     free(store->journal_path);
     free(store->unsaved);

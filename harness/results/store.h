@@ -2,8 +2,7 @@
  * every change is in the journal before the sweep goes on. */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
+#include "results/result.h"
 
 enum store_mode {
     STORE_NEW,     /* refuse if there is a result already */
@@ -14,7 +13,7 @@ enum store_mode {
 
 /* With only `result` set, it is a store in memory, which writes nothing. */
 struct store {
-    json_t *result;
+    struct result *result;
     char *path, *journal_path;
     int journal;   /* locked for as long as the store is open */
     bool is_taken; /* store_open() failed because another result or writer has the name */

@@ -1,14 +1,9 @@
 #include "sweep/grid.h"
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "results/published.h"
+#include "cell/paper.h"
 #include "sweep/values.h"
 #include "worker/protocol.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 enum { LAYERS = 3 };
 
@@ -34,41 +29,30 @@ static json_t *parse_entry(const struct key *key, const struct spec_entry *entry
     return values;
 }
 
-const json_t *grid_option_meant(const struct plugin *plugin, const char *key) {
+const struct plugin_option *grid_option_meant(const struct plugin *plugin, const char *key) {
     const char *dot = strrchr(key, '.');
-    if (!dot)
-        return plugin_option(plugin, key);
-    char *prefix = text_format("%.*s", (int)(dot - key), key);
-    const struct published_version *version = published_for_version(prefix);
-    bool named = strcasecmp(version ? version->variant : prefix, plugin->name) == 0;
-    free(prefix);
-    return named ? plugin_option(plugin, dot + 1) : NULL;
+    g_autofree char *prefix = dot ? g_strndup(key, (size_t)(dot - key)) : NULL;
+    bool is_meant = !dot || strcasecmp(paper_variant_meant(prefix), plugin->name) == 0;
+    return is_meant ? plugin_option(plugin, dot ? dot + 1 : key) : NULL;
 }
 
-static bool set_option(json_t *lists, const json_t *option, const struct spec_entry *entry,
-                       struct error *error) {
-    char *words = NULL;
+static bool set_option(json_t *lists, const struct plugin_option *option,
+                       const struct spec_entry *entry, struct error *error) {
+    struct key key = {.name = option->name, .type = option->choices ? KEY_CHOICE : KEY_TEXT};
+    FOR_EACH (choice, option->choices, option->choice_count)
+        key.words = intern_join(key.words ? key.words : "", ",", *choice);
+    json_t *values = parse_entry(&key, entry, error), *value;
     size_t i;
-    json_t *value;
-    json_array_foreach (json_object_get(option, "values"), i, value)
-        text_join(&words, ",", "%s", json_string_value(value));
-    struct key key = {.name = json_get_text(option, "name", ""),
-                      .role = KEY_METHOD,
-                      .type = words ? KEY_CHOICE : KEY_TEXT,
-                      .words = words};
-    json_t *values = parse_entry(&key, entry, error);
-    bool ok = values != NULL;
+    bool ok = json_object_set_new(lists, key.name, values) == 0;
     json_array_foreach (values, i, value) {
-        json_t *printable = json_from_text(json_string_value(value));
+        json_auto_t *printable = json_from_text(json_string_value(value));
         if (!json_equal(value, printable) || json_string_length(value) >= VALUE_BYTES)
             ok = error_set(error,
                            "%s: an option's value must be printable UTF-8, of at most %d bytes",
                            entry->where, VALUE_BYTES - 1);
-        json_decref(printable);
+        else if (!plugin_job_value(option, json_string_value(value), error))
+            ok = error_locate(error, entry->where);
     }
-    if (values)
-        json_object_set_new(lists, key.name, values);
-    free(words);
     return ok;
 }
 
@@ -76,7 +60,7 @@ static bool set_option(json_t *lists, const json_t *option, const struct spec_en
 static bool apply_entry(struct grid *grid, const struct spec_entry *entry, struct error *error) {
     bool is_option = false;
     for (size_t i = 0; i < grid->plugin_count; i++) {
-        const json_t *option = grid_option_meant(grid->plugins[i], entry->key);
+        const struct plugin_option *option = grid_option_meant(grid->plugins[i], entry->key);
         if (option && !set_option(json_array_get(grid->option_lists, i), option, entry, error))
             return false;
         is_option |= option != NULL;
@@ -94,11 +78,11 @@ static bool find_plugins(struct grid *grid, const struct layers *layers, struct 
     if (!entry)
         return true; /* reported later, since a misspelt key makes the better message */
     const struct spec_entry *timeout = strongest(layers, "timeout");
-    json_t *timeouts = timeout ? values_parse(keys_find("timeout"), timeout->value, error) : NULL;
+    json_auto_t *timeouts =
+        timeout ? values_parse(keys_find("timeout"), timeout->value, error) : NULL;
     catalog->timeout_s = json_number_value(json_array_get(timeouts, 0));
-    json_decref(timeouts);
 
-    json_t *names = parse_entry(keys_find("variant"), entry, error);
+    json_auto_t *names = parse_entry(keys_find("variant"), entry, error);
     grid->plugins = memory_zeroed(json_array_size(names), sizeof(struct plugin *));
     bool ok = names != NULL;
     for (size_t i = 0; ok && i < json_array_size(names); i++) {
@@ -108,7 +92,6 @@ static bool find_plugins(struct grid *grid, const struct layers *layers, struct 
         grid->plugin_count += ok;
         json_array_append_new(grid->option_lists, json_object());
     }
-    json_decref(names);
     return ok;
 }
 
@@ -140,15 +123,13 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
                                    .hint = "; --help lists the keys"};
     for (size_t i = 0; i < key_count; i++)
         text_nearest_offer(&nearest, keys[i].name);
-    for (const struct grid *grid = grids; grid < grids + count; grid++) {
+    FOR_EACH (grid, grids, count) {
         for (size_t i = 0; i < grid->plugin_count; i++) {
             const struct plugin *plugin = grid->plugins[i];
             if (!plugin->described || grid_option_meant(plugin, entry->key))
                 return true;
-            size_t j;
-            json_t *option;
-            json_array_foreach (plugin->options, j, option)
-                text_nearest_offer(&nearest, json_get_text(option, "name", ""));
+            FOR_EACH (option, plugin->options, plugin->option_count)
+                text_nearest_offer(&nearest, option->name);
         }
     }
     return error_set(error, "%s: unknown key '%.60s'%s", entry->where, entry->key, nearest.hint);
@@ -161,20 +142,19 @@ static bool check_varied_name(const struct spec_entry *entry, const char *name,
     bool ok = strcmp(name, "all") == 0 || strcmp(name, "none") == 0 ||
               check_key(&named, grids, count, error);
     bool is_option = false;
-    for (const struct grid *grid = grids; grid < grids + count; grid++)
+    FOR_EACH (grid, grids, count)
         for (size_t i = 0; i < grid->plugin_count; i++)
             is_option |= plugin_option(grid->plugins[i], named.key) != NULL;
-    if (key && key->role != KEY_METHOD && !is_option)
+    if (key && !(key->affects & AFFECTS_METHOD) && !is_option)
         ok = error_set(error, "%s: vary takes options, and %s is not one; give %s a list instead",
                        entry->where, key->name, key->name);
-    free(named.key);
     return ok;
 }
 
 /* The items of `vary` are keys too, unless it is a plugin's option. */
 static bool check_varied(const struct spec_entry *entry, const struct grid *grids, size_t count,
                          struct error *error) {
-    for (const struct grid *grid = grids; grid < grids + count; grid++) {
+    FOR_EACH (grid, grids, count) {
         const json_t *names = grid->vary == entry ? json_object_get(grid->lists, "vary") : NULL;
         for (size_t i = 0; i < json_array_size(names); i++)
             if (!check_varied_name(entry, json_string_value(json_array_get(names, i)), grids, count,
@@ -210,7 +190,7 @@ struct grid *grid_build_all(const struct spec *spec, struct catalog *catalog, st
         if (grids[i].plugin_count == 0)
             ok = error_set(error,
                            "%s: the section names no variant; add a line such as "
-                           "'variant = sequential'",
+                           "'variant = v1'",
                            grids[i].where);
     if (ok)
         return grids;

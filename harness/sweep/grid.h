@@ -15,8 +15,8 @@ struct grid {
     const struct spec_entry *dataset, *train_samples, *vary;
 };
 
-/* The option of `plugin` that `key` or "variant.key" means, or NULL. Borrowed. */
-const json_t *grid_option_meant(const struct plugin *plugin, const char *key);
+/* The option of `plugin` that `key` or "variant.key" means, or NULL. */
+const struct plugin_option *grid_option_meant(const struct plugin *plugin, const char *key);
 
 /* Grids for all the sections, or NULL after the first unknown or invalid key, value or variant.
  * They borrow from `spec` and `catalog`. Release with grid_free_all(). */

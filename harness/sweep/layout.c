@@ -1,65 +1,74 @@
 #include "sweep/layout.h"
 
 #include "base/file.h"
-#include "results/cell.h"
-#include "results/result.h"
+#include "cell/record.h"
 #include "workload/precision.h"
 
-/* A new reference to why the cell asks for what its plugin does not have, or NULL. */
-static json_t *mismatch(const struct plan_cell *planned) {
+/* Why the cell asks for what its plugin does not have, or NULL. */
+static const char *mismatch(const struct plan_cell *planned) {
     const struct plugin *plugin = planned->plugin;
     if (!plugin->described)
         return NULL;
-    if (!(plugin->precisions & planned->precision))
-        return json_sprintf("it does not offer %s", precision_name(planned->precision));
-    if (planned->ranks > 1 && !plugin->has_ranks)
-        return json_string("it does not use several ranks");
-    if (planned->servers > 0 && plugin->has_ranks)
-        return json_string("it uses MPI itself, and so cannot offload through it");
-    if (planned->servers > 0 && !plugin->links_openmp && !plugin->status)
-        return json_string("it has no OpenMP regions to offload");
-    if (planned->wants_tuning && !planned->tuning && !plugin->status)
-        return json_string(
-            "it has not been tuned for this machine, shape and build: run `mlpbench tune` "
-            "with the same keys");
+    if (!(plugin->precisions & precision_named(planned->params.precision)))
+        return intern_format("it does not offer %s", planned->params.precision);
+    if (planned->params.ranks > 1 && !plugin->has_ranks)
+        return "it does not use several ranks";
+    if (plan_servers(planned) > 0 && plugin->has_ranks)
+        return "it uses MPI itself, and so cannot offload through it";
+    if (plan_servers(planned) > 0 && !plugin->links_openmp && !plugin->status)
+        return "it has no OpenMP regions to offload";
+    if (planned->params.tuned && !planned->tuned_at && !plugin->status)
+        return "it has not been tuned for this machine, shape and build: run `mlpbench tune` "
+               "with the same keys";
     return NULL;
 }
 
-static json_t *new_cell(const struct plan_cell *planned) {
+static json_t *new_record(const struct plan_cell *planned) {
     const struct plugin *plugin = planned->plugin;
-    json_t *controls = controls_describe(&planned->controls);
-    json_t *cell = cell_create(planned->params, planned->options, controls);
-    json_decref(controls);
-    json_object_set_new(cell, "rate", json_real(planned->workload.rate));
-    json_object_set(cell, "tuning", planned->tuning);
-    json_t *reason = mismatch(planned);
+    const struct cell_params *params = &planned->params;
+    json_t *options = params_describe(params, AFFECTS_IDENTITY, true);
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        json_object_set_new(options, option->name, json_string(plan_option_value(planned, option)));
+    json_t *record = json_pack("{so so so ss sn sn sn s[] s[] sf}", "params",
+                               params_describe(params, AFFECTS_IDENTITY, false), "options", options,
+                               "controls", params_describe(params, AFFECTS_MEASURING, true),
+                               "status", cell_status_names[CELL_PENDING], "reason", "test_accuracy",
+                               "test_loss", "epochs", "samples", "rate", planned->workload.rate);
+    if (planned->tuned_at)
+        json_object_set_new(record, "tuning",
+                            json_pack("{so ss}", "values", settings_to_json(planned->tuned_values),
+                                      "tuned", planned->tuned_at));
     /* Whether this machine has a card says nothing of the servers'. */
-    bool may_run_elsewhere = planned->servers > 0 && plugin->links_openmp;
-    if (reason) {
-        json_object_set_new(cell, "status", json_string(STATUS_SKIPPED));
-        json_object_set_new(cell, "reason", reason);
-    } else if (plugin->status && !may_run_elsewhere) {
-        json_object_set_new(cell, "status", json_string(plugin->status));
-        json_object_set_new(cell, "reason", json_from_text(plugin->reason));
-    }
-    return cell;
+    bool may_run_elsewhere = plan_servers(planned) > 0 && plugin->links_openmp;
+    if (mismatch(planned))
+        json_object_update_new(record, record_status(CELL_SKIPPED, mismatch(planned)));
+    else if (plugin->status && !may_run_elsewhere)
+        json_object_update_new(record, record_status(plugin->status, plugin->reason));
+    return record;
 }
 
-json_t *layout_new(const struct plan *plan) {
-    json_t *result = result_create();
+static json_t *describe_plugin(const struct plugin *plugin) {
+    json_t *names = json_array();
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        json_array_append_new(names, json_string(option->name));
+    return json_pack("{so ss ss? so sb so?}", "file", json_from_text(file_name_of(plugin->path)),
+                     "checksum", plugin->checksum.hex, "build", plugin->build, "options", names,
+                     "peer", plugin->is_peer, "rung",
+                     plugin->rung ? json_integer(plugin->rung) : NULL);
+}
+
+struct result *layout_new(const struct plan *plan) {
+    json_t *document = result_new_document(), *plugins = json_object_get(document, "plugins");
+    json_object_set_new(document, "datasets", shelf_describe(&plan->shelf));
     for (const struct plugin *plugin = plan->catalog.plugins; plugin; plugin = plugin->next)
-        json_object_set_new(json_object_get(result, "plugins"), plugin->name,
-                            json_pack("{so ss ss?}", "file",
-                                      json_from_text(file_name_of(plugin->path)), "checksum",
-                                      plugin->checksum.hex, "build", plugin->build));
-    json_object_set_new(result, "datasets", shelf_describe(&plan->shelf));
-    for (size_t i = 0; i < plan->count; i++) {
-        json_t *cell = new_cell(&plan->cells[i]);
+        json_object_set_new(plugins, plugin->name, describe_plugin(plugin));
+    FOR_EACH (planned, plan->cells, plan->count) {
+        json_t *record = new_record(planned);
         if (plan->shards)
-            json_object_set_new(cell, "position",
-                                json_integer((json_int_t)plan->cells[i].position_in_sweep));
-        json_array_append_new(result_cells(result), cell);
+            json_object_set_new(record, "position",
+                                json_integer((json_int_t)planned->position_in_sweep));
+        json_array_append_new(json_object_get(document, "cells"), record);
     }
-    json_object_set(result, "shards", plan->shards);
-    return result;
+    json_object_set(document, "shards", plan->shards);
+    return result_parse(document);
 }

@@ -1,13 +1,14 @@
 /* Lays a plan out as a result, so that cell i of one is cell i of the other. */
 #pragma once
 
+#include "results/result.h"
 #include "sweep/plan.h"
 
 /* A new result. Its cells are pending, except those already known to be unable to run. */
-json_t *layout_new(const struct plan *plan);
+struct result *layout_new(const struct plan *plan);
 
-/* Takes over an earlier result: keeps all its cells, and adds any that only the plan has. Refuses,
- * and leaves it unchanged, if the machine, a plugin or a dataset is not the same, or if the plan
+/* Lays *result out afresh: keeps all its cells, and adds any that only the plan has. Refuses, and
+ * leaves it unchanged, if the machine, a plugin or a dataset is not the same, or if the plan
  * lacks one of its cells. Only shards may change their machine, which costs *dropped_samples. */
-bool layout_resume(json_t *result, const struct plan *plan, size_t *dropped_samples,
+bool layout_resume(struct result **result, const struct plan *plan, size_t *dropped_samples,
                    struct error *error);

@@ -1,12 +1,6 @@
-#include "base/memory.h"
-#include "results/cell.h"
 #include "results/fingerprint.h"
-#include "results/result.h"
 #include "sweep/layout.h"
 #include "sweep/shard.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* Every entry of the result's table `what` must still be there, with the same checksum. */
 static bool same_files(const json_t *then, const json_t *now, const char *what,
@@ -22,47 +16,30 @@ static bool same_files(const json_t *then, const json_t *now, const char *what,
     return true;
 }
 
-/* Puts each old cell in the place that `fresh` has for it. */
-static bool carry_cells_over(const json_t *result, json_t *fresh, const struct plan *plan,
-                             struct error *error) {
-    json_t *taken = json_object(), *cell;
-    size_t i;
-    bool ok = true;
-    json_array_foreach (result_cells(result), i, cell) {
-        char *key = json_to_key(cell_params(cell));
-        const json_t *position = json_object_get(plan->positions, key);
-        ok = position && !json_object_get(taken, key);
-        json_object_set_new(taken, key, json_true());
-        free(key);
-        if (!ok) {
-            char *label = cell_label(cell, result_datasets(result));
-            error_format(error,
-                         "it has the cell '%s', which this sweep does not name; give the "
-                         "same sweep file and keys as before",
-                         label);
-            free(label);
-            break;
-        }
-        size_t index = (size_t)json_integer_value(position);
-        if (cell_is(cell, STATUS_PENDING) && json_object_get(cell, "tuning") &&
-            !json_equal(json_object_get(json_object_get(cell, "tuning"), "values"),
-                        json_object_get(plan->cells[index].tuning, "values"))) {
-            ok = error_set(error, "the tuning of %s has changed, and one cell must not mix two",
-                           cell_variant(cell));
-            break;
-        }
-        if (cell_is(cell, STATUS_PENDING))
-            json_object_set_new(cell, "controls", controls_describe(&plan->cells[index].controls));
-        json_array_set(result_cells(fresh), index, cell);
+static bool cells_can_go_on(const struct result *old, const struct result *fresh,
+                            struct error *error) {
+    FOR_EACH (cell, old->cells, old->count) {
+        const struct cell *planned = result_find(fresh, cell->key);
+        bool is_pending = cell->status == CELL_PENDING;
+        if (!planned || result_find(old, cell->key) != cell)
+            return error_set(error,
+                             "it has the cell '%s', which this sweep does not name; give the "
+                             "same sweep file and keys as before",
+                             cell->label);
+        if (is_pending && cell->is_tuned &&
+            (!planned->is_tuned || cell->tuned_values != planned->tuned_values))
+            return error_set(error, "the tuning of %s has changed, and one cell must not mix two",
+                             cell->params.variant);
+        if (is_pending && !old->shards &&
+            !fingerprint_same_machine(cell->machine, fresh->machine, error))
+            return false;
     }
-    json_decref(taken);
-    return ok;
+    return true;
 }
 
 /* A merged result may go on as a whole sweep. */
-static bool same_shard(const json_t *result, const struct plan *plan, struct error *error) {
-    const json_t *shards = json_object_get(result, "shards"),
-                 *held = json_object_get(shards, "held");
+static bool same_shard(const json_t *shards, const struct plan *plan, struct error *error) {
+    const json_t *held = json_object_get(shards, "held");
     if (plan->shards ? json_equal(shards, plan->shards) : json_array_size(held) != 1)
         return true;
     if (json_array_size(held) != 1)
@@ -74,66 +51,63 @@ static bool same_shard(const json_t *result, const struct plan *plan, struct err
                      json_is_true(json_object_get(shards, "split")) ? " with --split" : "");
 }
 
-static bool stays_on_its_machine(const json_t *result, const json_t *machine, struct error *error) {
-    bool ok = fingerprint_same_machine(result_machine(result, NULL), machine, error);
-    size_t i;
-    json_t *cell;
-    json_array_foreach (result_cells(result), i, cell)
-        if (ok && cell_is(cell, STATUS_PENDING))
-            ok = fingerprint_same_machine(result_machine(result, cell), machine, error);
-    return ok;
-}
-
-/* A scheduler may give a shard another node each time. What is finished keeps the machine that it
- * ran on, and a family that was begun elsewhere starts again, so that no ratio spans two cards.
- * Returns how many samples that drops. */
-static size_t move_here(const json_t *result, json_t *fresh, const struct plan *plan) {
-    bool splits = json_is_true(json_object_get(json_object_get(result, "shards"), "split"));
-    size_t i, count, dropped = 0, *families = shard_number_families(plan, splits, &count);
-    bool *is_unfinished = memory_zeroed(count, sizeof *is_unfinished);
-    json_t *blank = layout_new(plan), *cell;
+/* Puts the old cells in the places that `fresh` has for them, and returns how many samples that
+ * drops.
+ *
+ * A scheduler may give a shard another node each time. What is finished keeps the machine that it
+ * ran on, and a group that was begun elsewhere starts again, so that no ratio spans two cards. */
+static size_t carry_cells_over(const struct result *old, const struct result *fresh) {
+    bool splits = json_is_true(json_object_get(old->shards, "split"));
+    g_autoptr(GHashTable) unfinished = intern_table();
+    size_t dropped = 0;
     struct error unused;
-    json_array_foreach (result_cells(fresh), i, cell)
-        is_unfinished[families[i]] |= cell_is(cell, STATUS_PENDING);
-    json_array_foreach (result_cells(fresh), i, cell) {
-        json_t *machine = result_machine(result, cell);
-        if (fingerprint_same_machine(machine, result_machine(fresh, NULL), &unused))
-            continue;
-        if (is_unfinished[families[i]]) {
-            dropped += json_array_size(cell_samples(cell));
-            json_array_set(result_cells(fresh), i, json_array_get(result_cells(blank), i));
-        } else {
-            json_object_set(cell, "machine", machine);
-        }
+    FOR_EACH (planned, fresh->cells, fresh->count) {
+        const struct cell *cell = result_find(old, planned->key);
+        if ((cell ? cell : planned)->status == CELL_PENDING)
+            g_hash_table_add(unfinished, (void *)shard_group(&planned->params, splits));
     }
-    json_decref(blank);
-    free(is_unfinished);
-    free(families);
+    FOR_EACH (cell, old->cells, old->count) {
+        const struct cell *planned = result_find(fresh, cell->key);
+        bool has_moved =
+            old->shards && !fingerprint_same_machine(cell->machine, fresh->machine, &unused);
+        if (has_moved && g_hash_table_contains(unfinished, shard_group(&cell->params, splits))) {
+            dropped += cell->sample_count;
+            continue;
+        }
+        json_t *record = json_copy(cell->record);
+        if (has_moved)
+            json_object_set(record, "machine", (json_t *)cell->machine);
+        if (cell->status == CELL_PENDING)
+            json_object_set(record, "controls", json_object_get(planned->record, "controls"));
+        json_object_set(json_object_get(record, "controls"), "profile",
+                        json_object_get(json_object_get(planned->record, "controls"), "profile"));
+        json_array_set_new(json_object_get(fresh->document, "cells"),
+                           (size_t)(planned - fresh->cells), record);
+    }
     return dropped;
 }
 
-bool layout_resume(json_t *result, const struct plan *plan, size_t *dropped_samples,
+bool layout_resume(struct result **result, const struct plan *plan, size_t *dropped_samples,
                    struct error *error) {
-    json_t *fresh = layout_new(plan);
-    bool may_move = json_object_get(result, "shards") != NULL;
-    bool ok = same_shard(result, plan, error) &&
-              (may_move || stays_on_its_machine(result, result_machine(fresh, NULL), error)) &&
-              same_files(result, fresh, "plugins", error) &&
-              same_files(result, fresh, "datasets", error) &&
-              carry_cells_over(result, fresh, plan, error);
-    *dropped_samples = ok && may_move ? move_here(result, fresh, plan) : 0;
-    if (ok) {
-        if (may_move)
-            json_object_set(result, "machine", result_machine(fresh, NULL));
-        json_object_del(result, "shards");
-        json_object_del(result, "finished");
-        json_object_set(result, "cells", result_cells(fresh));
-        json_object_set_new(result, "complete", json_false());
-        json_object_update_missing(result, fresh);
-        json_object_update_missing(json_ensure_object(result, "plugins"),
-                                   json_object_get(fresh, "plugins"));
-        json_object_update_missing(json_ensure_object(result, "datasets"), result_datasets(fresh));
-    }
-    json_decref(fresh);
-    return ok;
+    static const char *const renewed[] = {"cells", "complete", "shards", "finished", "plugins"};
+    const struct result *old = *result;
+    AUTO(result_free) struct result *fresh = layout_new(plan);
+    if (!same_shard(old->shards, plan, error) ||
+        !(old->shards || fingerprint_same_machine(old->machine, fresh->machine, error)) ||
+        !same_files(old->document, fresh->document, "plugins", error) ||
+        !same_files(old->document, fresh->document, "datasets", error) ||
+        !cells_can_go_on(old, fresh, error))
+        return false;
+    *dropped_samples = carry_cells_over(old, fresh);
+    json_t *document = json_copy(old->document);
+    FOR_EACH (name, renewed, COUNT_OF(renewed))
+        json_object_del(document, *name);
+    if (old->shards)
+        json_object_del(document, "machine");
+    json_object_update_missing(document, fresh->document);
+    json_object_update_missing(json_ensure_object(document, "datasets"),
+                               json_object_get(fresh->document, "datasets"));
+    result_free(result);
+    *result = result_parse(document);
+    return true;
 }

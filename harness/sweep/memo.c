@@ -1,9 +1,6 @@
 #include "sweep/memo.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-
-#include <stdlib.h>
 
 const struct check *memo_check(struct memo *memo, const struct workload *workload, unsigned draw) {
     if (!memo->checks[draw]) {
@@ -20,20 +17,13 @@ struct score memo_score(struct memo *memo, const struct weights *weights,
     struct checksum predicted =
         predictions ? checksum_of_bytes(predictions, dataset->test.count * sizeof *predictions)
                     : *checksum;
-    char *key = text_format("%s%s", checksum->hex, predicted.hex);
-    if (!memo->scores)
-        memo->scores = json_object();
-    if (!json_object_get(memo->scores, key)) {
+    const char *key = intern_join(checksum->hex, "", predicted.hex);
+    memo->scores = memo->scores ? memo->scores : g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (!g_hash_table_contains(memo->scores, key)) {
         struct score score = score_weights(weights, dataset, predictions);
-        json_object_set_new(memo->scores, key,
-                            json_pack("{so so sI}", "accuracy", json_from_number(score.accuracy),
-                                      "loss", json_from_number(score.loss), "mispredicted",
-                                      (json_int_t)score.mispredicted));
+        g_hash_table_insert(memo->scores, (void *)key, g_memdup2(&score, sizeof score));
     }
-    const json_t *known = json_object_get(memo->scores, key);
-    free(key);
-    return (struct score){json_get_number(known, "accuracy"), json_get_number(known, "loss"),
-                          (size_t)json_get_number(known, "mispredicted")};
+    return *(struct score *)g_hash_table_lookup(memo->scores, key);
 }
 
 size_t memo_bytes(const struct memo *memo) {
@@ -58,6 +48,5 @@ void memo_drop_checks(struct memo *memo) {
 
 void memo_free(struct memo *memo) {
     memo_drop_checks(memo);
-    json_decref(memo->scores);
-    memo->scores = NULL;
+    g_clear_pointer(&memo->scores, g_hash_table_unref);
 }

@@ -2,14 +2,14 @@
  * weights that its samples return. */
 #pragma once
 
-#include "base/json.h"
+#include "base/intern.h"
 #include "workload/check.h"
 #include "workload/score.h"
 
 /* Starts zeroed. Release with memo_free(). */
 struct memo {
     struct check *checks[CHECK_DRAWS];
-    json_t *scores; /* checksums of weights and predictions -> the score */
+    GHashTable *scores; /* by the checksums of the weights and the predictions */
 };
 
 /* Valid until the next call on this memo. */

@@ -1,19 +1,19 @@
 #include "sweep/plan.h"
 
-#include "base/memory.h"
-#include "results/keys.h"
-#include "results/result.h"
 #include "sweep/axes.h"
+#include "sweep/process.h"
 #include "sweep/tunings.h"
-#include "sweep/values.h"
-#include "workload/precision.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-static uint32_t integer(const json_t *values, const char *key) {
-    return (uint32_t)json_integer_value(json_object_get(values, key));
+const char *plan_option_value(const struct plan_cell *cell, const struct plugin_option *option) {
+    const char *named = settings_get(cell->params.options, option->name);
+    const char *tuned = settings_get(cell->tuned_values, option->name);
+    return named ? named : tuned && plugin_offers(option, tuned) ? tuned : option->default_value;
+}
+
+uint32_t plan_servers(const struct plan_cell *cell) {
+    return cell->params.offload == OFFLOAD_REMOTE ? cell->params.offload_servers : 0;
 }
 
 static bool check_size(const struct workload *workload, struct error *error) {
@@ -26,222 +26,139 @@ static bool check_size(const struct workload *workload, struct error *error) {
                      workload->batch, shape.hidden, PLAN_MOST_VALUES);
 }
 
-/* The value of a key that is not reserved, or NULL if the plugin has an option of that name. */
-static const json_t *unless_shadowed(const struct plan_cell *cell, const char *key) {
-    return plugin_option(cell->plugin, key) ? NULL : json_object_get(cell->options, key);
-}
-
-static bool has_choice(const struct plan_cell *cell, const char *key, const char *choice) {
-    const char *chosen = json_string_value(unless_shadowed(cell, key));
-    return chosen && strcmp(chosen, choice) == 0;
-}
-
-static double rate_factor(const struct plan_cell *cell, uint32_t batch) {
-    if (has_choice(cell, "rate_scaling", "linear"))
-        return (double)batch / KEYS_UNSCALED_BATCH;
-    return has_choice(cell, "rate_scaling", "sqrt") ? sqrt((double)batch / KEYS_UNSCALED_BATCH) : 1;
-}
-
-static uint32_t count_of(const struct plan_cell *cell, const char *key) {
-    return unless_shadowed(cell, key) ? integer(cell->options, key) : 1;
-}
-
-/* A cell takes the default of a key that means nothing to it, and so is measured once. */
-static void ignore_key(struct plan_cell *cell, const char *key) {
-    json_t *usual = values_or_default(NULL, keys_find(key));
-    if (unless_shadowed(cell, key))
-        json_object_set(cell->options, key, json_array_get(usual, 0));
-    json_decref(usual);
-}
-
-static void find_processes(struct plan_cell *cell) {
-    bool is_remote = has_choice(cell, "offload", "remote");
-    if (!is_remote) {
-        ignore_key(cell, "offload_servers");
-        ignore_key(cell, "offload_compression");
-    }
-    cell->ranks = count_of(cell, "ranks");
-    cell->servers = is_remote ? count_of(cell, "offload_servers") : 0;
-    cell->compresses = has_choice(cell, "offload_compression", "zstd");
-}
-
-static struct loading loading_of(const struct plan_cell *cell) {
-    json_int_t threads = json_integer_value(unless_shadowed(cell, "load_threads"));
-    bool maps = has_choice(cell, "load", "mmap");
-    if (!maps && !has_choice(cell, "load", "read") && threads <= 1)
-        return (struct loading){0};
-    return (struct loading){maps, threads > 1 ? (uint32_t)threads : 1};
-}
-
-/* Also puts the dataset's identity and the number that "all" stands for into the options. */
+/* Also puts the dataset's identity and the number that "all" stands for into the params. */
 static bool find_workload(struct plan_cell *cell, struct shelf *shelf, const struct grid *grid,
                           struct error *error) {
-    json_t *values = cell->options;
-    const char *name = json_get_text(values, "dataset", "");
+    struct cell_params *params = &cell->params;
     const struct dataset *dataset =
-        shelf_find(shelf, name, grid->dataset ? grid->dataset->folder : ".", error);
+        shelf_find(shelf, params->dataset, grid->dataset ? grid->dataset->folder : ".", error);
     if (!dataset)
         return error_locate(error, grid->dataset ? grid->dataset->where : grid->where);
-    uint32_t rows = integer(values, "train_samples"), batch = integer(values, "batch");
-    if (rows > dataset->train.count)
+    if (params->train_samples > dataset->train.count)
         return error_set(error, "%s: train_samples is %u, but %s has only %u training images",
-                         grid->train_samples->where, rows, name, dataset->train.count);
-    rows = rows ? rows : dataset->train.count;
-    batch = batch < rows ? batch : rows;
+                         grid->train_samples->where, params->train_samples, params->dataset,
+                         dataset->train.count);
+    params->dataset = g_intern_string(dataset_identity(dataset));
+    params->train_samples = params->train_samples ? params->train_samples : dataset->train.count;
     cell->workload = (struct workload){
         .dataset = dataset,
-        .shape = {dataset->inputs, integer(values, "hidden"), dataset->classes},
-        .batch = batch,
-        .epochs = integer(values, "epochs"),
-        .train_samples = rows,
-        .rate = json_get_number(values, "learning_rate") * rate_factor(cell, batch),
-        .target_accuracy = json_number_value(unless_shadowed(cell, "target_accuracy")),
-        .seed = (uint64_t)json_integer_value(json_object_get(values, "seed")),
+        .shape = {dataset->inputs, params->hidden, dataset->classes},
+        .batch = MIN(params->batch, params->train_samples),
+        .epochs = params->epochs,
+        .train_samples = params->train_samples,
+        .rate = params_rate(params),
+        .target_accuracy = params->target_accuracy,
+        .seed = params->seed,
     };
-    json_object_set_new(values, "dataset", json_string(dataset_identity(dataset)));
-    json_object_set_new(values, "train_samples", json_integer(rows));
     return check_size(&cell->workload, error) || error_locate(error, grid->where);
 }
 
-/* The reserved parameters, and anything else that differs from its default. */
-static json_t *identity_of(json_t *values, const struct plugin *plugin) {
-    json_t *params = json_object(), *value;
-    const char *name;
-    json_object_foreach (values, name, value) {
-        const json_t *option = plugin_option(plugin, name);
-        const struct key *key = keys_find(name);
-        if (option ? !json_equal(value, json_object_get(option, "default"))
-                   : key->reserved || !keys_is_default(key, value))
-            json_object_set(params, name, value);
-    }
+static struct cell_params controls_of(const struct grid *grid) {
+    struct cell_params params = params_default();
+    params.most_memory_bytes = (uint64_t)process_usual_memory_bytes();
+    FOR_EACH (key, keys, key_count)
+        if (key->affects == AFFECTS_MEASURING)
+            params_set(&params, key, json_array_get(json_object_get(grid->lists, key->name), 0));
+    /* An exact count is not cut short by a budget that nobody asked for. */
+    if (params.stopping.repeats < STATISTICS_LEAST_FOR_INTERVAL &&
+        !json_object_get(grid->lists, "budget"))
+        params.stopping.budget_s = INFINITY;
     return params;
 }
 
-/* Takes over the cell's references. */
-static void add_cell(struct plan *plan, const struct plan_cell *cell) {
-    char *key = json_to_key(cell->params);
-    const json_t *position = json_object_get(plan->positions, key);
-    if (position) {
-        controls_merge(&plan->cells[json_integer_value(position)].controls, &cell->controls);
-        plan_cell_release(cell);
-    } else {
-        json_object_set_new(plan->positions, key, json_integer((json_int_t)plan->count));
-        plan->cells[plan->count++] = *cell;
+/* For a cell that two sections name: whichever asks for more, control by control. */
+static void merge_controls(struct cell_params *params, const struct cell_params *other) {
+    struct stopping_rule rule = params->stopping, more = other->stopping;
+    FOR_EACH (key, keys, key_count) {
+        json_auto_t *own = params_get(params, key);
+        json_auto_t *asked = params_get(other, key);
+        if (key->affects == AFFECTS_MEASURING &&
+            (params_is_default(params, key) && !json_is_number(own)
+                 ? asked != NULL
+                 : json_number_value(asked) > json_number_value(own)))
+            params_set(params, key, asked);
     }
-    free(key);
+    params->stopping.max_noise = fmin(rule.max_noise, more.max_noise);
+    /* No budget is safe only with an exact count, so the larger count brings its own. */
+    if (isinf(rule.budget_s) || isinf(more.budget_s))
+        params->stopping.budget_s = more.repeats > rule.repeats ? more.budget_s : rule.budget_s;
 }
 
-static bool expand(struct plan *plan, const struct grid *grid, size_t plugin, json_t *axes,
-                   struct error *error) {
-    size_t count = (size_t)axes_count_cells(axes);
-    struct plan_cell cell = {.plugin = grid->plugins[plugin],
-                             .controls = controls_from_lists(grid->lists)};
-    json_array_append(plan->launchers, json_object_get(grid->lists, "launcher"));
-    for (size_t i = 0; i < count; i++) {
-        cell.options = axes_pick(axes, count, i);
-        if (!find_workload(&cell, &plan->shelf, grid, error)) {
-            json_decref(cell.options);
+/* A cell takes the default of a key that means nothing to it, and so is measured once. */
+static void take_values(struct plan_cell *cell, json_t *values) {
+    struct cell_params *params = &cell->params;
+    const char *name;
+    json_t *value;
+    json_object_foreach (values, name, value) {
+        const struct plugin_option *option = plugin_option(cell->plugin, name);
+        if (!option)
+            params_set(params, keys_find(name), value);
+        else if (strcmp(json_string_value(value), option->default_value) != 0)
+            params->options = settings_with(params->options, name, json_string_value(value));
+    }
+    if (params->offload == OFFLOAD_LOCAL) {
+        params->offload_servers = 1;
+        params->compresses = false;
+    }
+    if (cell->plugin->described && !cell->plugin->is_tunable)
+        params->tuned = TUNED_NO;
+}
+
+static bool expand(struct plan *plan, GHashTable *places, const struct grid *grid, size_t plugin,
+                   json_t *axes, struct error *error) {
+    struct cell_params controls = controls_of(grid);
+    for (size_t i = 0, count = (size_t)axes_count_cells(axes); i < count; i++) {
+        struct plan_cell cell = {grid->plugins[plugin], controls, .position_in_sweep = plan->count};
+        json_auto_t *values = axes_pick(axes, count, i);
+        take_values(&cell, values);
+        if (!find_workload(&cell, &plan->shelf, grid, error))
             return false;
-        }
-        cell.precision = precision_named(json_get_text(cell.options, "precision", ""));
-        cell.threads = integer(cell.options, "threads");
-        cell.loading = loading_of(&cell);
-        find_processes(&cell);
-        if (cell.plugin->described && !cell.plugin->is_tunable)
-            ignore_key(&cell, "tuned");
-        cell.wants_tuning =
-            has_choice(&cell, "tuned", "yes") || has_choice(&cell, "tuned", "tiling");
-        cell.params = identity_of(cell.options, cell.plugin);
-        add_cell(plan, &cell);
+        cell.key = params_group(&cell.params, AFFECTS_IDENTITY);
+        size_t place = intern_number(places, cell.key);
+        if (!plan->cells || place == plan->count)
+            APPEND(plan->cells, plan->count) = cell;
+        else
+            merge_controls(&plan->cells[place].params, &cell.params);
     }
     return true;
 }
 
-/* By arithmetic, so that an absurd sweep is refused at once. */
-static bool make_room(struct plan *plan, const struct grid *grids, size_t count,
-                      struct error *error) {
+/* Without `places` it only counts, so that an absurd sweep is refused at once. */
+static bool walk(struct plan *plan, GHashTable *places, const struct grid *grids, size_t count,
+                 struct error *error) {
     double cells = 0;
-    for (const struct grid *grid = grids; grid < grids + count; grid++) {
-        for (size_t plugin = 0; plugin < grid->plugin_count; plugin++) {
-            json_t *products = axes_of_plugin(grid, plugin, error);
+    FOR_EACH (grid, grids, count) {
+        for (size_t i, plugin = 0; plugin < grid->plugin_count; plugin++) {
+            json_auto_t *products = axes_of_plugin(grid, plugin, error);
+            json_t *axes;
             if (!products)
                 return false;
-            for (size_t i = 0; i < json_array_size(products); i++)
-                cells += axes_count_cells(json_array_get(products, i));
-            json_decref(products);
+            json_array_foreach (products, i, axes) {
+                cells += axes_count_cells(axes);
+                if (places && !expand(plan, places, grid, plugin, axes, error))
+                    return false;
+            }
         }
         if (cells > PLAN_MOST_CELLS)
             return error_set(error, "%s: the sweep comes to %.0f cells, and the limit is %d",
                              grid->where, cells, PLAN_MOST_CELLS);
     }
-    plan->cells = memory_zeroed((size_t)cells, sizeof *plan->cells);
-    plan->positions = json_object();
-    plan->launchers = json_array();
     return true;
 }
 
-static bool expand_plugin(struct plan *plan, const struct grid *grid, size_t plugin,
-                          struct error *error) {
-    json_t *products = axes_of_plugin(grid, plugin, error);
-    bool ok = products != NULL;
-    for (size_t i = 0; ok && i < json_array_size(products); i++)
-        ok = expand(plan, grid, plugin, json_array_get(products, i), error);
-    json_decref(products);
-    return ok;
-}
-
-/* The values stay out of the identity, so that a cell is still itself when it is tuned again. */
-static bool apply_tuning(struct plan_cell *cell, const char *machine, struct error *error) {
-    json_t *stored;
-    bool ok = tunings_find(&stored, cell, machine, error);
-    json_t *values =
-        json_object_get(stored, has_choice(cell, "tuned", "yes") ? "values" : "tiling_values");
-    if (stored) {
-        json_object_update(cell->options, values);
-        cell->tuning =
-            json_pack("{sO sO?}", "values", values, "tuned", json_object_get(stored, "tuned"));
-    }
-    json_decref(stored);
-    return ok;
-}
-
-static bool apply_tunings(struct plan *plan, struct error *error) {
-    char *machine = NULL;
-    bool ok = true;
-    for (struct plan_cell *cell = plan->cells; ok && cell < plan->cells + plan->count; cell++) {
-        if (cell->wants_tuning) {
-            machine = machine ? machine : result_this_machine_name();
-            ok = apply_tuning(cell, machine, error);
-        }
-    }
-    free(machine);
-    return ok;
-}
-
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error) {
+    g_autoptr(GHashTable) places = intern_table();
     struct grid *grids = grid_build_all(spec, &plan->catalog, error);
-    bool ok = grids && make_room(plan, grids, spec->count, error);
-    for (size_t i = 0; ok && i < spec->count; i++)
-        for (size_t plugin = 0; ok && plugin < grids[i].plugin_count; plugin++)
-            ok = expand_plugin(plan, &grids[i], plugin, error);
-    for (size_t i = 0; i < plan->count; i++)
-        plan->cells[i].controls.profile |= spec->profiles_all;
+    bool ok = grids && walk(plan, NULL, grids, spec->count, error) &&
+              walk(plan, places, grids, spec->count, error);
     grid_free_all(grids, spec->count);
-    return ok && apply_tunings(plan, error);
-}
-
-void plan_cell_release(const struct plan_cell *cell) {
-    json_decref(cell->params);
-    json_decref(cell->options);
-    json_decref(cell->tuning);
+    FOR_EACH (cell, plan->cells, plan->count)
+        cell->params.profiles |= spec->profiles_all;
+    return ok && tunings_apply(plan, error);
 }
 
 void plan_free(struct plan *plan) {
-    for (size_t i = 0; i < plan->count; i++)
-        plan_cell_release(&plan->cells[i]);
     free(plan->cells);
-    json_decref(plan->positions);
-    json_decref(plan->launchers);
     json_decref(plan->shards);
     shelf_free(&plan->shelf);
     catalog_free(&plan->catalog);

@@ -3,26 +3,23 @@
 #pragma once
 
 #include "sweep/catalog.h"
-#include "sweep/controls.h"
 #include "sweep/shelf.h"
 #include "sweep/spec.h"
-#include "workload/loading.h"
 #include "workload/workload.h"
 
 enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28 };
 
+/* A plain value, which borrows from its plan. */
 struct plan_cell {
     struct plugin *plugin;
+    struct cell_params params;
     struct workload workload;
-    uint32_t precision, threads, ranks;
-    uint32_t servers; /* 0 unless it is offloaded to them */
-    bool compresses, wants_tuning;
-    struct loading loading;
-    struct controls controls;
-    json_t *params;  /* its identity */
-    json_t *options; /* every effective value */
-    json_t *tuning;  /* the stored `values` among those, and when they were `tuned`; or NULL */
-    size_t position_in_sweep; /* if the plan is a shard */
+    const char *key; /* as in struct cell */
+    /* A tuning's values stay out of the identity, so that a cell is still itself when it is tuned
+     * again. `tuned_at` is NULL unless it has one. */
+    const struct setting *tuned_values;
+    const char *tuned_at;
+    size_t position_in_sweep;
 };
 
 /* Starts zeroed. Release with plan_free(). */
@@ -31,13 +28,14 @@ struct plan {
     struct shelf shelf;
     struct plan_cell *cells;
     size_t count;
-    json_t *positions; /* json_to_key(params) -> index */
-    json_t *launchers; /* keeps alive what the cells' controls borrow */
-    json_t *shards;    /* for its result, if it is a shard; otherwise NULL */
+    json_t *shards; /* for its result, if it is a shard; otherwise NULL */
 };
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error);
 void plan_free(struct plan *plan);
 
-/* Drops its references. plan_free() does so for the cells that are still in a plan. */
-void plan_cell_release(const struct plan_cell *cell);
+/* What the cell runs with: the value that it names, or else its tuning's, or else the default. */
+const char *plan_option_value(const struct plan_cell *cell, const struct plugin_option *option);
+
+/* How many offload servers it has. */
+uint32_t plan_servers(const struct plan_cell *cell);

@@ -2,24 +2,44 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
+#include "cell/paper.h"
 #include "sweep/process.h"
 #include "sweep/values.h"
 #include "workload/precision.h"
 
 #include <errno.h>
+#include <math.h>
 #include <mlpbench/variant.h>
-#include <stdlib.h>
-#include <string.h>
 
-json_t *plugin_option(const struct plugin *plugin, const char *name) {
-    size_t i;
-    json_t *option;
-    json_array_foreach (plugin->options, i, option)
-        if (strcmp(json_get_text(option, "name", ""), name) == 0)
+struct plugin_option *plugin_option(const struct plugin *plugin, const char *name) {
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        if (strcmp(option->name, name) == 0)
             return option;
     return NULL;
+}
+
+bool plugin_offers(const struct plugin_option *option, const char *value) {
+    FOR_EACH (choice, option->choices, option->choice_count)
+        if (g_strcmp0(*choice, value) == 0)
+            return true;
+    return false;
+}
+
+const char *plugin_job_value(const struct plugin_option *option, const char *value,
+                             struct error *error) {
+    struct key size = {option->name, .affects = AFFECTS_MEASURING, KEY_BYTES, .least = 1,
+                       .most = 0x1p50};
+    if (!option->is_size || strcasecmp(value, option->default_value) == 0)
+        return option->is_size ? option->default_value : value;
+    json_auto_t *bytes = values_parse(&size, value, error);
+    return bytes ? intern_format("%.0f", floor(json_number_value(json_array_get(bytes, 0)))) : NULL;
+}
+
+json_t *plugin_choices(const struct plugin_option *option) {
+    json_t *names = option->choices ? json_array() : NULL;
+    FOR_EACH (choice, option->choices, option->choice_count)
+        json_array_append_new(names, json_string(*choice));
+    return names;
 }
 
 json_t *plugin_precisions(const struct plugin *plugin) {
@@ -30,42 +50,47 @@ json_t *plugin_precisions(const struct plugin *plugin) {
     return names;
 }
 
+#define TEXT(field) g_intern_string(PROCESS_TEXT(field))
+
 static bool add_option(struct plugin *plugin, struct described_option *described,
                        struct error *error) {
-    const char *name = PROCESS_TEXT(described->name), *words = PROCESS_TEXT(described->values);
+    const char *name = TEXT(described->name);
     const struct key *key = keys_find(name);
     if (!*name || strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != strlen(name))
         return error_set(error, "the name of its option '%s' may have only a-z, 0-9 and _", name);
     if ((key && key->reserved) || plugin_option(plugin, name))
         return error_set(error, "the name of its option '%s' is already taken", name);
-    json_t *option = json_pack("{ss so ss ss sn}", "name", name, "values",
-                               *words ? values_of_words(words) : json_null(), "default",
-                               PROCESS_TEXT(described->default_value), "help",
-                               PROCESS_TEXT(described->help), "tunes");
-    json_array_append_new(plugin->options, option);
-    return !*words ||
-           json_contains(json_object_get(option, "values"), json_object_get(option, "default")) ||
+    struct plugin_option *option = &APPEND(plugin->options, plugin->option_count);
+    *option =
+        (struct plugin_option){name, TEXT(described->default_value), .help = TEXT(described->help)};
+    json_auto_t *words = values_of_words(PROCESS_TEXT(described->values));
+    for (size_t i = 0; i < json_array_size(words); i++)
+        APPEND(option->choices, option->choice_count) =
+            g_intern_string(json_string_value(json_array_get(words, i)));
+    return !option->choices || plugin_offers(option, option->default_value) ||
            error_set(error, "the default of its option '%s' is not one of its values", name);
 }
 
-static bool mark_tunable(struct plugin *plugin, const char *words, const char *kind,
+/* Those that tune nothing are sizes. */
+static bool mark_options(struct plugin *plugin, const char *list, enum option_tunes tunes,
                          struct error *error) {
-    json_t *names = *words ? values_of_words(words) : NULL;
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(names); i++) {
+    json_auto_t *names = values_of_words(list);
+    for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        json_t *option = plugin_option(plugin, name);
-        ok = (json_array_size(json_object_get(option, "values")) > 1 &&
-              !json_get_text(option, "tunes", NULL)) ||
-             error_set(error,
-                       "it would tune '%s', which must be one of its options, with several "
-                       "choices, and named once",
-                       name);
-        json_object_set_new(option, "tunes", json_string(kind));
-        plugin->is_tunable = true;
+        struct plugin_option *option = plugin_option(plugin, name);
+        if (tunes && (!option || option->choice_count < 2 || option->tunes))
+            return error_set(error,
+                             "it would tune '%s', which must be one of its options, with several "
+                             "choices, and named once",
+                             name);
+        if (!tunes && (!option || option->choices))
+            return error_set(error, "its size '%s' must be one of its options, with no choices",
+                             name);
+        option->tunes = tunes;
+        option->is_size = !tunes;
+        plugin->is_tunable |= tunes != TUNES_NOTHING;
     }
-    json_decref(names);
-    return ok;
+    return true;
 }
 
 static bool take_description(struct plugin *plugin, struct description *description,
@@ -74,24 +99,26 @@ static bool take_description(struct plugin *plugin, struct description *descript
     if (!plugin->described) {
         const char *file = file_name_of(plugin->path);
         const char *suffix = file_is_python(file) ? strrchr(file, '.') : strstr(file, ".so");
-        int length = suffix && suffix > file ? (int)(suffix - file) : NAME_BYTES;
-        plugin->name = text_make_printable(text_format("%.*s", length, file));
+        plugin->name = intern_format(
+            "%.*s", suffix && suffix > file ? (int)(suffix - file) : NAME_BYTES, file);
         plugin->precisions = plugin->default_precision = MLPBENCH_FP32;
         return true;
     }
-    plugin->name = text_copy(PROCESS_TEXT(description->name));
-    plugin->summary = text_copy(PROCESS_TEXT(description->summary));
-    plugin->build = text_copy(PROCESS_TEXT(description->build));
+    plugin->name = TEXT(description->name);
+    plugin->summary = TEXT(description->summary);
+    plugin->build = TEXT(description->build);
     plugin->precisions = description->precisions;
+    plugin->default_precision = description->default_precision;
     plugin->has_ranks = description->has_ranks;
     plugin->links_openmp = description->links_openmp;
-    plugin->default_precision = description->default_precision;
+    plugin->rung = description->role <= PAPER_RUNGS ? description->role : 0;
+    plugin->is_peer = description->role == MLPBENCH_PEER;
     for (size_t i = 0; i < description->option_count && i < MOST_OPTIONS; i++)
         if (!add_option(plugin, &description->options[i], error))
             return false;
-    return mark_tunable(plugin, PROCESS_TEXT(description->tiling_options), PLUGIN_TILING, error) &&
-           mark_tunable(plugin, PROCESS_TEXT(description->ordering_options), PLUGIN_ORDERING,
-                        error);
+    return mark_options(plugin, TEXT(description->tiling_options), TUNES_TILING, error) &&
+           mark_options(plugin, TEXT(description->ordering_options), TUNES_ORDERING, error) &&
+           mark_options(plugin, TEXT(description->size_options), TUNES_NOTHING, error);
 }
 
 static bool ask_worker(struct plugin *plugin, struct process *process, struct error *error) {
@@ -104,7 +131,7 @@ static bool ask_worker(struct plugin *plugin, struct process *process, struct er
         return error_set(error, "interrupted");
     if (outcome != PROCESS_DONE) {
         plugin->status = process_status(outcome);
-        plugin->reason = text_copy(process->reason.text);
+        plugin->reason = intern_format("%s", process->reason.text);
     }
     return take_description(plugin, &((struct exchange *)process->exchange.bytes)->description,
                             error);
@@ -120,8 +147,7 @@ static bool examine_file(struct plugin *plugin, struct checksum *checksum, struc
 
 struct plugin *plugin_open(const char *path, double timeout_s, struct error *error) {
     struct plugin *plugin = memory_zeroed(1, sizeof *plugin);
-    plugin->path = text_copy(path);
-    plugin->options = json_array();
+    plugin->path = g_intern_string(path);
     struct process process = {.limits = {.started_s = clock_now_s(),
                                          .timeout_s = timeout_s,
                                          .most_memory_bytes = process_usual_memory_bytes()}};
@@ -150,11 +176,8 @@ bool plugin_is_unchanged(struct plugin *plugin, struct error *error) {
 void plugin_free(struct plugin *plugin) {
     if (!plugin)
         return;
-    free(plugin->path);
-    free(plugin->name);
-    free(plugin->summary);
-    free(plugin->build);
-    free(plugin->reason);
-    json_decref(plugin->options);
+    FOR_EACH (option, plugin->options, plugin->option_count)
+        free(option->choices);
+    free(plugin->options);
     free(plugin);
 }

@@ -2,26 +2,33 @@
 #pragma once
 
 #include "base/checksum.h"
-#include "base/json.h"
+#include "cell/cell.h"
 
-#include <stdint.h>
 #include <sys/stat.h>
 
-/* What an option tunes. */
-#define PLUGIN_TILING "tiling"
-#define PLUGIN_ORDERING "ordering"
+enum option_tunes { TUNES_NOTHING, TUNES_TILING, TUNES_ORDERING };
 
+struct plugin_option {
+    const char *name, *default_value, *help;
+    const char **choices; /* NULL for any text */
+    size_t choice_count;
+    enum option_tunes tunes;
+    bool is_size; /* its value is its default, or a number of bytes with a unit */
+};
+
+/* Its texts are interned. */
 struct plugin {
-    char *path;
-    char *name; /* as it declares it; from the file's name if it could not be loaded */
-    char *summary, *build;
-    uint32_t precisions, default_precision;
-    json_t *options; /* [{name, values (an array, or null for any text), default, help, tunes}] */
-    bool is_tunable, has_ranks, links_openmp;
+    const char *path;
+    const char *name; /* as it declares it; from the file's name if it could not be loaded */
+    const char *summary, *build;
+    uint32_t precisions, default_precision, rung;
+    struct plugin_option *options;
+    size_t option_count;
+    bool is_peer, is_tunable, has_ranks, links_openmp;
     bool described; /* false if it could not be loaded, so that all the above is a guess */
 
-    const char *status; /* NULL if it can run; otherwise the status that its cells get */
-    char *reason;
+    enum cell_status status; /* that its cells get: CELL_PENDING, which is 0, if it can run */
+    const char *reason;
 
     struct checksum checksum;
     struct stat file;
@@ -33,11 +40,18 @@ struct plugin {
 struct plugin *plugin_open(const char *path, double timeout_s, struct error *error);
 void plugin_free(struct plugin *plugin);
 
-/* Borrowed, or NULL. */
-json_t *plugin_option(const struct plugin *plugin, const char *name);
+/* NULL if it has none of that name. */
+struct plugin_option *plugin_option(const struct plugin *plugin, const char *name);
 
-/* A new array of names, the default first. */
+bool plugin_offers(const struct plugin_option *option, const char *value);
+
+/* What the plugin is given for that value: a size becomes its bytes. NULL if it is no size. */
+const char *plugin_job_value(const struct plugin_option *option, const char *value,
+                             struct error *error);
+
+/* New arrays of names. The default precision is the first, and any text has the choices NULL. */
 json_t *plugin_precisions(const struct plugin *plugin);
+json_t *plugin_choices(const struct plugin_option *option);
 
 /* Fails if the file is no longer the one that was opened. */
 bool plugin_is_unchanged(struct plugin *plugin, struct error *error);

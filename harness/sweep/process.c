@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/procfs.h"
 #include "base/text.h"
-#include "results/cell.h"
 #include "results/fingerprint.h"
 
 #include <math.h>
@@ -33,10 +32,10 @@ const char *process_text(char *field, size_t size) {
     return text_make_printable(field);
 }
 
-const char *process_status(enum process_outcome outcome) {
+enum cell_status process_status(enum process_outcome outcome) {
     if (outcome == PROCESS_DECLINED)
-        return STATUS_SKIPPED;
-    return outcome == PROCESS_TIMED_OUT ? STATUS_TIMEOUT : STATUS_FAILED;
+        return CELL_SKIPPED;
+    return outcome == PROCESS_TIMED_OUT ? CELL_TIMEOUT : CELL_FAILED;
 }
 
 /* By their words, which survive a plugin, its libraries, Python and a launcher, as errno does not.

@@ -1,6 +1,7 @@
 /* The parent's end of a worker process. Whatever the plugin does, these calls return. */
 #pragma once
 
+#include "cell/cell.h"
 #include "sweep/launch.h"
 #include "worker/protocol.h"
 
@@ -59,7 +60,7 @@ enum process_outcome process_end(struct process *process);
 void process_free(struct process *process);
 
 /* The status that a cell gets for an outcome that is its plugin's doing. */
-const char *process_status(enum process_outcome outcome);
+enum cell_status process_status(enum process_outcome outcome);
 
 /* If the message tells of something that the machine ran out of, adds what and returns true. */
 bool process_name_shortage(struct error *error);

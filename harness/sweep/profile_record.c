@@ -1,16 +1,9 @@
 #include "sweep/profile_record.h"
 
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "results/cell.h"
 #include "results/result.h"
 #include "sweep/sample_record.h"
 #include "sweep/timeline.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char *const kind_names[PROFILE_KINDS] = {"ranges", "kernels", "api_calls", "copies"};
 
@@ -39,10 +32,11 @@ static json_t *describe_tally(const struct profile_tally *tally, enum profile_ki
 }
 
 static json_t *describe(struct profile_log *log, const json_t *record, bool used_gpu) {
-    json_t *profile = json_pack("{sO sO sO sI}", "train_s", json_object_get(record, "train_s"),
-                                "peak_host_bytes", json_object_get(record, "peak_host_bytes"),
-                                "test_loss", json_object_get(record, "test_loss"),
-                                "dropped_records", (json_int_t)log->dropped_records);
+    static const enum measure kept[] = {MEASURE_TRAIN_S, MEASURE_PEAK_HOST_BYTES,
+                                        MEASURE_TEST_LOSS};
+    json_t *profile = json_pack("{sI}", "dropped_records", (json_int_t)log->dropped_records);
+    FOR_EACH (measure, kept, COUNT_OF(kept))
+        measures_set(profile, *measure, measures_get(record, *measure));
     const char *obstacle = PROCESS_TEXT(log->gpu_obstacle);
     if (used_gpu && *obstacle)
         json_object_set_new(profile, "error",
@@ -65,46 +59,34 @@ static json_t *describe(struct profile_log *log, const json_t *record, bool used
     return profile;
 }
 
-/* From the cell's identity, since its place in the result can change when a sweep is resumed. */
-static char *timeline_name(const json_t *cell) {
-    char *key = json_to_key(cell_params(cell));
-    char *name = text_format("%s-%s-%.0f-%.8s", cell_variant(cell), cell_precision(cell),
-                             json_get_number(cell_params(cell), "batch"),
-                             checksum_of_bytes(key, strlen(key)).hex);
-    for (char *at = name; *at; at++)
-        *at = (char)(isalnum((unsigned char)*at) ? *at : '-');
-    free(key);
-    return name;
-}
-
-static bool save_timeline(json_t *profile, const struct profile_log *log, const json_t *cell,
+/* It is named from the cell's identity, since its place in the result can change on resuming. */
+static bool save_timeline(json_t *profile, const struct profile_log *log, const struct cell *cell,
                           const char *result_path, struct error *error) {
-    char *folder = result_path_beside(result_path, "-timelines", "-timelines");
-    char *name = timeline_name(cell), *path = text_format("%s/%s.json", folder, name);
+    g_autofree char *folder = result_path_beside(result_path, "-timelines", "-timelines");
+    g_autofree char *name =
+        g_strdup_printf("%s-%s-%u-%.8s", cell->params.variant, cell->params.precision,
+                        cell->params.batch, checksum_of_bytes(cell->key, strlen(cell->key)).hex);
+    g_autofree char *path = g_strdup_printf(
+        "%s/%s.json", folder, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-'));
     json_object_set_new(profile, "timeline",
                         json_from_text(path + (file_name_of(folder) - folder)));
-    bool ok = file_make_folders(folder, error) && timeline_write(log, path, error);
-    free(folder);
-    free(name);
-    free(path);
-    return ok;
+    return file_make_folders(folder, error) && timeline_write(log, path, error);
 }
 
 bool profile_record_take(struct sampler *sampler, const struct plan_cell *planned,
-                         const json_t *cell, const char *result_path, json_t **profile,
+                         const struct cell *cell, const char *result_path, json_t **profile,
                          struct error *error) {
     struct memo memo = {0};
-    struct sample sample;
+    struct taken_sample sample;
     sampler->profiles = true;
     bool ok = sampler_take(sampler, planned, cell, &memo, &sample, error);
     sampler->profiles = false;
     *profile = NULL;
     if (sample.record) {
         *profile = describe(sample.profile, sample.record, sample.used_gpu);
-        char *fault = sample_record_fault(sample.record, &planned->workload);
-        if (fault && cell_is(cell, STATUS_OK))
+        const char *fault = sample_record_own_fault(sample.record, &planned->workload);
+        if (fault && cell->status == CELL_OK)
             json_object_set_new(*profile, "error", json_from_text(fault));
-        free(fault);
         ok = save_timeline(*profile, sample.profile, cell, result_path, error);
     } else if (sample.members) {
         *profile = json_pack("{sO}", "error", json_object_get(sample.members, "reason"));

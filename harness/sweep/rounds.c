@@ -2,18 +2,13 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/memory.h"
 #include "base/text.h"
-#include "results/cell.h"
-#include "results/result.h"
 #include "sweep/profile_record.h"
 #include "sweep/sample.h"
 #include "sweep/sample_record.h"
 #include "sweep/verdict.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Past this, checks are drawn again for each sample instead of being kept. */
 #define MOST_MEMO_BYTES ((size_t)1 << 30)
@@ -22,11 +17,10 @@
 enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 192, PROFILE_BYTES = 1 << 20 };
 
 struct cell_state {
-    json_t *cell;
+    const struct cell *cell;
     const struct plan_cell *planned;
     struct group *group;
     struct cell_state *next_in_group;
-    size_t samples;
     double spent_s;
     bool sampling, is_put_off;
 };
@@ -51,7 +45,8 @@ struct rounds {
 };
 
 static void tell(const struct rounds *rounds, enum rounds_event event) {
-    rounds->options->observe(rounds->options->user, rounds, event, rounds->current->cell);
+    if (rounds->options->observe)
+        rounds->options->observe(rounds->options->user, rounds, event, rounds->current->cell);
 }
 
 static void tell_tick(void *rounds) {
@@ -62,43 +57,27 @@ static void tell_reference(void *rounds) {
     tell(rounds, ROUNDS_REFERENCE);
 }
 
-static struct group *group_for(struct rounds *rounds, json_t *known,
-                               const struct workload *workload) {
-    char *key = text_format("%s %zu %u %u %u %a %a %llu", workload->dataset->checksum.hex,
-                            workload->shape.hidden, workload->batch, workload->epochs,
-                            workload->train_samples, workload->rate, workload->target_accuracy,
-                            (unsigned long long)workload->seed);
-    struct group *group = &rounds->groups[json_number_key(known, key)];
-    rounds->group_count = json_object_size(known);
-    free(key);
-    return group;
-}
-
 /* Works out where things stand from the result alone, which is all that resuming needs. */
 static void survey(struct rounds *rounds, const struct plan *plan) {
-    json_t *known = json_object();
+    g_autoptr(GHashTable) known = intern_table();
     for (size_t i = plan->count; i-- > 0;) {
+        const struct cell *cell = &rounds->store->result->cells[i];
+        struct group *group =
+            &rounds->groups[intern_number(known, params_group(&cell->params, AFFECTS_WORKLOAD))];
         struct cell_state *state = &rounds->cells[i];
-        state->cell = json_array_get(result_cells(rounds->store->result), i);
-        state->planned = &plan->cells[i];
-        state->group = group_for(rounds, known, &state->planned->workload);
-        state->next_in_group = state->group->first;
-        state->group->first = state;
-        state->group->size++;
-        state->samples = json_array_size(cell_samples(state->cell));
-        for (size_t j = 0; j < state->samples; j++)
-            state->spent_s +=
-                fmax(0, json_get_number(json_array_get(cell_samples(state->cell), j), "wall_s"));
-        state->sampling = cell_is(state->cell, STATUS_PENDING) &&
-                          (state->samples == 0 || !json_get_text(state->cell, "stopped_by", NULL));
-        state->group->sampling += state->sampling;
+        *state = (struct cell_state){cell, &plan->cells[i], group, group->first,
+                                     .sampling = cell->status == CELL_PENDING &&
+                                                 (cell->sample_count == 0 || !cell->stopped_by)};
+        FOR_EACH (sample, cell->samples, cell->sample_count) {
+            state->spent_s += fmax(0, sample->measures[MEASURE_WALL_S]);
+            rounds->progress.round = MAX(rounds->progress.round, sample->round);
+        }
+        group->first = state;
+        group->size++;
+        group->sampling += state->sampling;
         rounds->progress.cells += state->sampling;
-        const json_t *last = json_array_get(cell_samples(state->cell), state->samples - 1);
-        size_t round = (size_t)json_integer_value(json_object_get(last, "round"));
-        if (round > rounds->progress.round)
-            rounds->progress.round = round;
     }
-    json_decref(known);
+    rounds->group_count = g_hash_table_size(known);
 }
 
 static bool record(struct rounds *rounds, json_t *members, json_t *sample, struct error *error) {
@@ -119,23 +98,19 @@ static bool put_off(struct rounds *rounds, const struct error *fault) {
         return false;
     rounds->sampler.is_put_off = false;
     rounds->current->is_put_off = true;
-    char *label = cell_label(rounds->current->cell, result_datasets(rounds->store->result));
     if (rounds->put_off_count++ == 0)
-        error_format(&rounds->first_fault, "%s: %s", label, fault->text);
-    free(label);
+        error_format(&rounds->first_fault, "%s: %s", rounds->current->cell->label, fault->text);
     return true;
 }
 
 static bool cells_agree(const struct group *group) {
-    json_t **cells = memory_zeroed(group->size, sizeof(json_t *));
+    g_autofree const struct cell **cells = memory_zeroed(group->size, sizeof(struct cell *));
     size_t count = 0;
     for (const struct cell_state *state = group->first; state; state = state->next_in_group)
-        if ((cell_is(state->cell, STATUS_PENDING) || cell_is(state->cell, STATUS_OK)) &&
-            !state->is_put_off && !json_object_get(state->cell, "departure"))
+        if ((state->cell->status == CELL_PENDING || state->cell->status == CELL_OK) &&
+            !state->is_put_off && !state->cell->departure)
             cells[count++] = state->cell;
-    bool agree = verdict_cells_agree(&group->first->planned->workload, cells, count);
-    free(cells);
-    return agree;
+    return verdict_cells_agree(&group->first->planned->workload, cells, count);
 }
 
 static bool judge(struct rounds *rounds, struct group *group, struct error *error) {
@@ -144,13 +119,11 @@ static bool judge(struct rounds *rounds, struct group *group, struct error *erro
                               .user = rounds};
     bool agree = cells_agree(group), ok = true;
     for (struct cell_state *state = group->first; ok && state; state = state->next_in_group) {
-        if (!cell_is(state->cell, STATUS_PENDING) || state->is_put_off || interrupt_signal())
+        if (state->cell->status != CELL_PENDING || state->is_put_off || interrupt_signal())
             continue;
         rounds->current = state;
-        bool vouched = agree && !state->planned->controls.full_check &&
-                       !json_object_get(state->cell, "departure");
-        json_t *members =
-            verdict_on_cell(&verdict, state->cell, state->planned->precision, vouched);
+        bool vouched = agree && !state->planned->params.checks_fully && !state->cell->departure;
+        json_t *members = verdict_on_cell(&verdict, state->cell, vouched);
         ok = !members || record(rounds, members, NULL, error);
     }
     verdict_free(&verdict);
@@ -160,21 +133,21 @@ static bool judge(struct rounds *rounds, struct group *group, struct error *erro
 }
 
 /* Why the cell needs no sample after `sample`, or NULL. */
-static const char *reason_to_stop(const struct cell_state *state, const struct sample *sample) {
-    char *fault = sample_record_fault(sample->record, &state->planned->workload);
-    bool is_unsound = fault != NULL;
-    free(fault);
-    if (is_unsound && !json_object_get(sample->members, "departure"))
+static const char *reason_to_stop(const struct cell_state *state,
+                                  const struct taken_sample *sample) {
+    if (sample_record_own_fault(sample->record, &state->planned->workload) &&
+        !json_object_get(sample->members, "departure"))
         return "fault";
-    json_t *trial =
-        json_pack("{so}", "samples", json_copy(json_ensure_array(state->cell, "samples")));
-    json_array_append(cell_samples(trial), sample->record);
-    struct summary train_s = cell_summary(trial, "train_s");
-    json_decref(trial);
-    return stopping_reason(&state->planned->controls.stopping, &train_s, state->spent_s);
+    size_t count;
+    g_autofree double *times = cell_positive_values(state->cell, MEASURE_TRAIN_S, &count);
+    times = memory_resize(times, count + 1, sizeof *times);
+    times[count] = fmax(0, measures_get(sample->record, MEASURE_TRAIN_S));
+    struct summary train_s = statistics_summarise(times, count + 1);
+    train_s.count = state->cell->sample_count + 1;
+    return stopping_reason(&state->planned->params.stopping, &train_s, state->spent_s);
 }
 
-static bool take_sample(struct rounds *rounds, struct sample *sample, struct error *error) {
+static bool take_sample(struct rounds *rounds, struct taken_sample *sample, struct error *error) {
     const struct cell_state *state = rounds->current;
     struct memo *memo = &state->group->memo;
     size_t epochs = state->planned->workload.epochs;
@@ -189,7 +162,7 @@ static bool take_sample(struct rounds *rounds, struct sample *sample, struct err
 }
 
 static bool advance(struct rounds *rounds, struct cell_state *state, struct error *error) {
-    struct sample sample = {0};
+    struct taken_sample sample = {0};
     rounds->current = state;
     if (!take_sample(rounds, &sample, error) && !put_off(rounds, error))
         return false;
@@ -199,8 +172,7 @@ static bool advance(struct rounds *rounds, struct cell_state *state, struct erro
     if (sample.record) {
         json_object_set_new(sample.record, "round",
                             json_integer((json_int_t)rounds->progress.round));
-        state->samples++;
-        state->spent_s += json_get_number(sample.record, "wall_s");
+        state->spent_s += measures_get(sample.record, MEASURE_WALL_S);
         stopped_by = reason_to_stop(state, &sample);
         json_object_set_new(sample.members, "stopped_by", json_from_text(stopped_by));
     }
@@ -237,30 +209,21 @@ static bool run_rounds(struct rounds *rounds, struct error *error) {
     return ok;
 }
 
-size_t rounds_next_to_profile(const struct plan *plan, const json_t *result, size_t first) {
-    for (; first < plan->count; first++) {
-        const json_t *cell = json_array_get(result_cells(result), first);
-        if (plan->cells[first].controls.profile && cell_is_timed(cell) && !cell_profile(cell))
-            break;
-    }
-    return first;
-}
-
 /* After the last round, so that no timed sample has a profiler's run just before it. */
 static bool profile_cells(struct rounds *rounds, const struct plan *plan, struct error *error) {
     struct store *store = rounds->store;
     bool ok = true;
-    for (size_t i = rounds_next_to_profile(plan, store->result, 0);
-         ok && i < plan->count && !interrupt_signal();
-         i = rounds_next_to_profile(plan, store->result, i + 1)) {
-        json_t *profile = NULL;
+    for (size_t i = 0; ok && i < plan->count && !interrupt_signal(); i++) {
+        const struct cell *cell = rounds->cells[i].cell;
+        json_auto_t *profile = NULL;
+        if (!plan->cells[i].params.profiles || !cell_is_timed(cell) || cell->profile.exists)
+            continue;
         rounds->current = &rounds->cells[i];
         tell(rounds, ROUNDS_PROFILE);
         ok = store_reserve(store, PROFILE_BYTES, error) &&
              profile_record_take(&rounds->sampler, &plan->cells[i], rounds->current->cell,
                                  store->path, &profile, error) &&
              (!profile || record(rounds, json_pack("{sO}", "profile", profile), NULL, error));
-        json_decref(profile);
         ok = ok || put_off(rounds, error);
     }
     return ok;
@@ -309,8 +272,8 @@ double rounds_seconds_left(const struct rounds *rounds, const double *sample_s) 
     for (size_t i = 0; i < rounds->cell_count; i++) {
         const struct cell_state *state = &rounds->cells[i];
         if (state->sampling)
-            left_s += stopping_seconds_left(&state->planned->controls.stopping, state->samples,
-                                            state->spent_s,
+            left_s += stopping_seconds_left(&state->planned->params.stopping,
+                                            state->cell->sample_count, state->spent_s,
                                             isnan(sample_s[i]) ? known_s / known : sample_s[i]);
     }
     return left_s;

@@ -18,8 +18,9 @@ struct rounds_options {
     /* For `verify`, where times do not matter: in the plan's order, with workers that are reused.
      */
     bool untimed;
+    /* May be NULL. */
     void (*observe)(void *user, const struct rounds *rounds, enum rounds_event event,
-                    const json_t *cell);
+                    const struct cell *cell);
     void *user;
 };
 
@@ -28,9 +29,6 @@ struct rounds_options {
  * others go on, and then it fails with that fault. */
 bool rounds_run(const struct plan *plan, struct store *store, const struct rounds_options *options,
                 struct error *error);
-
-/* The first cell from `first` on that waits for its profiled run, or plan->count. */
-size_t rounds_next_to_profile(const struct plan *plan, const json_t *result, size_t first);
 
 struct rounds_progress {
     size_t round, cells_done, cells; /* of those that were pending at the start */

@@ -2,12 +2,11 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "results/cell.h"
+#include "cell/record.h"
 #include "results/gpu.h"
 #include "sweep/sample_record.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "workload/loading.h"
+#include "workload/precision.h"
 
 /* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
 enum { MOST_PAUSED_ATTEMPTS = 5 };
@@ -31,17 +30,18 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
                          struct error *error) {
     struct process *process = &sampler->process;
     bool fits = sampler->plugin == planned->plugin && sampler->dataset == planned->workload.dataset;
-    bool is_launched = planned->plugin->has_ranks || planned->servers > 0;
-    struct launch launch = {
-        planned->controls.launcher ? planned->controls.launcher : LAUNCH_USUAL_LAUNCHER,
-        planned->ranks + planned->servers, planned->servers > 0 ? ROLE_SERVER : ROLE_RANK};
+    bool is_launched = planned->plugin->has_ranks || plan_servers(planned) > 0;
+    struct launch launch = {planned->params.launcher ? planned->params.launcher
+                                                     : LAUNCH_USUAL_LAUNCHER,
+                            planned->params.ranks + plan_servers(planned),
+                            plan_servers(planned) > 0 ? ROLE_SERVER : ROLE_RANK};
     if (!process->keeper || !fits || is_launched)
         sampler_free(sampler);
     process->output_bytes = 0;
     process->was_paused = false;
-    process->limits =
-        (struct process_limits){clock_now_s(), planned->controls.timeout_s,
-                                planned->controls.most_memory_bytes, sampler->tick, sampler->user};
+    process->limits = (struct process_limits){clock_now_s(), planned->params.timeout_s,
+                                              (double)planned->params.most_memory_bytes,
+                                              sampler->tick, sampler->user};
     sampler->plugin = planned->plugin;
     sampler->dataset = planned->workload.dataset;
     return process->keeper || process_start(process, planned->plugin->path, sampler->dataset,
@@ -53,27 +53,29 @@ static bool write_request(struct attempt *attempt, struct error *error) {
     const struct workload *workload = &planned->workload;
     const struct check *check = attempt->check;
     struct request request = {
-        .precision = planned->precision,
+        .precision = precision_named(planned->params.precision),
         .hidden = (uint32_t)workload->shape.hidden,
         .batch = workload->batch,
-        .threads = planned->threads,
-        .ranks = planned->ranks,
+        .threads = planned->params.threads,
+        .ranks = planned->params.ranks,
         .train_samples = workload->train_samples,
         .epochs = workload->epochs,
         .epochs_at_once = workload->target_accuracy > 0 ? 1 : workload->epochs,
         .check_calls = check->calls,
         .check_count = check->count,
         .profiles = attempt->sampler->profiles,
-        .is_remote = planned->servers > 0,
-        .compresses = planned->compresses,
+        .is_remote = plan_servers(planned) > 0,
+        .compresses = planned->params.compresses,
         .rate = workload->rate,
         .check_rate = check->rate,
     };
-    size_t i;
-    json_t *option;
-    json_array_foreach (planned->plugin->options, i, option)
-        snprintf(request.option_values[i], VALUE_BYTES, "%s",
-                 json_get_text(planned->options, json_get_text(option, "name", ""), ""));
+    const struct plugin_option *options = planned->plugin->options;
+    FOR_EACH (option, options, planned->plugin->option_count) {
+        const char *value = plugin_job_value(option, plan_option_value(planned, option), error);
+        if (!value)
+            return false;
+        g_strlcpy(request.option_values[option - options], value, VALUE_BYTES);
+    }
 
     struct shared_memory *memory = &attempt->sampler->process.exchange;
     if (!shared_memory_grow(memory, protocol_exchange_bytes(&request, workload->dataset), error))
@@ -145,9 +147,9 @@ static enum process_outcome run_phases(struct attempt *attempt) {
     enum process_outcome outcome = process_command(process, COMMAND_PREPARE);
     if (outcome != PROCESS_DONE)
         return outcome;
-    attempt->checked =
-        check_judge(attempt->check, &attempt->arrays.weights, attempt->planned->precision);
-    json_object_set_new(attempt->record, "check_error", json_from_number(attempt->checked.error));
+    attempt->checked = check_judge(attempt->check, &attempt->arrays.weights,
+                                   precision_named(attempt->planned->params.precision));
+    measures_set(attempt->record, MEASURE_CHECK_ERROR, attempt->checked.error);
     attempt->is_wrong = !attempt->checked.passed && !attempt->exchange->reply.departure[0];
     if (attempt->is_wrong) {
         process_end(process);
@@ -170,29 +172,26 @@ static json_t *describe_check(const struct attempt *attempt, unsigned draw) {
 }
 
 static void conclude(struct attempt *attempt, enum process_outcome outcome, unsigned draw,
-                     struct sample *sample) {
+                     struct taken_sample *sample) {
     struct process *process = &attempt->sampler->process;
     struct reply *reply = &attempt->exchange->reply;
     if (outcome != PROCESS_DONE) {
-        sample->members = json_pack("{ss so}", "status", process_status(outcome), "reason",
-                                    json_from_text(process->reason.text));
+        sample->members = record_status(process_status(outcome), process->reason.text);
         return;
     }
     sample->members = json_pack("{so so}", "facts", sample_record_facts(reply), "check_before",
                                 describe_check(attempt, draw));
     if (attempt->is_wrong) {
-        json_object_update_new(
-            sample->members,
-            json_pack("{ss so}", "status", STATUS_WRONG, "reason",
-                      json_sprintf("before the clock, %s", attempt->checked.reason)));
+        json_object_update_new(sample->members,
+                               record_status(CELL_WRONG, intern_format("before the clock, %s",
+                                                                       attempt->checked.reason)));
         return;
     }
     if (reply->departure[0])
         json_object_set_new(sample->members, "departure",
                             json_string(PROCESS_TEXT(reply->departure)));
-    json_object_set_new(attempt->record, "wall_s",
-                        json_real(clock_now_s() - process->limits.started_s));
-    json_object_set_new(attempt->record, "load_s", json_real(attempt->load_s));
+    measures_set(attempt->record, MEASURE_WALL_S, clock_now_s() - process->limits.started_s);
+    measures_set(attempt->record, MEASURE_LOAD_S, attempt->load_s);
     sample_record_fill(attempt->record, reply, &attempt->arrays, attempt->scores,
                        &attempt->planned->workload, attempt->memo);
     sample->record = json_incref(attempt->record);
@@ -202,10 +201,10 @@ static void conclude(struct attempt *attempt, enum process_outcome outcome, unsi
 
 /* A cell's first sample may move on to another draw of the check, provided that it is as sharp as
  * the first. Later samples must pass the draw that the first one passed. */
-static bool deserves_another_draw(const struct attempt *attempt, const json_t *cell,
+static bool deserves_another_draw(const struct attempt *attempt, const struct cell *cell,
                                   unsigned draw) {
     if (!attempt->is_wrong || attempt->checked.conclusive || draw + 1 >= CHECK_DRAWS ||
-        json_array_size(cell_samples(cell)) > 0)
+        cell->sample_count > 0)
         return false;
     return !check_is_sharp(attempt->check) ||
            check_is_sharp(memo_check(attempt->memo, &attempt->planned->workload, draw + 1));
@@ -214,7 +213,10 @@ static bool deserves_another_draw(const struct attempt *attempt, const json_t *c
 /* PROCESS_INTERRUPTED also if no worker can be started, which clears *ok. */
 static enum process_outcome make_attempt(struct attempt *attempt, bool *ok, struct error *error) {
     const struct plan_cell *planned = attempt->planned;
-    *ok = loading_time(planned->loading, planned->workload.dataset, &attempt->load_s, error) &&
+    const struct cell_params *params = &planned->params;
+    struct loading loading = {params->load == LOAD_MMAP,
+                              params->load || params->load_threads > 1 ? params->load_threads : 0};
+    *ok = loading_time(loading, planned->workload.dataset, &attempt->load_s, error) &&
           plugin_is_unchanged(planned->plugin, error) &&
           start_worker(attempt->sampler, planned, error) && write_request(attempt, error);
     enum process_outcome outcome = *ok ? run_phases(attempt) : PROCESS_INTERRUPTED;
@@ -222,11 +224,10 @@ static enum process_outcome make_attempt(struct attempt *attempt, bool *ok, stru
     return attempt->is_wrong && interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
 }
 
-bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
-                  struct memo *memo, struct sample *sample, struct error *error) {
-    *sample = (struct sample){0};
-    const json_t *passed_draw = json_object_get(json_object_get(cell, "check_before"), "draw");
-    unsigned draw = (unsigned)json_integer_value(passed_draw) % CHECK_DRAWS, paused = 0;
+bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const struct cell *cell,
+                  struct memo *memo, struct taken_sample *sample, struct error *error) {
+    *sample = (struct taken_sample){0};
+    unsigned draw = cell->check_draw % CHECK_DRAWS, paused = 0;
     bool ok = true;
     while (ok && !sample->members && !interrupt_signal()) {
         struct attempt attempt = {.sampler = sampler,

@@ -21,7 +21,7 @@ struct sampler {
 };
 
 /* The caller owns the references. If `members` is NULL, there is no sample. */
-struct sample {
+struct taken_sample {
     json_t *members; /* to set in the cell; they include a status if the cell is over */
     json_t *record;  /* to append to its samples, or NULL */
     /* With a record, if the sampler profiles. It is the sampler's, until its next call. */
@@ -31,7 +31,7 @@ struct sample {
 
 /* `cell` is the result's cell so far. A sample that was stopped and continued is taken again. Fails
  * only for a fault of the machine, which leaves the cell as it is. */
-bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const json_t *cell,
-                  struct memo *memo, struct sample *sample, struct error *error);
+bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const struct cell *cell,
+                  struct memo *memo, struct taken_sample *sample, struct error *error);
 
 void sampler_free(struct sampler *sampler);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/outcome.h"
+#include "cell/cell.h"
 #include "sweep/memo.h"
 #include "worker/protocol.h"
 
@@ -14,11 +15,11 @@ void sample_record_fill(json_t *record, struct reply *reply, const struct exchan
 json_t *sample_record_facts(struct reply *reply);
 
 /* How many it trained: fewer than the workload's, if it stopped at a target. */
-uint32_t sample_record_epochs(const json_t *record, const struct workload *workload);
+uint32_t sample_record_epochs(const struct sample *sample, const struct workload *workload);
 
 /* Release with outcome_free(). */
-struct outcome sample_record_outcome(const json_t *record, const struct workload *workload);
+struct outcome sample_record_outcome(const struct sample *sample, const struct workload *workload);
 
-/* What is wrong with the sample that shows without any other to compare it with, or NULL. Release
- * with free(). */
-char *sample_record_fault(const json_t *record, const struct workload *workload);
+/* What is wrong with the sample that shows without any other to compare it with, or NULL. */
+const char *sample_record_fault(const struct sample *sample, const struct workload *workload);
+const char *sample_record_own_fault(const json_t *record, const struct workload *workload);

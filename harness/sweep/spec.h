@@ -1,4 +1,4 @@
-/* A sweep as the user wrote it: sections of keys with unparsed lists. */
+/* A sweep as the user wrote it: sections of keys with unparsed lists. Its texts are interned. */
 #pragma once
 
 #include "base/error.h"
@@ -8,14 +8,14 @@
 enum { SPEC_MOST_LINE_BYTES = 65536, SPEC_MOST_FILE_BYTES = 4 << 20, SPEC_MOST_KEYS = 256 };
 
 struct spec_entry {
-    char *key; /* in lower case, with '_' for '-' and ' ' after any "variant." */
-    char *value;
-    char *where;  /* for errors: "sweep.conf:12", or the argument */
-    char *folder; /* what relative paths in it start from */
+    const char *key; /* in lower case, with '_' for '-' and ' ' after any "variant." */
+    const char *value;
+    const char *where;  /* for errors: "sweep.conf:12", or the argument */
+    const char *folder; /* what relative paths in it start from */
 };
 
 struct spec_section {
-    char *where;
+    const char *where;
     struct spec_entry *entries;
     size_t count;
 };
@@ -32,10 +32,10 @@ struct spec {
 /* Valid until the next section is added. */
 struct spec_section *spec_add_section(struct spec *spec, const char *where);
 
-/* As spec_entry::key has it. Release with free(). */
-char *spec_normal_key(const char *key);
+/* As spec_entry::key has it. */
+const char *spec_normal_key(const char *key);
 
-/* Copies the strings. Fails if the section already has the key. */
+/* Fails if the section already has the key. */
 bool spec_add_entry(struct spec_section *section, const char *key, const char *value,
                     const char *where, const char *folder, struct error *error);
 

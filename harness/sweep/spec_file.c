@@ -117,7 +117,7 @@ bool spec_read_file(struct spec *spec, const char *path, struct error *error) {
     if (ok && spec->count == 0)
         ok = error_set(error,
                        "%s: there is nothing to run; add a section other than [defaults], "
-                       "such as [my-sweep], with a line 'variant = sequential'",
+                       "such as [my-sweep], with a line 'variant = v1'",
                        path);
     free(reader.folder);
     free(reader.where);

@@ -1,10 +1,7 @@
 #include "sweep/timeline.h"
 
 #include "base/file.h"
-#include "base/json.h"
-#include "base/text.h"
-
-#include <stdlib.h>
+#include "base/intern.h"
 
 /* Each kind is a process of its own, since the slices of one track have to nest. */
 static const struct {
@@ -28,16 +25,14 @@ static json_t *naming(const char *what, int process, json_int_t thread, const ch
 
 /* A viewer takes a thread's number to be the same thread in every process, so each lane gets a
  * number of its own from `threads`. */
-static json_int_t thread_for(json_t *threads, int kind, uint32_t lane, FILE *file) {
-    char *key = text_format("%d %u", kind, lane);
-    bool is_new = !json_object_get(threads, key);
-    json_int_t thread = PROFILE_KINDS + 1 + (json_int_t)json_number_key(threads, key);
-    if (is_new) {
-        char *name = text_format("%s %u", tracks[kind].lane, lane);
-        write_event(naming("thread_name", kind + 1, thread, name), false, file);
-        free(name);
-    }
-    free(key);
+static json_int_t thread_for(GHashTable *threads, int kind, uint32_t lane, FILE *file) {
+    const char *key = intern_format("%d %u", kind, lane);
+    bool is_new = !g_hash_table_contains(threads, key);
+    json_int_t thread = PROFILE_KINDS + 1 + (json_int_t)intern_number(threads, key);
+    if (is_new)
+        write_event(naming("thread_name", kind + 1, thread,
+                           intern_format("%s %u", tracks[kind].lane, lane)),
+                    false, file);
     return thread;
 }
 
@@ -45,7 +40,7 @@ bool timeline_write(const struct profile_log *log, const char *path, struct erro
     FILE *file = file_create(path, error);
     if (!file)
         return false;
-    json_t *threads = json_object();
+    g_autoptr(GHashTable) threads = intern_table();
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
     for (int kind = 0; kind < PROFILE_KINDS; kind++) {
         const struct profile_section *section = &log->sections[kind];
@@ -63,6 +58,5 @@ bool timeline_write(const struct profile_log *log, const char *path, struct erro
         }
     }
     fputs("\n]}\n", file);
-    json_decref(threads);
     return file_close_written(file, path, error);
 }

@@ -5,17 +5,15 @@
 
 enum { TUNINGS_FORMAT = 1 };
 
-/* A new reference: all that a tuning depends on, for a cell that it has not yet changed.
- * `machine` is from result_this_machine_name(). */
-json_t *tunings_subject(const struct plan_cell *cell, const char *machine);
+/* A new reference: all that a tuning of the cell depends on, on this machine. */
+json_t *tunings_subject(const struct plan_cell *cell);
 
-/* Sets *tuning to a new reference, or to NULL if there is none. Fails if its file is damaged, or
- * has a value that the plugin lacks. */
-bool tunings_find(json_t **tuning, const struct plan_cell *cell, const char *machine,
-                  struct error *error);
+/* Gives each cell that asks for its tuning the one that is stored, if there is one. Fails if a file
+ * is damaged, or has a value that the plugin lacks. */
+bool tunings_apply(struct plan *plan, struct error *error);
 
-/* Makes the folder, and sets *folder to it. Release that with free(), whatever it returns. */
-bool tunings_prepare(char **folder, struct error *error);
+/* Makes the folder and names it, or is NULL. Interned. */
+const char *tunings_prepare(struct error *error);
 
 /* Replaces any tuning of the same `subject`. */
-bool tunings_save(const json_t *tuning, const char *folder, struct error *error);
+bool tunings_save(const json_t *tuning, struct error *error);

@@ -222,8 +222,8 @@ static bool add_items(struct parse *parse, char *list) {
     const struct key *key = parse->key;
     /* Text may be a path, with spaces in it. A control is one value, perhaps with a unit. */
     bool names =
-        key->role == KEY_LAYOUT || (strcmp(key->name, "variant") == 0 && !strchr(list, '/'));
-    bool spaced = (key->type == KEY_TEXT && !names) || key->role == KEY_CONTROL;
+        key->affects == AFFECTS_LAYOUT || (key->affects == AFFECTS_VARIANT && !strchr(list, '/'));
+    bool spaced = (key->type == KEY_TEXT && !names) || key->affects == AFFECTS_MEASURING;
     list = unwrap(text_trim(list), '[', ']');
     if (key->type != KEY_TEXT || names)
         list = unwrap(unwrap(list, '"', '"'), '\'', '\'');
@@ -237,7 +237,7 @@ static bool add_items(struct parse *parse, char *list) {
     size_t count = json_array_size(parse->values);
     if (count == 0)
         return error_set(parse->error, "%s has no value", key->name);
-    return count == 1 || key->role != KEY_CONTROL ||
+    return count == 1 || key->affects != AFFECTS_MEASURING ||
            error_set(parse->error, "%s takes one value, not a list", key->name);
 }
 

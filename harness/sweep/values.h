@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "results/keys.h"
+#include "cell/keys.h"
 
 enum { VALUES_MOST = 100000 };
 

@@ -1,16 +1,12 @@
 #include "sweep/verdict.h"
 
 #include "base/interrupt.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "results/cell.h"
+#include "cell/record.h"
 #include "sweep/sample_record.h"
 #include "workload/precision.h"
 #include "workload/reference.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Where training is chaotic, an honest run is one more draw like the perturbed ones, and with only
  * a few of those it would too often lie far outside them all. Small workloads get more still: they
@@ -38,34 +34,34 @@ static struct outcome_setting setting_of(const struct workload *workload) {
 
 /* Widens `least` and `most` to take the sample in. False if it is unsound in itself, or has
  * other epochs than they have. */
-static bool take_in(const json_t *sample, const struct workload *workload, struct outcome *least,
-                    struct outcome *most) {
+static bool take_in(const struct sample *sample, const struct workload *workload,
+                    struct outcome *least, struct outcome *most) {
     struct outcome_setting setting = setting_of(workload);
     struct outcome outcome = sample_record_outcome(sample, workload);
-    char *fault = sample_record_fault(sample, workload);
-    bool sound =
-        !fault && outcome.count == least->count && !outcome_has_diverged(&outcome, &setting);
+    bool sound = !sample_record_fault(sample, workload) && outcome.count == least->count &&
+                 !outcome_has_diverged(&outcome, &setting);
     for (size_t i = 0; sound && i < outcome.count; i++) {
         least->measures[i] = fmin(least->measures[i], outcome.measures[i]);
         most->measures[i] = fmax(most->measures[i], outcome.measures[i]);
     }
-    free(fault);
     outcome_free(&outcome);
     return sound;
 }
 
-bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count) {
+bool verdict_cells_agree(const struct workload *workload, const struct cell *const *cells,
+                         size_t count) {
     struct outcome_setting setting = setting_of(workload);
-    const json_t *first = count ? json_array_get(cell_samples(cells[0]), 0) : NULL;
-    uint32_t epochs = sample_record_epochs(first, workload);
+    if (count == 0 || cells[0]->sample_count == 0)
+        return false;
+    uint32_t epochs = sample_record_epochs(cells[0]->samples, workload);
     struct outcome least = outcome_create(epochs), most = outcome_create(epochs);
     for (size_t i = 0; i < least.count; i++)
         least.measures[i] = most.measures[i] = NAN;
     bool sound = true, independent = false;
     for (size_t i = 0; i < count; i++) {
-        independent |= strcmp(cell_variant(cells[i]), cell_variant(cells[0])) != 0;
-        for (size_t j = 0; sound && j < json_array_size(cell_samples(cells[i])); j++)
-            sound = take_in(json_array_get(cell_samples(cells[i]), j), workload, &least, &most);
+        independent |= cells[i]->params.variant != cells[0]->params.variant;
+        FOR_EACH (sample, cells[i]->samples, cells[i]->sample_count)
+            sound = sound && take_in(sample, workload, &least, &most);
     }
     bool agree = independent && sound && outcome_agrees(&most, &least, NULL, &setting, NULL);
     outcome_free(&least);
@@ -78,7 +74,7 @@ static void announce(const struct verdict *verdict) {
         verdict->on_reference(verdict->user);
 }
 
-static struct yardstick *yardstick_for(struct verdict *verdict, const json_t *sample) {
+static struct yardstick *yardstick_for(struct verdict *verdict, const struct sample *sample) {
     uint32_t epochs = sample_record_epochs(sample, verdict->workload);
     struct yardstick **link = &verdict->yardsticks;
     while (*link && (*link)->workload.epochs != epochs)
@@ -119,11 +115,12 @@ static bool perturb_again(const struct verdict *verdict, struct yardstick *yards
 
 /* NULL if the sample is right. Perturbed runs can only widen the tolerance, so they are made one by
  * one, only while the sample is outside it, and only if its status depends on that. */
-static char *compare(const struct verdict *verdict, struct yardstick *yardstick,
-                     const json_t *sample, bool reduced, bool is_enforced, bool *perturbed) {
-    char *fault = sample_record_fault(sample, verdict->workload);
-    if (fault)
-        return fault;
+static const char *compare(const struct verdict *verdict, struct yardstick *yardstick,
+                           const struct sample *sample, bool reduced, bool is_enforced,
+                           bool *perturbed) {
+    char *fault = NULL;
+    if (sample_record_fault(sample, verdict->workload))
+        return sample_record_fault(sample, verdict->workload);
     struct outcome_setting setting = setting_of(verdict->workload);
     struct outcome outcome = sample_record_outcome(sample, verdict->workload);
     const struct outcome *movement = &yardstick->perturbed[reduced].movement;
@@ -138,48 +135,36 @@ static char *compare(const struct verdict *verdict, struct yardstick *yardstick,
             break;
     }
     outcome_free(&outcome);
-    return fault;
+    return intern_take(fault);
 }
 
-static json_t *members(const json_t *cell, const char *status, const char *against,
-                       const char *fault) {
-    const char *departure = json_get_text(cell, "departure", NULL);
-    json_t *reason = !fault ? json_null()
-                     : strcmp(status, STATUS_WRONG) == 0
-                         ? json_sprintf("after the clock, %s", fault)
-                         : json_string(fault);
-    json_t *set = json_pack("{ss so s{ss ss?}}", "status", status, "reason", reason, "check_after",
-                            "against", against, "fault", fault);
-    if (departure)
-        json_object_update_new(set,
-                               json_pack("{ss ss}", "status", STATUS_DEPARTS, "reason", departure));
-    return set;
-}
-
-json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t precision,
-                        bool vouched) {
-    static const char diverges[] = "the fp64 reference diverges at this rate; lower learning_rate";
-    if (vouched)
-        return members(cell, STATUS_OK, "other variants", NULL);
+json_t *verdict_on_cell(struct verdict *verdict, const struct cell *cell, bool vouched) {
     struct outcome_setting setting = setting_of(verdict->workload);
-    bool reduced = precision_is_reduced(precision), perturbed = false, diverged = false;
-    bool is_enforced = !json_object_get(cell, "departure");
-    char *fault = NULL;
-    for (size_t i = 0; !diverged && !fault && i < json_array_size(cell_samples(cell)); i++) {
-        const json_t *sample = json_array_get(cell_samples(cell), i);
-        struct yardstick *yardstick = yardstick_for(verdict, sample);
+    bool reduced = precision_is_reduced(precision_named(cell->params.precision));
+    bool perturbed = false, diverged = false;
+    const char *fault = NULL;
+    for (size_t i = 0; !vouched && !diverged && !fault && i < cell->sample_count; i++) {
+        struct yardstick *yardstick = yardstick_for(verdict, &cell->samples[i]);
         diverged = outcome_has_diverged(&yardstick->reference, &setting);
-        fault =
-            diverged ? NULL : compare(verdict, yardstick, sample, reduced, is_enforced, &perturbed);
+        fault = diverged ? NULL
+                         : compare(verdict, yardstick, &cell->samples[i], reduced, !cell->departure,
+                                   &perturbed);
         diverged |= fault && perturbed && yardstick->perturbed[reduced].diverged;
     }
-
-    const char *against = perturbed ? "perturbed reference" : "reference";
-    json_t *set = interrupt_signal() ? NULL
-                  : diverged         ? members(cell, STATUS_DIVERGED, against, diverges)
-                             : members(cell, fault ? STATUS_WRONG : STATUS_OK, against, fault);
-    free(fault);
-    return set;
+    if (interrupt_signal())
+        return NULL;
+    fault = diverged ? "the fp64 reference diverges at this rate; lower learning_rate" : fault;
+    json_t *members = cell->departure ? record_status(CELL_DEPARTS, cell->departure)
+                      : diverged      ? record_status(CELL_DIVERGED, fault)
+                      : fault
+                          ? record_status(CELL_WRONG, intern_format("after the clock, %s", fault))
+                          : record_status(CELL_OK, NULL);
+    const char *against = vouched     ? "other variants"
+                          : perturbed ? "perturbed reference"
+                                      : "reference";
+    json_object_set_new(members, "check_after",
+                        json_pack("{ss ss?}", "against", against, "fault", fault));
+    return members;
 }
 
 void verdict_free(struct verdict *verdict) {

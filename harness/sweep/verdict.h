@@ -16,11 +16,11 @@ struct verdict {
 
 /* Whether the cells vouch for each other: they come from at least two plugins, and every sample is
  * sound, trained as many epochs as every other, and agrees with it. */
-bool verdict_cells_agree(const struct workload *workload, json_t *const *cells, size_t count);
+bool verdict_cells_agree(const struct workload *workload, const struct cell *const *cells,
+                         size_t count);
 
 /* A new object with the cell's status, reason and check_after, or NULL if the program was
  * interrupted. The reference decides, unless `vouched`. */
-json_t *verdict_on_cell(struct verdict *verdict, const json_t *cell, uint32_t precision,
-                        bool vouched);
+json_t *verdict_on_cell(struct verdict *verdict, const struct cell *cell, bool vouched);
 
 void verdict_free(struct verdict *verdict);

@@ -1,10 +1,6 @@
 #include "sweep/verification.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "workload/synthetic.h"
-
-#include <stdlib.h>
 
 #define WHERE "verify"
 
@@ -19,24 +15,20 @@ static bool set(struct spec_section *section, const char *key, const char *value
     return spec_add_entry(section, key, value, WHERE, ".", error);
 }
 
-static char *all_variants(void) {
-    json_t *names = catalog_names(), *name;
-    char *list = text_copy("");
-    size_t i;
-    json_array_foreach (names, i, name)
-        text_join(&list, ",", "\"%s\"", json_string_value(name));
-    json_decref(names);
+static const char *all_variants(void) {
+    g_autoptr(GList) names = catalog_names();
+    const char *list = "";
+    for (const GList *name = names; name; name = name->next)
+        list = intern_join(list, ",", intern_take(g_strconcat("\"", name->data, "\"", NULL)));
     return list;
 }
 
 bool verification_plan(struct plan *plan, struct spec *spec, const char *variants, bool full,
                        struct error *error) {
-    char *list = variants ? text_copy(variants) : all_variants();
-    bool ok = set(&spec->defaults, "variant", list, error) &&
+    bool ok = set(&spec->defaults, "variant", variants ? variants : all_variants(), error) &&
               set(&spec->defaults, "precision", "all", error) &&
               set(&spec->defaults, "repeats", "1", error) &&
               set(&spec->defaults, "check", "full", error);
-    free(list);
     /* A section for each dataset, since a worker is reused for as long as the dataset stays. */
     for (size_t i = 0; ok && i < COUNT_OF(recipes); i++) {
         struct spec_section *section = spec_add_section(spec, WHERE);

@@ -4,22 +4,20 @@
 #include "sweep/memo.h"
 #include "sweep/verdict.h"
 
-/* Starts with `planned` set and the rest zeroed. Release with bench_free(). */
+/* Starts with the first two set and the rest zeroed. Release with bench_free(). */
 struct bench {
     const struct plan_cell *planned;
+    struct verdict *verdict; /* borrowed */
     struct memo memo;
-    struct verdict verdict;
-    json_t *cells; /* for each set of values that was tried, a cell with those as `values` */
+    struct cell *tried; /* one for each set of `tuned_values`, with its last sample */
+    size_t count;
     double timeout_s;
     bool is_broken; /* no worker could be started, and `error` says why */
     struct error error;
 };
 
-/* A new sample's train_s, or NAN unless every sample with those values has been `ok`. */
-double bench_measure(struct bench *bench, json_t *values);
-
-/* Borrowed; NULL if they were never tried. */
-json_t *bench_cell(const struct bench *bench, const json_t *values);
+/* A new sample's train time, or NAN unless every sample with those values has been `ok`. */
+double bench_measure(struct bench *bench, const struct setting *values);
 
 /* Whether it is of no use to go on. */
 bool bench_is_over(const struct bench *bench);

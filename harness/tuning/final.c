@@ -5,7 +5,6 @@
 #include "base/clock.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_ROUNDS = 100 };
 
@@ -19,16 +18,16 @@ struct final {
 };
 
 /* The first that has the same values. */
-static size_t original_of(json_t *const values[FINAL_ENTRANTS], size_t entrant) {
+static size_t original_of(const struct setting *const values[FINAL_ENTRANTS], size_t entrant) {
     size_t first = 0;
-    while (!json_equal(values[first], values[entrant]))
+    while (values[first] != values[entrant])
         first++;
     return first;
 }
 
 /* They take turns at going first, so that a steady drift favours none. */
 static void run_round(struct final *final, struct bench *bench,
-                      json_t *const values[FINAL_ENTRANTS]) {
+                      const struct setting *const values[FINAL_ENTRANTS]) {
     for (size_t turn = 0; turn < FINAL_ENTRANTS; turn++) {
         size_t entrant = final->rounds % 2 ? FINAL_ENTRANTS - 1 - turn : turn;
         if (original_of(values, entrant) == entrant)
@@ -83,7 +82,8 @@ static json_t *median_of(const struct final *final, size_t entrant) {
     return json_from_number(statistics_median(seconds, final->rounds));
 }
 
-json_t *final_run(struct bench *bench, json_t *const values[FINAL_ENTRANTS], double deadline_s) {
+json_t *final_run(struct bench *bench, const struct setting *const values[FINAL_ENTRANTS],
+                  double deadline_s) {
     struct final final = {0};
     bool is_contested = original_of(values, FINAL_TILED) + original_of(values, FINAL_ORDERED) > 0;
     for (double round_s = 0;
@@ -99,8 +99,8 @@ json_t *final_run(struct bench *bench, json_t *const values[FINAL_ENTRANTS], dou
     size_t tiled = tiling_gain > 1 ? FINAL_TILED : FINAL_DEFAULT;
     double ordering_gain = sure_gain(&final, FINAL_ORDERED, tiled);
     size_t winner = ordering_gain > 1 ? FINAL_ORDERED : tiled;
-    return json_pack("{sO sO sf sf so so sI}", "values", values[winner], "tiling_values",
-                     values[tiled], "tiling_gain", tiling_gain, "ordering_gain", ordering_gain,
-                     "default_s", median_of(&final, FINAL_DEFAULT), "tuned_s",
-                     median_of(&final, winner), "rounds", (json_int_t) final.rounds);
+    return json_pack("{so so sf sf so so sI}", "values", settings_to_json(values[winner]),
+                     "tiling_values", settings_to_json(values[tiled]), "tiling_gain", tiling_gain,
+                     "ordering_gain", ordering_gain, "default_s", median_of(&final, FINAL_DEFAULT),
+                     "tuned_s", median_of(&final, winner), "rounds", (json_int_t) final.rounds);
 }

@@ -2,50 +2,44 @@
 
 #include "analysis/search.h"
 #include "base/clock.h"
-#include "results/cell.h"
+#include "cell/record.h"
 #include "sweep/tunings.h"
 #include "tuning/final.h"
+#include "worker/protocol.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Of the time that is left after the first sample. */
 #define SHARE_FOR_FINAL 0.3
 
 struct stage {
     struct bench *bench;
-    json_t *options; /* those that it searches */
-    json_t *settled; /* the values that it starts from */
+    const struct plugin_option *options[MOST_OPTIONS]; /* those that it searches */
+    size_t count;
+    const struct setting *settled; /* the values that it starts from */
     double start_s, end_s;
 };
 
-/* A new array. An option that the cell sets stays as it is set. */
-static json_t *open_options(const struct plan_cell *planned, const char *kind) {
-    json_t *options = json_array(), *option;
-    size_t i;
-    json_array_foreach (planned->plugin->options, i, option)
-        if (strcmp(json_get_text(option, "tunes", ""), kind) == 0 &&
-            !json_object_get(planned->params, json_get_text(option, "name", "")))
-            json_array_append(options, option);
-    return options;
+/* An option that the cell sets stays as it is set. Returns the number of combinations. */
+static double open_options(struct stage *stage, const struct plan_cell *planned,
+                           enum option_tunes kind) {
+    double combinations = 1;
+    FOR_EACH (option, planned->plugin->options, planned->plugin->option_count) {
+        if (option->tunes == kind && !settings_get(planned->params.options, option->name)) {
+            stage->options[stage->count++] = option;
+            combinations *= (double)option->choice_count;
+        }
+    }
+    return combinations;
 }
 
-static json_t *choices_of(const json_t *options, size_t i) {
-    return json_object_get(json_array_get(options, i), "values");
-}
-
-static double count_combinations(const struct plan_cell *planned, const char *kind) {
-    json_t *options = open_options(planned, kind);
-    double count = 1;
-    for (size_t i = 0; i < json_array_size(options); i++)
-        count *= (double)json_array_size(choices_of(options, i));
-    json_decref(options);
-    return count;
+static double count_combinations(const struct plan_cell *planned, enum option_tunes kind) {
+    return open_options(&(struct stage){0}, planned, kind);
 }
 
 bool tuner_check(const struct plan_cell *planned, struct error *error) {
-    double tilings = count_combinations(planned, PLUGIN_TILING);
-    double orderings = count_combinations(planned, PLUGIN_ORDERING);
+    double tilings = count_combinations(planned, TUNES_TILING);
+    double orderings = count_combinations(planned, TUNES_ORDERING);
     if (tilings * orderings == 1)
         return error_set(error,
                          "%s has no options that are left to tune; `mlpbench list` marks them",
@@ -56,24 +50,21 @@ bool tuner_check(const struct plan_cell *planned, struct error *error) {
                      planned->plugin->name, fmax(tilings, orderings), SEARCH_MOST_COMBINATIONS);
 }
 
-/* A new object with those that differ from their defaults. */
-static json_t *values_of(const struct stage *stage, const struct search_choice *choice) {
-    json_t *values = json_copy(stage->settled), *option;
-    size_t i;
-    json_array_foreach (stage->options, i, option) {
-        json_t *value = json_array_get(choices_of(stage->options, i), choice->at[i]);
-        if (!json_equal(value, json_object_get(option, "default")))
-            json_object_set(values, json_get_text(option, "name", ""), value);
+/* Those that differ from their defaults. */
+static const struct setting *values_of(const struct stage *stage,
+                                       const struct search_choice *choice) {
+    const struct setting *values = stage->settled;
+    for (size_t i = 0; i < stage->count; i++) {
+        const struct plugin_option *option = stage->options[i];
+        if (option->choices[choice->at[i]] != option->default_value)
+            values = settings_with(values, option->name, option->choices[choice->at[i]]);
     }
     return values;
 }
 
 static double measure(void *user, const struct search_choice *choice) {
     const struct stage *stage = user;
-    json_t *values = values_of(stage, choice);
-    double seconds = bench_measure(stage->bench, values);
-    json_decref(values);
-    return seconds;
+    return bench_measure(stage->bench, values_of(stage, choice));
 }
 
 static double spent(void *user) {
@@ -83,80 +74,67 @@ static double spent(void *user) {
                : (clock_now_s() - stage->start_s) / (stage->end_s - stage->start_s);
 }
 
-static json_t *run_stage(struct bench *bench, const char *kind, json_t *settled, double end_s) {
-    struct stage stage = {bench, open_options(bench->planned, kind), settled, clock_now_s(), end_s};
-    struct search search = {json_array_size(stage.options), .measure = measure, .spent = spent,
-                            .user = &stage};
-    for (size_t i = 0; i < search.count; i++) {
-        const json_t *usual = json_object_get(json_array_get(stage.options, i), "default");
-        search.sizes[i] = json_array_size(choices_of(stage.options, i));
-        while (!json_equal(json_array_get(choices_of(stage.options, i), search.start.at[i]), usual))
+static const struct setting *run_stage(struct bench *bench, enum option_tunes kind,
+                                       const struct setting *settled, double end_s) {
+    struct stage stage = {bench, .settled = settled, clock_now_s(), end_s};
+    open_options(&stage, bench->planned, kind);
+    struct search search = {stage.count, .measure = measure, .spent = spent, .user = &stage};
+    for (size_t i = 0; i < stage.count; i++) {
+        search.sizes[i] = stage.options[i]->choice_count;
+        while (stage.options[i]->choices[search.start.at[i]] != stage.options[i]->default_value)
             search.start.at[i]++;
     }
     struct search_choice best = search_best(&search);
-    json_t *values = values_of(&stage, &best);
-    json_decref(stage.options);
-    return values;
+    return values_of(&stage, &best);
 }
 
 /* The stages share the time by the root of their sizes, since neither tries everything. */
-static json_t *search_and_confirm(struct bench *bench, json_t *defaults, double deadline_s) {
-    const json_t *first = json_array_get(cell_samples(bench_cell(bench, defaults)), 0);
-    double sample_s = json_get_number(first, "wall_s");
+static json_t *search_and_confirm(struct bench *bench, double deadline_s) {
+    double sample_s = cell_median(bench->tried, MEASURE_WALL_S);
     double now_s = clock_now_s(), left_s = deadline_s - now_s;
     double searching_s = left_s - fmax(SHARE_FOR_FINAL * left_s, FINAL_LEAST_SAMPLES * sample_s);
-    double tiling = sqrt(count_combinations(bench->planned, PLUGIN_TILING) - 1);
-    double ordering = sqrt(count_combinations(bench->planned, PLUGIN_ORDERING) - 1);
+    double tiling = sqrt(count_combinations(bench->planned, TUNES_TILING) - 1);
+    double ordering = sqrt(count_combinations(bench->planned, TUNES_ORDERING) - 1);
     if (searching_s < 2 * FINAL_LEAST_ROUNDS * sample_s)
-        return json_pack(
-            "{ss so}", "status", STATUS_TIMEOUT, "reason",
-            json_sprintf("its samples need a budget of %.0f s or more; raise it, or lower "
-                         "train_samples",
-                         ceil(bench->planned->controls.stopping.budget_s - left_s +
-                              2 * FINAL_LEAST_SAMPLES * sample_s)));
-    json_t *values[FINAL_ENTRANTS] = {defaults};
-    values[FINAL_TILED] = run_stage(bench, PLUGIN_TILING, defaults,
-                                    now_s + searching_s * tiling / (tiling + ordering));
+        return record_status(
+            CELL_TIMEOUT,
+            intern_format("its samples need a budget of %.0f s or more; raise it, or lower "
+                          "train_samples",
+                          ceil(bench->planned->params.stopping.budget_s - left_s +
+                               2 * FINAL_LEAST_SAMPLES * sample_s)));
+    const struct setting *values[FINAL_ENTRANTS] = {NULL};
+    values[FINAL_TILED] =
+        run_stage(bench, TUNES_TILING, NULL, now_s + searching_s * tiling / (tiling + ordering));
     values[FINAL_ORDERED] =
-        run_stage(bench, PLUGIN_ORDERING, values[FINAL_TILED], now_s + searching_s);
-    json_t *outcome = final_run(bench, values, deadline_s);
-    json_decref(values[FINAL_TILED]);
-    json_decref(values[FINAL_ORDERED]);
-    return outcome;
+        run_stage(bench, TUNES_ORDERING, values[FINAL_TILED], now_s + searching_s);
+    return final_run(bench, values, deadline_s);
 }
 
 static json_t *list_rejected(const struct bench *bench) {
-    json_t *rejected = json_array(), *cell;
-    const char *key;
-    json_object_foreach (bench->cells, key, cell)
-        if (!cell_is(cell, STATUS_OK) && json_object_size(json_object_get(cell, "values")) > 0)
-            json_array_append_new(rejected, json_pack("{sO ss sO?}", "values",
-                                                      json_object_get(cell, "values"), "status",
-                                                      cell_status(cell), "reason",
-                                                      json_object_get(cell, "reason")));
+    json_t *rejected = json_array();
+    FOR_EACH (cell, bench->tried, bench->count)
+        if (cell->status != CELL_OK && cell->tuned_values)
+            json_array_append_new(
+                rejected, json_pack("{so ss ss?}", "values", settings_to_json(cell->tuned_values),
+                                    "status", cell->status_name, "reason", cell->reason));
     return rejected;
 }
 
-json_t *tuner_run(const struct plan_cell *planned, const char *machine, struct error *error) {
-    struct bench bench = {.planned = planned};
-    double deadline_s = clock_now_s() + planned->controls.stopping.budget_s;
-    json_t *defaults = json_object(), *tuning = NULL;
-    json_t *outcome = bench_measure(&bench, defaults) > 0
-                          ? search_and_confirm(&bench, defaults, deadline_s)
-                          : NULL;
-    const json_t *usual = bench_cell(&bench, defaults);
-    if (!bench_is_over(&bench)) {
-        tuning =
-            json_pack("{si so ss ss sO? sI so}", "format", TUNINGS_FORMAT, "subject",
-                      tunings_subject(planned, machine), "tuned", clock_stamp_now().text, "status",
-                      outcome || !cell_is(usual, STATUS_OK) ? cell_status(usual) : STATUS_FAILED,
-                      "reason", json_object_get(usual, "reason"), "tried",
-                      (json_int_t)json_object_size(bench.cells), "rejected", list_rejected(&bench));
-        json_object_update(tuning, outcome);
-    }
+json_t *tuner_run(const struct plan_cell *planned, struct verdict *verdict, struct error *error) {
+    AUTO(bench_free) struct bench bench = {planned, .verdict = verdict};
+    double deadline_s = clock_now_s() + planned->params.stopping.budget_s;
+    json_auto_t *outcome =
+        bench_measure(&bench, NULL) > 0 ? search_and_confirm(&bench, deadline_s) : NULL;
+    const struct cell *usual = bench.tried;
     *error = bench.error;
-    json_decref(outcome);
-    json_decref(defaults);
-    bench_free(&bench);
+    if (bench_is_over(&bench))
+        return NULL;
+    json_t *tuning = json_pack(
+        "{si so ss ss ss? sI so}", "format", TUNINGS_FORMAT, "subject", tunings_subject(planned),
+        "tuned", clock_stamp_now().text, "status",
+        cell_status_names[outcome || usual->status != CELL_OK ? usual->status : CELL_FAILED],
+        "reason", usual->reason, "tried", (json_int_t)bench.count, "rejected",
+        list_rejected(&bench));
+    json_object_update(tuning, outcome);
     return tuning;
 }

@@ -14,9 +14,9 @@
 #define SYMBOL_PREFIX "mlpbench_variant_v"
 enum { INTERFACE_VERSION = 1, MOST_VERSION_SOUGHT = 999 };
 
-/* The sizes of version 1's structs as first released. Later fields are optional. */
+/* The sizes of version 1's structs as first released. */
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
-#define LEAST_VARIANT_SIZE END_OF(struct mlpbench_variant, destroy)
+#define LEAST_VARIANT_SIZE END_OF(struct mlpbench_variant, ordering_options)
 #define LEAST_OPTION_SIZE END_OF(struct mlpbench_option, help)
 
 #define refuse(...) services_refuse(REPLY_NOT_A_PLUGIN, __VA_ARGS__)
@@ -133,22 +133,28 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
     (void)COPY(description->build, variant->build);
     description->precisions = variant->precisions;
     description->default_precision = variant->default_precision;
-    description->has_ranks =
-        variant->size >= END_OF(struct mlpbench_variant, serve) && variant->serve;
-    if (variant->size >= END_OF(struct mlpbench_variant, ordering_options) &&
-        (!COPY(description->tiling_options, variant->tiling_options) ||
-         !COPY(description->ordering_options, variant->ordering_options)))
-        return refuse("its list of options to tune is longer than %d bytes", REASON_BYTES - 1);
+    description->has_ranks = variant->serve != NULL;
+    description->role = variant->role;
+    if (!COPY(description->tiling_options, variant->tiling_options) ||
+        !COPY(description->ordering_options, variant->ordering_options) ||
+        !COPY(description->size_options, variant->size_options))
+        return refuse("one of its lists of options is longer than %d bytes", REASON_BYTES - 1);
     description->complete = describe_options(variant, description);
     return description->complete;
 }
 
 const struct mlpbench_variant *loader_open(const char *path, struct description *description) {
     services_enter("loading");
-    const struct mlpbench_variant *variant =
+    const struct mlpbench_variant *declared =
         file_is_python(path) ? load_script(path) : load_library(path, description);
-    if (!variant || !describe(variant, description))
+    /* The fields that were added after the plugin was built are zero. */
+    static struct mlpbench_variant variant;
+    if (!declared)
+        return NULL;
+    variant = (struct mlpbench_variant){declared->size, .name = NULL};
+    memcpy(&variant, declared, declared->size < sizeof variant ? declared->size : sizeof variant);
+    if (!describe(&variant, description))
         return NULL;
     services_enter("in probe");
-    return !variant->probe || services_leave(variant->probe(&services)) ? variant : NULL;
+    return !variant.probe || services_leave(variant.probe(&services)) ? &variant : NULL;
 }

@@ -103,9 +103,9 @@ struct described_option {
 };
 
 struct description {
-    uint32_t complete, precisions, default_precision, option_count, has_ranks, links_openmp;
+    uint32_t complete, precisions, default_precision, option_count, has_ranks, links_openmp, role;
     char name[NAME_BYTES], summary[VALUE_BYTES], build[REASON_BYTES];
-    char tiling_options[REASON_BYTES], ordering_options[REASON_BYTES];
+    char tiling_options[REASON_BYTES], ordering_options[REASON_BYTES], size_options[REASON_BYTES];
     struct described_option options[MOST_OPTIONS];
 };
 

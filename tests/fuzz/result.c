@@ -6,71 +6,59 @@
 #include "prediction/answer.h"
 #include "prediction/forecast.h"
 #include "regression/comparison.h"
-#include "regression/findings.h"
 #include "report/latex.h"
 #include "report/notes.h"
-#include "report/parts.h"
 #include "report/predictions.h"
 #include "report/trend_page.h"
 #include "report/verdicts.h"
 #include "workload/random.h"
 
-static void report(json_t *result, FILE *sink) {
-    json_t *results = json_pack("[O]", result);
-    struct view view = view_create(results);
-    for (const struct part *part = parts; part < parts + part_count; part++) {
-        if (part->write_data) {
-            part->write_data(&view, sink);
+static void draw_report(const struct result *result, FILE *sink) {
+    AUTO(report_free) struct report report = report_create(result);
+    FOR_EACH (row, exhibits, exhibit_count) {
+        if (row->exhibit->write_data) {
+            row->exhibit->write_data(&report, sink);
             continue;
         }
-        struct table table = part->make_table(&view);
-        if (part->flags & PART_OMISSIONS)
-            notes_add_omissions(&table, &view, true);
+        AUTO(table_free) struct table table = exhibits_table(row->exhibit, &report);
+        if (row->exhibit->flags & EXHIBIT_OMISSIONS)
+            notes_add_omissions(&table, &report, true);
         table_print(&table, sink);
         latex_write_table(&table, sink);
-        table_free(&table);
     }
-    view_free(&view);
-    json_decref(results);
 }
 
-static void compare(const json_t *result, FILE *sink) {
+static void compare(const struct result *result, FILE *sink) {
     struct error error;
-    json_t *findings =
-        comparison_make(&(struct comparison){result, result, "a", "b", .threshold = 0.05}, &error);
-    if (findings) {
-        findings_close(findings, false);
-        verdicts_write_markdown(findings, "", false, sink);
-        verdicts_write_junit(findings, "", false, sink);
+    AUTO(findings_free) struct findings findings = {.threshold = 0.05};
+    if (comparison_make(&(struct comparison){result, result, "a", "b", .any_machine = false},
+                        &findings, &error)) {
+        findings_close(&findings, false);
+        verdicts_write_markdown(&findings, "", false, sink);
+        verdicts_write_junit(&findings, "", false, sink);
+        verdicts_write_json(&findings, "", false, sink);
     }
-    json_decref(findings);
 }
 
-static void predict(json_t *result) {
-    json_t *results = json_pack("[O]", result);
-    struct families families = family_gather(results);
-    struct spec spec = {0};
-    struct query query = {0};
+static void predict(const struct result *result) {
+    AUTO(family_free_all) struct families families = family_gather(result, false);
+    AUTO(spec_free) struct spec spec = {0};
+    AUTO(query_free) struct query query = {0};
     struct error error;
     if (spec_add_argument(&spec, "batch=48", &error) &&
         query_build(&query, &spec.overrides, &families, &error)) {
-        json_t *answer = answer_query(&query);
+        json_auto_t *answer = answer_query(&query);
         struct table table = predictions_cell_table(answer);
         table_free(&table);
-        json_decref(answer);
     }
-    free(forecast_samples(result, results));
-    query_free(&query);
-    spec_free(&spec);
-    family_free_all(&families);
-    json_decref(results);
+    free(forecast_samples(result, NULL));
 }
 
 static void draw_history(FILE *sink) {
     struct error error;
     struct nights nights;
     nights_read(&nights, ".", &error);
-    struct trends trends = trends_find(nights.read, 0);
+    struct trends trends = trends_find(&nights, 0);
     trend_page_write(&trends, &nights, sink);
     json_decref(trends_describe(&trends));
     trends_free(&trends);
@@ -120,18 +108,19 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     write_files(data, size, (const char *[]){"r.json", "r.json.journal"}, 2);
     struct error error;
-    json_t *result = result_read("r.json", &error);
+    AUTO(result_free) struct result *result = result_read("r.json", &error);
     if (!result)
         return 0;
     FILE *sink = memory_checked(fopen("/dev/null", "w"));
-    report(result, sink);
+    draw_report(result, sink);
     compare(result, sink);
     predict(result);
     draw_history(sink);
-    json_decref(merge_files((const char *[]){"r.json", "r.json"}, 2, "merged.json", &error));
+    struct result *merged =
+        merge_files((const char *[]){"r.json", "r.json"}, 2, "merged.json", &error);
+    result_free(&merged);
     for (size_t i = 0; i < export_format_count; i++)
         export_formats[i].write(result, sink);
     fclose(sink);
-    json_decref(result);
     return 0;
 }

@@ -17,10 +17,14 @@ struct plugin *catalog_find(struct catalog *catalog, const char *name, const cha
     plugin->described = true;
     plugin->precisions = MLPBENCH_FP32 | MLPBENCH_FP16;
     plugin->default_precision = MLPBENCH_FP32;
-    if (!plugin->options) /* b's second option hides a key of the harness's */
-        plugin->options = json_pack("[{ss s[ss] ss} {ss sn ss}]", "name", "mode", "values", "on",
-                                    "off", "default", "on", "name", *name == 'a' ? "note" : "load",
-                                    "values", "default", "");
+    static struct plugin_option options[2][2]; /* b's second option hides a key of the harness's */
+    static const char *choices[] = {"on", "off"};
+    plugin->options = options[*name - 'a'];
+    plugin->option_count = 2;
+    plugin->options[0] =
+        (struct plugin_option){"mode", "on", .choices = choices, .choice_count = 2};
+    plugin->options[1] =
+        (struct plugin_option){*name == 'a' ? "note" : "load", "", .is_size = *name == 'a'};
     return plugin;
 }
 

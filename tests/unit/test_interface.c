@@ -25,6 +25,8 @@ static void what_a_plugin_declares_keeps_its_layout(void **state) {
     assert_at(variant, serve, 112);
     assert_at(variant, tiling_options, 120);
     assert_at(variant, ordering_options, 128);
+    assert_at(variant, size_options, 136);
+    assert_at(variant, role, 144);
     assert_at(option, name, 8);
     assert_at(option, values, 16);
     assert_at(option, default_value, 24);
@@ -66,9 +68,10 @@ static void what_a_plugin_is_given_keeps_its_layout(void **state) {
 
 static void constants_keep_their_values(void **state) {
     (void)state;
-    const int values[] = {MLPBENCH_OK,   MLPBENCH_FAILED, MLPBENCH_DECLINED, MLPBENCH_FP64,
-                          MLPBENCH_FP32, MLPBENCH_TF32,   MLPBENCH_FP16,     MLPBENCH_BF16};
-    const int fixed[] = {0, 1, 2, 1, 2, 4, 8, 16};
+    const int values[] = {MLPBENCH_OK,        MLPBENCH_FAILED, MLPBENCH_DECLINED, MLPBENCH_FP64,
+                          MLPBENCH_FP32,      MLPBENCH_TF32,   MLPBENCH_FP16,     MLPBENCH_BF16,
+                          MLPBENCH_CONTENDER, MLPBENCH_V1,     MLPBENCH_V6,       MLPBENCH_PEER};
+    const int fixed[] = {0, 1, 2, 1, 2, 4, 8, 16, 0, 1, 6, 7};
     assert_memory_equal(values, fixed, sizeof fixed);
 }
 

@@ -1,8 +1,7 @@
 #include "testing.h"
 
 #include "base/file.h"
-#include "results/cell.h"
-#include "results/result.h"
+#include "cell/record.h"
 #include "results/store.h"
 
 enum { CELLS = 3, SAMPLES = 12 };
@@ -15,13 +14,12 @@ static char *contents(const char *path) {
 static void begin(struct store *store, const char *path) {
     struct error error;
     assert_true(store_open(store, path, STORE_REPLACE, &error));
-    store->result = result_create();
-    for (int i = 0; i < CELLS; i++) {
-        json_t *params =
-            json_pack("{ss ss si}", "variant", "v", "precision", "fp32", "batch", i + 1);
-        json_array_append_new(result_cells(store->result), cell_create(params, params, params));
-        json_decref(params);
-    }
+    json_t *document = result_new_document();
+    for (int i = 0; i < CELLS; i++)
+        json_array_append_new(json_object_get(document, "cells"),
+                              json_pack("{s{ss ss si} ss}", "params", "variant", "v", "precision",
+                                        "fp32", "batch", i + 1, "status", "pending"));
+    store->result = result_parse(document);
     assert_true(store_begin(store, &error));
 }
 
@@ -34,15 +32,15 @@ static void add_sample(struct store *store, int number) {
 /* Checks that the samples are exactly 0..n-1, each in its cell, and returns n. */
 static size_t count_samples(const char *path) {
     struct error error = {""};
-    json_t *result = result_read(path, &error), *cell, *sample;
+    AUTO(result_free) struct result *result = result_read(path, &error);
     assert_string_equal(error.text, "");
-    size_t i, j, count = 0;
-    json_array_foreach (result_cells(result), i, cell) {
-        json_array_foreach (cell_samples(cell), j, sample)
-            assert_near(json_get_number(sample, "train_s"), (double)(j * CELLS + i), 0);
-        count += json_array_size(cell_samples(cell));
+    size_t count = 0;
+    FOR_EACH (cell, result ? result->cells : NULL, result->count) {
+        for (size_t j = 0; j < cell->sample_count; j++)
+            assert_near(cell->samples[j].measures[MEASURE_TRAIN_S],
+                        (double)(j * CELLS) + cell->params.batch - 1, 0);
+        count += cell->sample_count;
     }
-    json_decref(result);
     return count;
 }
 
@@ -55,7 +53,7 @@ static void any_rewrite_and_any_prefix_lose_and_double_nothing(void **state) {
     char *rewrites[SAMPLES];
     begin(&store, "a.json");
     for (int i = 0; i < SAMPLES; i++) {
-        assert_true(result_write(store.result, "snapshot.json", &error));
+        assert_true(result_write(store.result->document, "snapshot.json", &error));
         rewrites[i] = contents("snapshot.json");
         add_sample(&store, i);
         assert_int_equal(count_samples("a.json"), i + 1);
@@ -115,8 +113,9 @@ static void a_cell_holds_the_medians_of_its_samples(void **state) {
     json_t *cell = json_object();
     const double losses[] = {3, NAN, 1, 8};
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
-        json_t *sample = json_pack("{so}", "test_loss", json_from_number(losses[i]));
-        cell_add_sample(cell, sample);
+        json_t *sample =
+            json_pack("{so sn}", "test_loss", json_from_number(losses[i]), "test_accuracy");
+        record_update(cell, NULL, sample);
         json_decref(sample);
     }
     assert_near(json_get_number(cell, "test_loss"), 3, 0);

@@ -6,6 +6,7 @@ static const struct mlpbench_option options[] = {STORAGE_OPTIONS};
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "cublas",
+    .role = MLPBENCH_V6,
     .summary = "cuBLAS GemmEx, fused bias and activation, each step one CUDA graph",
     .build = BUILD_NVCC " " BUILD_NVCC_FLAGS,
     .precisions = MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16,
@@ -13,4 +14,5 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .size_options = STORAGE_SIZE_OPTIONS,
 };

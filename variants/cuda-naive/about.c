@@ -3,6 +3,7 @@
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "cuda-naive",
+    .role = MLPBENCH_V2,
     .summary = "one kernel for each operation, allocation and copies for each sample, atomics",
     .build = BUILD_NVCC " " BUILD_NVCC_FLAGS,
     .precisions = MLPBENCH_FP32,

@@ -37,6 +37,7 @@ static const struct mlpbench_option options[OPTION_COUNT] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "cuda-optimized",
+    .role = MLPBENCH_V3,
     .summary = "batches, pinned double buffers, streams, fused kernels, warp reductions",
     .build = BUILD_NVCC " " BUILD_NVCC_FLAGS,
     .precisions = MLPBENCH_FP32,

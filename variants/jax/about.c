@@ -6,6 +6,7 @@ static const struct mlpbench_option options[] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "jax",
+    .role = MLPBENCH_PEER,
     .summary = "JAX: each epoch one jitted, unrolled lax.scan",
     .precisions = MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16,
     .default_precision = MLPBENCH_FP32,

@@ -8,6 +8,7 @@ static const struct mlpbench_option options[] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "openacc",
+    .role = MLPBENCH_V5,
     .summary = "sequential's loops with OpenACC directives, offloaded by GCC",
     .build = BUILD_COMPILER " " BUILD_FLAGS " " BUILD_OFFLOAD_FLAGS,
     .precisions = MLPBENCH_FP64,

@@ -10,6 +10,7 @@ static const struct mlpbench_option options[] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "openblas",
+    .role = MLPBENCH_PEER,
     .summary = "OpenBLAS products, with the update inside them",
     .build = BUILD_COMPILER " " BUILD_FLAGS,
     .precisions = MLPBENCH_FP32,
@@ -17,4 +18,5 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .size_options = STORAGE_SIZE_OPTIONS,
 };

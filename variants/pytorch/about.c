@@ -8,6 +8,7 @@ static const struct mlpbench_option options[] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "pytorch",
+    .role = MLPBENCH_PEER,
     .summary = "PyTorch: CUDA graphs, or eager autograd",
     .precisions = MLPBENCH_FP32 | MLPBENCH_TF32,
     .default_precision = MLPBENCH_FP32,

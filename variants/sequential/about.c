@@ -3,6 +3,7 @@
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "sequential",
+    .role = MLPBENCH_V1,
     .summary = "plain C loops, one sample at a time",
     .build = BUILD_COMPILER " " BUILD_FLAGS,
     .precisions = MLPBENCH_FP64 | MLPBENCH_FP32,

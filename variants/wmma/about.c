@@ -19,6 +19,7 @@ static const struct mlpbench_option options[OPTION_COUNT] = {
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "wmma",
+    .role = MLPBENCH_V4,
     .summary = "cuda-optimized, with every product on tensor cores through WMMA",
     .build = BUILD_NVCC " " BUILD_NVCC_FLAGS,
     .precisions = MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16,

@@ -29,6 +29,20 @@ enum mlpbench_precision {
     MLPBENCH_BF16 = 16
 };
 
+/* What a report takes a variant for. V1 to V6 are the versions of the paper that mlpbench
+ * reproduces: V1 is the baseline of every speed-up. A peer is what a user would pick instead of
+ * writing a kernel; it should report its version as a fact of its own name. */
+enum mlpbench_role {
+    MLPBENCH_CONTENDER = 0,
+    MLPBENCH_V1 = 1,
+    MLPBENCH_V2 = 2,
+    MLPBENCH_V3 = 3,
+    MLPBENCH_V4 = 4,
+    MLPBENCH_V5 = 5,
+    MLPBENCH_V6 = 6,
+    MLPBENCH_PEER = 7
+};
+
 /* Valid until the process ends. Strings are copied. Ranges may be used from any thread, the rest
  * only from the thread that called the hook. */
 struct mlpbench_services {
@@ -134,6 +148,11 @@ struct mlpbench_variant {
      * and block shapes, and the second the order and overlap of the independent pieces of a step.
      */
     const char *tiling_options, *ordering_options;
+
+    /* The options whose value is a size such as 64M, or else their default, as "a,b"; or NULL. The
+     * harness refuses any other value, and the job has the size as a number of bytes. */
+    const char *size_options;
+    uint32_t role; /* one enum mlpbench_role */
 };
 
 /* The one symbol that a plugin defines. */

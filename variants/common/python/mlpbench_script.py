@@ -134,6 +134,9 @@ def describe(module: ModuleType, path: str) -> structs.Variant:
     if not isinstance(declared, dict):
         raise Misuse("its OPTIONS must be a dict from names to mlpbench.Option")
     options = [_option(name, option) for name, option in declared.items()]
+    role = getattr(module, "MLPBENCH_ROLE", structs.ROLES[0])
+    if role not in structs.ROLES:
+        raise Misuse(f"its MLPBENCH_ROLE {role!r} is none of {', '.join(structs.ROLES)}")
     return structs.Variant(
         size=ctypes.sizeof(structs.Variant),
         name=_text(getattr(module, "NAME", Path(path).stem), "NAME"),
@@ -145,4 +148,5 @@ def describe(module: ModuleType, path: str) -> structs.Variant:
         option_count=len(options),
         tiling_options=_tunable(declared, "tiling"),
         ordering_options=_tunable(declared, "ordering"),
+        role=structs.ROLES.index(role),
     )

@@ -15,6 +15,7 @@ from ctypes import (
 
 OK = 0
 PRECISIONS = {"fp64": 1, "fp32": 2, "tf32": 4, "fp16": 8, "bf16": 16}
+ROLES = ["contender", "V1", "V2", "V3", "V4", "V5", "V6", "peer"]
 
 
 class Services(Structure):
@@ -103,4 +104,6 @@ class Variant(Structure):
         ("serve", c_void_p),  # a script has no ranks
         ("tiling_options", c_char_p),
         ("ordering_options", c_char_p),
+        ("size_options", c_char_p),
+        ("role", c_uint32),
     ]

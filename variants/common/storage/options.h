@@ -8,6 +8,7 @@ enum { OPTION_STORAGE, OPTION_ACTIVATION_STORAGE, OPTION_STORAGE_LIMIT, STORAGE_
 #define STORAGE_CHOICE(name) "," #name
 #define STORAGE_CHOICES "none,auto" ALL_CODECS(STORAGE_CHOICE)
 
+#define STORAGE_SIZE_OPTIONS "storage_limit"
 #define STORAGE_OPTION(name, values, usual, help)                                                  \
     { sizeof(struct mlpbench_option), name, values, usual, help }
 #define STORAGE_OPTIONS                                                                            \

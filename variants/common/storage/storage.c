@@ -35,9 +35,9 @@ static int plan(struct maker *self, struct layout *layout, enum codec_number cod
     layout_plan(layout, codec, &request->buffer, self->home->scratch_bytes, self->rows);
     self->encode_s = storage_now_s() - start_s;
     if ((double)layout->bytes > request->limit_bytes)
-        return self->services->decline("%s = %s needs %zu bytes, which is over storage_limit = %s",
-                                       request->key, catalog[codec].name, layout->bytes,
-                                       request->limit_text);
+        return self->services->decline(
+            "%s = %s needs %zu bytes, which is over storage_limit = %.0f bytes", request->key,
+            catalog[codec].name, layout->bytes, request->limit_bytes);
     if (layout->kind == CODEC_LOCAL &&
         layout->shape.columns > self->home->tile_bytes / sizeof(float))
         return self->services->decline("%s = %s takes rows of at most %zu values on this device",
@@ -96,8 +96,8 @@ static int choose_fastest(struct maker *self, struct storage *storage, enum code
     }
     if (isinf(best_s))
         return self->services->decline("%s = auto found no lossless codec that fits, with "
-                                       "storage_limit = %s",
-                                       self->request.key, self->request.limit_text);
+                                       "storage_limit = %.0f bytes",
+                                       self->request.key, self->request.limit_bytes);
     for (enum codec_number codec = 0; codec < CODEC_COUNT; codec++) {
         if (seconds[codec] <= TIE * best_s && bytes[codec] < least_bytes) {
             least_bytes = bytes[codec];
@@ -146,7 +146,7 @@ static int make(struct maker *self, struct storage *storage) {
 int storage_create(struct storage *storage, const struct mlpbench_job *job, enum storage_use use,
                    const struct storage_home *home) {
     struct maker self = {.services = job->services, .home = home};
-    TRY(request_read(&self.request, job, use));
+    request_read(&self.request, job, use);
     if (strcmp(self.request.codec, "none") == 0)
         return MLPBENCH_OK;
     float *rows = self.rows = calloc(self.request.buffer.shape.columns, 2 * sizeof *rows);

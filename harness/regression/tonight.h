@@ -1,0 +1,18 @@
+/* Judges tonight's finished sweep against the history, and files it there. */
+#pragma once
+
+#include "regression/confirmation.h"
+
+struct tonight {
+    const struct archive *archive;
+    const struct plan *plan;
+    struct result *result;   /* laid out from the plan; its records gain a `nightly` */
+    struct result *baseline; /* NULL on a machine's first night */
+    bool strict;
+    void (*announce)(const struct cell *cell, const struct opponent *opponent);
+    bool is_damaged; /* set as in struct confirmation */
+};
+
+/* Fills and closes the findings. After an error or an interrupt, the history is as it was. */
+bool tonight_judge_and_file(struct tonight *tonight, struct findings *findings,
+                            struct error *error);
