@@ -9,21 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool file_exists(const char *path) {
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-bool file_is_folder(const char *path) {
-    return g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
 const char *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
-}
-
-char *file_folder_of(const char *path) {
-    return g_path_get_dirname(path);
 }
 
 char *file_resolve(const char *folder, const char *path) {

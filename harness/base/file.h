@@ -6,9 +6,6 @@
 #include <stddef.h>
 #include <stdio.h>
 
-bool file_exists(const char *path);
-bool file_is_folder(const char *path);
-
 /* The part of `path` after its last '/'. */
 const char *file_name_of(const char *path);
 
@@ -16,9 +13,6 @@ const char *file_name_of(const char *path);
 static inline bool file_is_python(const char *path) {
     return fnmatch("*.py", path, FNM_CASEFOLD) == 0;
 }
-
-/* The part of `path` before its last '/', or ".". Release with free(). */
-char *file_folder_of(const char *path);
 
 /* `path` as seen from `folder`, with a leading "~/" expanded. It always has a '/' in it, so
  * dlopen() never searches for it. Release with free(). */

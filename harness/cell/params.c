@@ -50,7 +50,7 @@ bool params_set(struct cell_params *params, const struct key *key, const json_t 
 json_t *params_get(const struct cell_params *params, const struct key *key) {
     if (key->field == FIELD_NONE || key->field == FIELD_TEXT) {
         const char *text = key->field ? FIELD(const char *, params, key) : NULL;
-        return text ? json_from_text(text) : NULL;
+        return json_string(text);
     }
     double number = number_of(params, key);
     if (key->type == KEY_CHOICE || (key->words && number == 0))
@@ -112,7 +112,11 @@ json_t *params_describe(const struct cell_params *params, unsigned affects, bool
 
 /* Tunings, timelines and shards are named by checksums of this text, so its form has to stay. */
 const char *params_group(const struct cell_params *params, unsigned affects) {
-    json_auto_t *described = params_describe(params, affects, false);
+    struct cell_params own = *params; /* apart, since an option may have the name of a key */
+    own.options = NULL;
+    json_auto_t *described =
+        json_pack("[oo]", params_describe(&own, affects, false),
+                  settings_to_json(affects & AFFECTS_KERNELS ? params->options : NULL));
     return intern_take(json_to_key(described));
 }
 

@@ -51,7 +51,7 @@ const struct setting *settings_from_json(const json_t *object) {
 json_t *settings_to_json(const struct setting *list) {
     json_t *object = json_object();
     for (; list; list = list->next)
-        json_object_set_new(object, list->name, json_from_text(list->value));
+        json_object_set_new(object, list->name, json_string(list->value));
     return object;
 }
 

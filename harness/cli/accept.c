@@ -66,7 +66,8 @@ static enum exit_status run(const struct arguments *arguments) {
     const char *folder = arguments->words[0];
     struct error error;
     AUTO(archive_close) struct archive archive = {0};
-    bool ok = (file_is_folder(folder) || error_set(&error, "%s is not a folder", folder)) &&
+    bool ok = (g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+               error_set(&error, "%s is not a folder", folder)) &&
               archive_open(&archive, folder, &error) &&
               accept_night(&archive, arguments->words + 1, &error);
     return ok ? EXIT_WELL : command_fail(&error);

@@ -13,7 +13,7 @@ bool duration_read_earlier(const struct arguments *arguments, struct result **ea
     const char *path = command_flag(arguments, DURATION_FLAG);
     if (!path && !command_flag(arguments, "--dry-run") && !isatty(STDERR_FILENO))
         return true; /* a log shows no time */
-    if (path && !file_is_folder(path))
+    if (path && !g_file_test(path, G_FILE_TEST_IS_DIR))
         return result_append(earlier, path, error);
     *earlier = forecast_read_recent(path ? path : DESTINATION_FOLDER);
     return true;

@@ -10,6 +10,7 @@
 #include "cli/progress.h"
 #include "cli/spreading.h"
 #include "sweep/layout.h"
+#include "sweep/tunings.h"
 
 const struct flag measure_flags[] = {
     {"--output", "-o", "RESULT",
@@ -30,7 +31,7 @@ const struct flag measure_flags[] = {
 };
 
 bool measure_is_key(const char *word) {
-    return word[strcspn(word, "=/")] == '=' && !file_exists(word);
+    return word[strcspn(word, "=/")] == '=' && !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
 bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
@@ -51,9 +52,14 @@ bool measure_read_spec(struct spec *spec, const struct arguments *arguments, str
             ok = spec_add_argument(spec, arguments->words[i], error);
     }
     if (!path)
-        path = file_exists(MEASURE_USUAL_FILE) ? MEASURE_USUAL_FILE
-                                               : intern_take(prefix_path(PREFIX_SWEEP));
+        path = g_file_test(MEASURE_USUAL_FILE, G_FILE_TEST_EXISTS)
+                   ? MEASURE_USUAL_FILE
+                   : intern_take(prefix_path(PREFIX_SWEEP));
     return ok && spec_read_file(spec, path, error);
+}
+
+bool measure_plan_spec(struct plan *plan, const struct spec *spec, struct error *error) {
+    return plan_build(plan, spec, error) && tunings_apply(plan, error);
 }
 
 struct result *measure_list_cells(const struct plan *plan) {
@@ -180,7 +186,8 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
     AUTO(result_free) struct result *earlier = NULL;
     struct error error;
     if (!spreading_read(&spreading, arguments, &error) ||
-        !duration_read_earlier(arguments, &earlier, &error) || !plan_build(&plan, spec, &error))
+        !duration_read_earlier(arguments, &earlier, &error) ||
+        !measure_plan_spec(&plan, spec, &error))
         return command_fail(&error);
     if (!spreading.engine && spreading.sharding.count > 0)
         shard_keep(&plan, spreading.sharding, spreading.index);

@@ -20,6 +20,9 @@ bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size
 /* For a command whose words are [FILE] [KEY=LIST]... */
 bool measure_read_spec(struct spec *spec, const struct arguments *arguments, struct error *error);
 
+/* As plan_build(), with the stored tunings that its cells ask for. */
+bool measure_plan_spec(struct plan *plan, const struct spec *spec, struct error *error);
+
 /* Prints one line for each cell of the plan, and returns it as laid out. */
 struct result *measure_list_cells(const struct plan *plan);
 

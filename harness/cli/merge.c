@@ -25,7 +25,7 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, "name the results to join, and the new one after -o");
     struct error error;
     AUTO(store_close) struct store store = {0};
-    bool ok = (forces || !file_exists(path) ||
+    bool ok = (forces || !g_file_test(path, G_FILE_TEST_EXISTS) ||
                error_set(&error, "%s already exists; pass --force to replace it", path)) &&
               store_open(&store, path, forces ? STORE_REPLACE : STORE_NEW, &error) &&
               (store.result = merge_files(arguments->words, arguments->word_count, path, &error)) &&

@@ -80,7 +80,8 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, "--threshold must be at least 1%");
     AUTO(spec_free) struct spec spec = {0};
     AUTO(plan_free) struct plan plan = {0};
-    bool ok = measure_read_spec(&spec, arguments, &error) && plan_build(&plan, &spec, &error);
+    bool ok =
+        measure_read_spec(&spec, arguments, &error) && measure_plan_spec(&plan, &spec, &error);
     return ok ? run_night(&plan, folder, &judging) : command_fail(&error);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/measure.h"
 #include "cli/output.h"
 #include "sweep/layout.h"
+#include "sweep/tunings.h"
 #include "sweep/verification.h"
 
 #include <math.h>
@@ -64,7 +65,8 @@ static enum exit_status run(const struct arguments *arguments) {
     struct error error;
     if (!measure_add_keys(&spec, arguments, named, &error) ||
         !verification_plan(&plan, &spec, named ? arguments->words[0] : NULL,
-                           command_flag(arguments, "--full") != NULL, &error))
+                           command_flag(arguments, "--full") != NULL, &error) ||
+        !tunings_apply(&plan, &error))
         return command_fail(&error);
     bool only_lists = command_flag(arguments, "--dry-run");
     store.result = only_lists ? measure_list_cells(&plan) : layout_new(&plan);

@@ -161,7 +161,7 @@ static bool copy_timeline(const struct cell *cell, const char *source, const cha
     g_autofree char *from =
         g_strdup_printf("%.*s%s", (int)(file_name_of(source) - source), source, timeline);
     const char *to = intern_join(folder, "/", file_name_of(timeline));
-    if (!file_exists(from))
+    if (!g_file_test(from, G_FILE_TEST_EXISTS))
         return true;
     json_object_set_new(json_object_get(cell->record, "profile"), "timeline",
                         json_from_text(to + (file_name_of(folder) - folder)));

@@ -49,8 +49,9 @@ static const char *find_machine_folder(const char *folder) {
                *name = fingerprint_name(here);
     const char *best = intern_join(
         machines, "/", intern_format("%.12s", checksum_of_bytes(name, strlen(name)).hex));
-    g_autoptr(GDir) listing =
-        file_exists(intern_join(best, "/", BASELINE_FILE)) ? NULL : g_dir_open(machines, 0, NULL);
+    g_autoptr(GDir) listing = g_file_test(intern_join(best, "/", BASELINE_FILE), G_FILE_TEST_EXISTS)
+                                  ? NULL
+                                  : g_dir_open(machines, 0, NULL);
     int best_score = 0;
     while (listing && (name = g_dir_read_name(listing))) {
         int score = likeness(intern_join(machines, "/", name), here);
@@ -102,7 +103,7 @@ bool archive_store_night(const struct archive *archive, const char *name, json_t
 bool archive_read_baseline(const struct archive *archive, struct result **baseline,
                            struct error *error) {
     const char *path = intern_join(archive->machine_folder, "/", BASELINE_FILE);
-    return !file_exists(path) ||
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
            ((*baseline = result_read(path, error)) &&
             result_check_unique(*baseline, path, error)) ||
            error_set(error, "%s; `mlpbench accept %s` makes a new baseline from the last night",

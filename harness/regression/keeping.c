@@ -52,7 +52,7 @@ struct plugin *keeping_open(const struct archive *archive, struct plugin_build b
     bool same_kind = file_is_python(kept) == file_is_python(current->path);
     const char *stage = intern_join(archive->scratch, "/", folder_name(build));
     const char *path = intern_join(stage, "/", file_name_of(same_kind ? current->path : kept));
-    if (!file_exists(path)) {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         if (!file_make_folders(stage, error) || !file_copy(kept, path, error))
             return NULL;
         link_neighbours(stage, current->path);

@@ -1,13 +1,12 @@
 #include "results/fingerprint.h"
 
 #include "base/array.h"
+#include "base/resources.h"
 #include "base/text.h"
 #include "build_commit.h"
 #include "build_tools.h"
 #include "results/gpu.h"
 
-#include <math.h>
-#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -45,55 +44,13 @@ static json_t *name_cpu(const char *architecture) {
     return named;
 }
 
-static int usable_cores(void) {
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
-                                                       : (int)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
-static char *read_cgroup(const char *hierarchy, const char *group, const char *name) {
-    g_autofree char *path = g_build_filename("/sys/fs/cgroup", hierarchy, group, name, NULL);
-    char *text;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
-/* Version 2 has "QUOTA PERIOD" in one file, and version 1 has two. No quota is "max" or -1. */
-static double quota_of(const char *hierarchy, const char *group) {
-    g_autofree char *quota =
-        read_cgroup(hierarchy, group, *hierarchy ? "cpu.cfs_quota_us" : "cpu.max");
-    g_autofree char *period = read_cgroup(hierarchy, group, "cpu.cfs_period_us");
-    char *rest;
-    double cores = strtod(quota, &rest);
-    cores /= strtod(*hierarchy ? period : rest, NULL);
-    return cores > 0 ? fmax(1, floor(cores)) : INFINITY;
-}
-
-double fingerprint_quota_cores(void) {
-    g_autofree char *text = NULL;
-    g_file_get_contents("/proc/self/cgroup", &text, NULL, NULL);
-    double cores = INFINITY;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) { /* "ID:HIERARCHY:GROUP" */
-        strsep(&line, ":");
-        const char *hierarchy = strsep(&line, ":");
-        for (char *end = line ? strchr(line, '\0') : NULL; end; end = strrchr(line, '/')) {
-            *end = '\0';
-            cores = fmin(cores, quota_of(hierarchy, line));
-        }
-    }
-    return cores;
-}
-
-double fingerprint_memory_bytes(void) {
-    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
 json_t *fingerprint_machine(void) {
     struct utsname system = {0};
     uname(&system);
     json_t *machine = json_pack(
         "{so so si sI so so? so}", "cpu", name_cpu(system.machine), "architecture",
-        json_from_text(system.machine), "cores", usable_cores(), "memory_bytes",
-        (json_int_t)fingerprint_memory_bytes(), "host", json_from_text(system.nodename), "os",
+        json_from_text(system.machine), "cores", resources_affinity_cores(), "memory_bytes",
+        (json_int_t)resources_memory_bytes(), "host", json_from_text(system.nodename), "os",
         read_field("/etc/os-release", "PRETTY_NAME"), "kernel", json_from_text(system.release));
     gpu_describe(machine);
     return machine;

@@ -8,11 +8,6 @@
 json_t *fingerprint_machine(void);
 json_t *fingerprint_build(void);
 
-double fingerprint_memory_bytes(void);
-
-/* The whole cores, at least 1, that the CPU quotas of this process's cgroups allow; or INFINITY. */
-double fingerprint_quota_cores(void);
-
 /* Whether samples from the two can go into one cell. If not, the error says what differs. */
 bool fingerprint_same_machine(const json_t *then, const json_t *now, struct error *error);
 

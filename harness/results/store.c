@@ -51,12 +51,12 @@ bool store_open(struct store *store, const char *path, enum store_mode mode, str
     struct stat status;
     if (!*file_name_of(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return error_set(error, "'%s' is not a regular file; a result needs a file's name", path);
-    char *folder = file_folder_of(path);
+    char *folder = g_path_get_dirname(path);
     bool ok = file_make_folders(folder, error) && lock_journal(store, error);
     free(folder);
     if (!ok || mode == STORE_REPLACE)
         return ok;
-    store->is_taken = file_exists(path);
+    store->is_taken = g_file_test(path, G_FILE_TEST_EXISTS);
     if (!store->is_taken)
         return journal_size(store) == 0 ||
                error_set(error,

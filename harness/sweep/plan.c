@@ -2,7 +2,6 @@
 
 #include "sweep/axes.h"
 #include "sweep/process.h"
-#include "sweep/tunings.h"
 
 #include <math.h>
 
@@ -154,7 +153,7 @@ bool plan_build(struct plan *plan, const struct spec *spec, struct error *error)
     grid_free_all(grids, spec->count);
     FOR_EACH (cell, plan->cells, plan->count)
         cell->params.profiles |= spec->profiles_all;
-    return ok && tunings_apply(plan, error);
+    return ok;
 }
 
 void plan_free(struct plan *plan) {

@@ -4,8 +4,8 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/procfs.h"
+#include "base/resources.h"
 #include "base/text.h"
-#include "results/fingerprint.h"
 
 #include <math.h>
 #include <poll.h>
@@ -58,7 +58,7 @@ bool process_name_shortage(struct error *error) {
 }
 
 double process_usual_memory_bytes(void) {
-    return 0.9 * fingerprint_memory_bytes();
+    return 0.9 * resources_memory_bytes();
 }
 
 static struct reply *reply_of(struct process *process) {

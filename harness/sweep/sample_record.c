@@ -1,7 +1,7 @@
 #include "sweep/sample_record.h"
 
+#include "base/resources.h"
 #include "cell/record.h"
-#include "results/fingerprint.h"
 #include "sweep/process.h"
 #include "workload/units.h"
 
@@ -79,7 +79,7 @@ void sample_record_fill(json_t *record, struct reply *reply, const struct exchan
     fill_score(record, arrays, workload, memo);
     fill_traffic(record, reply);
     measures_set(record, MEASURE_PEAK_HOST_BYTES, (double)reply->peak_host_bytes);
-    measures_set(record, MEASURE_USABLE_CORES, fmin(reply->cores, fingerprint_quota_cores()));
+    measures_set(record, MEASURE_USABLE_CORES, fmin(reply->cores, resources_quota_cores()));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
         json_object_set_new(json_ensure_object(record, "metrics"),
                             PROCESS_TEXT(reply->metrics[i].name),

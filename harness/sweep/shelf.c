@@ -30,7 +30,8 @@ const struct dataset *shelf_find(struct shelf *shelf, const char *name, const ch
     /* "MNIST" is the built-in one too, unless there is a folder of that name, as torchvision's is.
      */
     char *location = file_resolve(folder, name);
-    if (strcmp(name, "mnist") == 0 || (strcasecmp(name, "mnist") == 0 && !file_exists(location))) {
+    if (strcmp(name, "mnist") == 0 ||
+        (strcasecmp(name, "mnist") == 0 && !g_file_test(location, G_FILE_TEST_EXISTS))) {
         free(location);
         location = prefix_path(PREFIX_MNIST);
     }

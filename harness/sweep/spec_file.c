@@ -105,8 +105,11 @@ bool spec_read_file(struct spec *spec, const char *path, struct error *error) {
     ini_allow_realloc = false;
     ini_max_line = ini_initial_alloc = SPEC_MOST_LINE_BYTES + 8;
 
-    struct reader reader = {
-        .spec = spec, .path = path, .folder = file_folder_of(path), .rest = text, .error = error};
+    struct reader reader = {.spec = spec,
+                            .path = path,
+                            .folder = g_path_get_dirname(path),
+                            .rest = text,
+                            .error = error};
     int bad_line = ini_parse_stream(next_line, &reader, add_entry, &reader);
     bool ok = !reader.failed_line;
     if (bad_line != 0)

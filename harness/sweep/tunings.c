@@ -66,7 +66,7 @@ bool tunings_apply(struct plan *plan, struct error *error) {
     FOR_EACH (cell, plan->cells, plan->count) {
         json_auto_t *subject = cell->params.tuned ? tunings_subject(cell) : NULL;
         g_autofree char *path = subject ? path_of(subject) : NULL;
-        if (!path || !file_exists(path))
+        if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
         g_autofree char *text = file_read_text(path, MOST_FILE_BYTES, error);
         if (!text)

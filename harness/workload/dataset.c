@@ -1,6 +1,6 @@
 #include "workload/dataset.h"
 
-#include "base/headroom.h"
+#include "base/resources.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ bool dataset_check_limits(double count, double values, const char *shape, struct
 }
 
 bool dataset_check_memory(double bytes, struct error *error) {
-    double left = bytes < 0x1p20 ? bytes : headroom_bytes("/");
+    double left = bytes < 0x1p20 ? bytes : resources_free_bytes("/");
     return bytes <= left ||
            error_set(error,
                      "it needs another %.0f MiB of memory, and the machine, the cgroup and "

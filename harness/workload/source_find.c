@@ -112,7 +112,7 @@ static void scan(struct search *search, const char *folder, const char *home) {
         g_autofree char *path = text_format("%s/%s", folder, name);
         struct naming naming = naming_of(search, path);
         bool named = naming.form < SOURCE_FORMS;
-        if (!file_is_folder(path)) {
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (named)
                 note_file(search, home, name, naming, path);
         } else if (folder == home && named) {
@@ -214,8 +214,9 @@ static bool find_in_folder(struct source *source, struct search *search, const c
 
 bool source_find(struct source *source, const char *location, struct error *error) {
     *source = (struct source){0};
-    bool whole = file_is_folder(location), is_file = !whole && file_exists(location);
-    g_autofree char *root = whole ? text_copy(location) : file_folder_of(location);
+    bool whole = g_file_test(location, G_FILE_TEST_IS_DIR),
+         is_file = !whole && g_file_test(location, G_FILE_TEST_EXISTS);
+    g_autofree char *root = whole ? text_copy(location) : g_path_get_dirname(location);
     for (size_t end = strlen(root); end > 1 && root[end - 1] == '/';)
         root[--end] = '\0';
     struct search search = {.prefix = whole || is_file ? NULL : text_copy(file_name_of(location)),

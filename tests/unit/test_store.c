@@ -71,7 +71,7 @@ static void any_rewrite_and_any_prefix_lose_and_double_nothing(void **state) {
     }
     assert_true(store_end(&store, true, &error));
     store_close(&store);
-    assert_false(file_exists("a.json.journal"));
+    assert_false(g_file_test("a.json.journal", G_FILE_TEST_EXISTS));
     assert_int_equal(count_samples("a.json"), SAMPLES);
     for (int i = 0; i < SAMPLES; i++)
         free(rewrites[i]);
