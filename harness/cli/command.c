@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cell/keys.h"
-#include "report/terminal.h"
+#include "report/formats/terminal.h"
 #include "results/fingerprint.h"
 
 #include <glib.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
+#include "plan/plan.h"
 #include "results/store.h"
-#include "sweep/plan.h"
 
 #define DESTINATION_FOLDER "results/local"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
+#include "plan/plan.h"
 #include "results/result.h"
-#include "sweep/plan.h"
 
 #define DURATION_FLAG "--timings"
 

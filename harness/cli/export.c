@@ -1,4 +1,4 @@
-#include "export/export.h"
+#include "report/formats/export.h"
 #include "base/text.h"
 #include "cli/command.h"
 

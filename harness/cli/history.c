@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/judging.h"
 #include "cli/output.h"
-#include "report/html.h"
+#include "report/formats/html.h"
 #include "report/trend_page.h"
 
 #include <errno.h>

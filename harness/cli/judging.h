@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "report/verdicts.h"
+#include "report/formats/verdicts.h"
 
 #define JUDGING_FLAGS                                                                              \
     {"--threshold", NULL, "PERCENT", "the change that counts; 5 if left out"},                     \

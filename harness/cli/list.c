@@ -1,8 +1,8 @@
 #include "cell/paper.h"
+#include "cell/precision.h"
 #include "cli/command.h"
-#include "report/terminal.h"
-#include "sweep/catalog.h"
-#include "workload/precision.h"
+#include "plan/catalog.h"
+#include "report/formats/terminal.h"
 
 static const char *const tunes[] = {NULL, "tiling", "ordering"};
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "report/terminal.h"
+#include "report/formats/terminal.h"
 
 #include <fcntl.h>
 #include <poll.h>

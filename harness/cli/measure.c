@@ -10,7 +10,7 @@
 #include "cli/progress.h"
 #include "cli/spreading.h"
 #include "sweep/layout.h"
-#include "sweep/tunings.h"
+#include "tuning/tunings.h"
 
 const struct flag measure_flags[] = {
     {"--output", "-o", "RESULT",

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
+#include "plan/plan.h"
 #include "report/exhibits.h"
 #include "results/store.h"
-#include "sweep/plan.h"
 
 #define MEASURE_USUAL_FILE "sweep.conf"
 

@@ -1,7 +1,7 @@
 #include "cli/measure.h"
 #include "cli/output.h"
 #include "prediction/answer.h"
-#include "report/predictions.h"
+#include "report/tables/predictions.h"
 
 static bool read_words(const struct arguments *arguments, struct result **results,
                        struct spec *spec, struct error *error) {

@@ -3,8 +3,8 @@
 #include "cli/measure.h"
 #include "cli/output.h"
 #include "sweep/layout.h"
-#include "sweep/tunings.h"
 #include "tuning/tuner.h"
+#include "tuning/tunings.h"
 
 #define USUAL_BUDGET "60"
 

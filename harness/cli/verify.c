@@ -1,8 +1,8 @@
 #include "cli/measure.h"
 #include "cli/output.h"
+#include "plan/verification.h"
 #include "sweep/layout.h"
-#include "sweep/tunings.h"
-#include "sweep/verification.h"
+#include "tuning/tunings.h"
 
 #include <math.h>
 

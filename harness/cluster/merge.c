@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "plan/shard.h"
 #include "results/fingerprint.h"
-#include "sweep/shard.h"
 
 #include <math.h>
 

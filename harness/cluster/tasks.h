@@ -5,8 +5,8 @@
  *   I.log        what it printed */
 #pragma once
 
+#include "plan/shard.h"
 #include "results/store.h"
-#include "sweep/shard.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
 #include "prediction/query.h"
 
 #include "cell/paper.h"
-#include "sweep/axes.h"
-#include "sweep/plan.h"
-#include "sweep/values.h"
+#include "plan/axes.h"
+#include "plan/plan.h"
+#include "plan/values.h"
 
 /* The model's axes, and two keys that make no difference to the time and are only passed on. */
 static bool places_a_cell(const char *name) {

@@ -1,8 +1,8 @@
 /* What `predict` is asked: which families, and at which places. */
 #pragma once
 
+#include "plan/spec.h"
 #include "prediction/family.h"
-#include "sweep/spec.h"
 
 /* Starts zeroed. Release with query_free(). */
 struct query {

@@ -1,9 +1,9 @@
 /* Settles a suspect by running the old and the new build tonight. */
 #pragma once
 
+#include "plan/plan.h"
 #include "regression/findings.h"
 #include "regression/suspects.h"
-#include "sweep/plan.h"
 
 struct confirmation {
     const struct evidence *evidence;

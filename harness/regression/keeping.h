@@ -1,8 +1,8 @@
 /* The copies of old plugins in a history: MACHINE/plugins/CHECKSUM/FILE. */
 #pragma once
 
+#include "plan/plugin.h"
 #include "regression/archive.h"
-#include "sweep/plugin.h"
 
 /* Copies it in, unless a sound copy is there. */
 bool keeping_add(const struct archive *archive, const struct plugin *plugin, struct error *error);

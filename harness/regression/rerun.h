@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/duel.h"
+#include "plan/plan.h"
 #include "results/result.h"
-#include "sweep/plan.h"
 
 /* Measures and checks it as a sweep does. A result of that one cell, which is pending after an
  * interrupt; or NULL if no worker can be started. Release with result_free(). */

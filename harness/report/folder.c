@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "report/gnuplot.h"
-#include "report/html.h"
-#include "report/latex.h"
+#include "report/formats/gnuplot.h"
+#include "report/formats/html.h"
+#include "report/formats/latex.h"
 #include "report/notes.h"
 #include "report/page.h"
 

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "report/html.h"
+#include "report/formats/html.h"
 
 /* A note that several tables share stands only under the first. */
 static void write_notes(const struct table *table, GHashTable *given, FILE *file) {

@@ -1,7 +1,7 @@
 #include "report/trend_page.h"
 
 #include "base/text.h"
-#include "report/html.h"
+#include "report/formats/html.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "sweep/layout.h"
 
 #include "base/file.h"
+#include "cell/precision.h"
 #include "cell/record.h"
-#include "workload/precision.h"
 
 /* Why the cell asks for what its plugin does not have, or NULL. */
 static const char *mismatch(const struct plan_cell *planned) {

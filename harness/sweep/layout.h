@@ -1,8 +1,8 @@
 /* Lays a plan out as a result, so that cell i of one is cell i of the other. */
 #pragma once
 
+#include "plan/plan.h"
 #include "results/result.h"
-#include "sweep/plan.h"
 
 /* A new result. Its cells are pending, except those already known to be unable to run. */
 struct result *layout_new(const struct plan *plan);

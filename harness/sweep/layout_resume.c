@@ -1,6 +1,6 @@
+#include "plan/shard.h"
 #include "results/fingerprint.h"
 #include "sweep/layout.h"
-#include "sweep/shard.h"
 
 /* Every entry of the result's table `what` must still be there, with the same checksum. */
 static bool same_files(const json_t *then, const json_t *now, const char *what,

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "check/verdict.h"
 #include "sweep/profile_record.h"
 #include "sweep/sample.h"
 #include "sweep/sample_record.h"
-#include "sweep/verdict.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Runs a plan to its end, one sample of each unfinished cell in each round. */
 #pragma once
 
+#include "plan/plan.h"
 #include "results/store.h"
-#include "sweep/plan.h"
 
 enum rounds_event {
     ROUNDS_TICK,      /* a sample has started, or is still running */

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "cell/precision.h"
 #include "cell/record.h"
+#include "dataset/loading.h"
 #include "results/gpu.h"
 #include "sweep/sample_record.h"
-#include "workload/loading.h"
-#include "workload/precision.h"
 
 /* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
 enum { MOST_PAUSED_ATTEMPTS = 5 };

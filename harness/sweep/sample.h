@@ -1,9 +1,9 @@
 /* Takes one sample of a cell: drives a worker through its phases, and checks what comes back. */
 #pragma once
 
-#include "sweep/memo.h"
-#include "sweep/plan.h"
-#include "sweep/process.h"
+#include "check/memo.h"
+#include "plan/plan.h"
+#include "process/process.h"
 
 /* Starts zeroed. Release with sampler_free(). */
 struct sampler {

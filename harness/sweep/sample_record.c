@@ -2,8 +2,8 @@
 
 #include "base/resources.h"
 #include "cell/record.h"
-#include "sweep/process.h"
-#include "workload/units.h"
+#include "check/units.h"
+#include "process/process.h"
 
 #include <math.h>
 

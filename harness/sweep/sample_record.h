@@ -3,7 +3,7 @@
 
 #include "analysis/outcome.h"
 #include "cell/cell.h"
-#include "sweep/memo.h"
+#include "check/memo.h"
 #include "worker/protocol.h"
 
 /* Adds the times, the score and the metrics to `record`, which has load_s. `scores` has one for

@@ -1,8 +1,8 @@
 /* Takes samples of one cell under other values of its options, and checks each as a sweep would. */
 #pragma once
 
-#include "sweep/memo.h"
-#include "sweep/verdict.h"
+#include "check/memo.h"
+#include "check/verdict.h"
 
 /* Starts with the first two set and the rest zeroed. Release with bench_free(). */
 struct bench {

@@ -3,8 +3,8 @@
 #include "analysis/search.h"
 #include "base/clock.h"
 #include "cell/record.h"
-#include "sweep/tunings.h"
 #include "tuning/final.h"
+#include "tuning/tunings.h"
 #include "worker/protocol.h"
 
 #include <math.h>

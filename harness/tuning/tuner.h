@@ -1,7 +1,7 @@
 /* Tunes one cell: its tiling, then its ordering, then both again against the defaults. */
 #pragma once
 
-#include "sweep/verdict.h"
+#include "check/verdict.h"
 
 /* Fails unless the cell has options that are left to tune, and not too many. */
 bool tuner_check(const struct plan_cell *planned, struct error *error);

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/prefix.h"
+#include "cell/precision.h"
 #include "worker/services.h"
-#include "workload/precision.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

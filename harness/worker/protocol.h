@@ -4,9 +4,9 @@
  * nothing here is a public interface. */
 #pragma once
 
+#include "dataset/dataset.h"
 #include "worker/profile_log.h"
 #include "worker/traffic.h"
-#include "workload/dataset.h"
 #include "workload/weights.h"
 
 #include <sys/socket.h>

@@ -2,7 +2,7 @@
  * and passes over zero pixels, which makes a whole training cheap enough to run routinely. */
 #pragma once
 
-#include "workload/dataset.h"
+#include "dataset/dataset.h"
 #include "workload/weights.h"
 
 /* Ways to depart from exact arithmetic, to learn how far rounding or a fault moves a result. */

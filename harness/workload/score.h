@@ -1,7 +1,7 @@
 /* The harness's own score of a set of weights, in fp64. */
 #pragma once
 
-#include "workload/dataset.h"
+#include "dataset/dataset.h"
 #include "workload/weights.h"
 
 struct score {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workload/random.h"
+#include "base/random.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workload/dataset.h"
+#include "dataset/dataset.h"
 #include "workload/weights.h"
 
 /* All that decides what a cell computes. Cells with equal workloads should get equal weights. */

@@ -1,8 +1,8 @@
 /* How long the harness takes to score one set of weights. Usage: scoring IDX_FOLDER */
 #include "analysis/statistics.h"
 #include "base/clock.h"
+#include "dataset/source.h"
 #include "workload/score.h"
-#include "workload/source.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
 #include "analysis/duel.h"
 #include "analysis/statistics.h"
 #include "analysis/suspicion.h"
-#include "workload/random.h"
+#include "base/random.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The files of a dataset. The input's first byte picks their form. */
+#include "dataset/source.h"
 #include "fuzzing.h"
-#include "workload/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {

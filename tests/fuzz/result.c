@@ -1,17 +1,17 @@
 /* A result and its journal, and all that is made from a result that was accepted. */
 #include "results/result.h"
+#include "base/random.h"
 #include "cluster/merge.h"
-#include "export/export.h"
 #include "fuzzing.h"
 #include "prediction/answer.h"
 #include "prediction/forecast.h"
 #include "regression/comparison.h"
-#include "report/latex.h"
+#include "report/formats/export.h"
+#include "report/formats/latex.h"
+#include "report/formats/verdicts.h"
 #include "report/notes.h"
-#include "report/predictions.h"
+#include "report/tables/predictions.h"
 #include "report/trend_page.h"
-#include "report/verdicts.h"
-#include "workload/random.h"
 
 static void draw_report(const struct result *result, FILE *sink) {
     AUTO(report_free) struct report report = report_create(result);

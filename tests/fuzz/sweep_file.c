@@ -1,7 +1,7 @@
 /* A sweep file, as far as its plan. The catalog and the shelf are stand-ins, so that no name in an
  * input opens a plugin or a dataset. */
 #include "fuzzing.h"
-#include "sweep/plan.h"
+#include "plan/plan.h"
 
 #include <mlpbench/variant.h>
 

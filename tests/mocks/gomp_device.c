@@ -3,7 +3,7 @@
  * have arrived unchanged. Memory is the process's own.
  *
  * MOCK_CARDS is their number, and MOCK_FAIL_AT_LAUNCH makes that launch fail as a GPU's does. */
-#include "../../offload/gomp.h"
+#include "offload/gomp.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

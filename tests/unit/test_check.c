@@ -1,7 +1,7 @@
 #include "testing.h"
 
-#include "workload/check.h"
-#include "workload/synthetic.h"
+#include "check/check.h"
+#include "dataset/synthetic.h"
 
 #include <mlpbench/variant.h>
 

@@ -1,7 +1,7 @@
 #include "testing.h"
 
-#include "workload/array.h"
-#include "workload/csv_file.h"
+#include "dataset/array.h"
+#include "dataset/csv_file.h"
 
 enum { MOST_ROWS = 6, MOST_PIXELS = 24 };
 

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "workload/array.h"
+#include "dataset/array.h"
 
 enum { HEADER = 16, MOST_SIDE = 9, MOST_BYTES = HEADER + MOST_SIDE * MOST_SIDE * MOST_SIDE };
 

@@ -1,9 +1,9 @@
 #include "testing.h"
 
 #include "base/program.h"
+#include "base/random.h"
 #include "base/text.h"
-#include "sweep/launch.h"
-#include "workload/random.h"
+#include "process/launch.h"
 
 /* Appends a word, each letter of which is quoted in one of the ways that suit it. */
 static void add_random_word(struct random *random, char **line, json_t *words) {

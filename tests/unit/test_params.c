@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "cell/params.h"
-#include "sweep/values.h"
+#include "plan/values.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 #include "testing.h"
 
-#include "sweep/spec.h"
-#include "sweep/values.h"
+#include "plan/spec.h"
+#include "plan/values.h"
 
 static void lists_mean_what_was_typed(void **state) {
     (void)state;

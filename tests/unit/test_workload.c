@@ -1,10 +1,10 @@
 #include "testing.h"
 
+#include "dataset/source.h"
+#include "dataset/synthetic.h"
 #include "workload/network.h"
 #include "workload/reference.h"
 #include "workload/score.h"
-#include "workload/source.h"
-#include "workload/synthetic.h"
 
 static struct dataset mnist;
 

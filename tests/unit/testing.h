@@ -9,8 +9,8 @@
 #include <cmocka.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/text.h"
-#include "workload/random.h"
 
 #include <math.h>
 #include <stdio.h>

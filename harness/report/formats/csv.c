@@ -1,0 +1,78 @@
+/* RFC 4180, with a row for each cell. */
+#include "report/formats/export.h"
+
+#include <math.h>
+
+/* A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first. */
+static void write_text(const char *text, FILE *file) {
+    const char *start = text + strspn(text, " \t\r\n");
+    fputs(*start && strchr("=+-@", *start) ? "\"'" : "\"", file);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    fputc('"', file);
+}
+
+/* A new object of the columns that follow the params. A cell with no time to be trusted has empty
+ * figures, whatever samples it left. */
+static json_t *describe(const struct cell *cell) {
+    const struct cell *timed =
+        cell_is_timed(cell) ? cell : &(struct cell){.test_accuracy = NAN, .test_loss = NAN};
+    struct summary train_s = cell_summary(timed, MEASURE_TRAIN_S);
+    json_t *fields = json_pack(
+        "{ss? sO? sI so so so so}", "status", cell->status_name, "reason",
+        json_object_get(cell->record, "reason"), "samples", (json_int_t)cell->sample_count,
+        "test_accuracy", json_from_number(timed->test_accuracy), "test_loss",
+        json_from_number(timed->test_loss), "train_s_low", json_from_number(train_s.low),
+        "train_s_high", json_from_number(train_s.high));
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (measures[measure].better && !json_object_get(fields, measures[measure].name))
+            json_object_set_new(fields, measures[measure].name,
+                                json_from_number(cell_median(timed, measure)));
+    json_object_update_new(
+        fields, json_pack("{sO? sO? ss ss}", "cpu", json_object_get(cell->machine, "cpu"), "gpu",
+                          json_object_get(cell->machine, "gpu"), "commit", cell->result->commit,
+                          "started", cell->result->started));
+    return fields;
+}
+
+static void write_field(const json_t *value, bool is_first, FILE *file) {
+    g_autofree char *text = json_to_text(value);
+    fputs(is_first ? "" : ",", file);
+    if (json_is_number(value))
+        fputs(text, file);
+    else if (value && !json_is_null(value))
+        write_text(text, file);
+}
+
+/* `params` has the names of the first columns. With no record, the line is that of the headings. */
+static void write_line(const struct cell *cell, json_t *params, FILE *file) {
+    json_auto_t *rest = describe(cell);
+    const json_t *own = json_object_get(cell->record, "params");
+    size_t count = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach (params, name, value) {
+        json_auto_t *heading =
+            json_sprintf("%s%s", json_object_get(rest, name) ? "option." : "", name);
+        const json_t *holder =
+            json_object_get(own, name) ? own : json_object_get(cell->record, "options");
+        write_field(cell->record ? json_object_get(holder, name) : heading, count++ == 0, file);
+    }
+    json_object_foreach (rest, name, value) {
+        json_auto_t *heading = json_string(name);
+        write_field(cell->record ? value : heading, count++ == 0, file);
+    }
+    fputs("\r\n", file);
+}
+
+void export_csv(const struct result *result, FILE *file) {
+    json_auto_t *params = json_object();
+    FOR_EACH (cell, result->cells, result->count)
+        json_object_update_missing(params, json_object_get(cell->record, "params"));
+    write_line(&(struct cell){.result = result}, params, file);
+    FOR_EACH (cell, result->cells, result->count)
+        write_line(cell, params, file);
+}

@@ -1,0 +1,32 @@
+/* One table, with a row for each cell. */
+#include "report/formats/export.h"
+#include "report/formats/markdown.h"
+
+#include <math.h>
+
+static void add_row(struct table *table, const struct cell *cell) {
+    const struct cell *timed = cell_is_timed(cell) ? cell : &(struct cell){.test_accuracy = NAN};
+    struct summary train_s = cell_summary(timed, MEASURE_TRAIN_S);
+    table_add_row(table, false);
+    table_add_text(table, "%s", cell->label);
+    table_add_text(table, "%s", cell->status_name);
+    table_add_digits(table, train_s.median, 4, "");
+    table_add_fixed(table, 100 * train_s.spread, 1, "%");
+    table_add_digits(table, cell_median(timed, MEASURE_TOTAL_S), 4, "");
+    table_add_fixed(table, 100 * timed->test_accuracy, 2, "%");
+    table_add_text(table, "%zu", cell->sample_count);
+    table_add_text(table, "%s", cell->reason ? cell->reason : "");
+}
+
+void export_markdown(const struct result *result, FILE *file) {
+    AUTO(table_free) struct table table = table_create(NULL);
+    table_add_columns(&table, "Cell|Status|>Train (s)|>Spread|>Total (s)|>Accuracy|>n|Reason");
+    FOR_EACH (cell, result->cells, result->count)
+        add_row(&table, cell);
+    table_drop_empty_columns(&table);
+    table_add_note(&table, "Times are medians over n fresh processes. Spread is the longer arm of "
+                           "the 95%% interval of the median train time.");
+    table_add_note(&table, "Measured on %s, %s, commit %s.", result->machine_name,
+                   *result->started ? result->started : "undated", result->commit);
+    markdown_write_table(&table, file);
+}

@@ -1,9 +1,0 @@
-/* The sweep that `verify` runs. */
-#pragma once
-
-#include "sweep/plan.h"
-
-/* Adds its sections to `spec`, whose overrides apply, and plans it. `variants` may be NULL for all;
- * `full` adds a whole training on MNIST. */
-bool verification_plan(struct plan *plan, struct spec *spec, const char *variants, bool full,
-                       struct error *error);

@@ -1,5 +1,0 @@
-#pragma once
-
-#include "workload/array.h"
-
-bool idx_file_read_header(struct array *array, struct error *error);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "workload/array.h"
-
-/* The header of NumPy's .npy format. */
-bool npy_array_read_header(struct array *array, struct error *error);
