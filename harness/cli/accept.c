@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "regression/baseline.h"
-#include "regression/keeping.h"
 #include "regression/nights.h"
+#include "regression/plugin_archive.h"
 #include "results/fingerprint.h"
 
 /* Sets *name to the night's. */
@@ -26,12 +26,12 @@ static bool has_variant(const struct result *result, const char *variant) {
     return false;
 }
 
-static bool has_its_plugins(const struct archive *archive, const struct result *baseline,
+static bool has_its_plugins(const struct history *history, const struct result *baseline,
                             const char *night, struct error *error) {
     g_autoptr(GHashTable) seen = intern_table();
     FOR_EACH (cell, baseline->cells, baseline->count)
         if (g_hash_table_add(seen, (void *)cell->build.checksum) &&
-            !keeping_has(archive, cell->build, error))
+            !plugin_archive_has(history, cell->build, error))
             return error_set(error,
                              "a plugin is not in the history (%s); run `mlpbench nightly` first",
                              error->text);
@@ -40,20 +40,20 @@ static bool has_its_plugins(const struct archive *archive, const struct result *
 }
 
 /* `variants` ends with NULL. Without any the old baseline is not needed, and so may be damaged. */
-static bool accept_night(const struct archive *archive, const char *const *variants,
+static bool accept_night(const struct history *history, const char *const *variants,
                          struct error *error) {
     const char *name = NULL;
-    AUTO(result_free) struct result *result = read_last_night(archive->folder, &name, error);
+    AUTO(result_free) struct result *result = read_last_night(history->folder, &name, error);
     AUTO(result_free) struct result *old = NULL;
-    if (!result || (*variants && !archive_read_baseline(archive, &old, error)))
+    if (!result || (*variants && !history_read_baseline(history, &old, error)))
         return false;
     for (const char *const *variant = variants; *variant; variant++)
         if (!has_variant(result, *variant) && !has_variant(old, *variant))
             return error_set(error, "neither %s nor the baseline has a variant '%.60s'", name,
                              *variant);
     AUTO(result_free) struct result *baseline = baseline_accept(old, result, name, variants);
-    if (!has_its_plugins(archive, baseline, name, error) ||
-        !archive_write_baseline(archive, baseline->document, error))
+    if (!has_its_plugins(history, baseline, name, error) ||
+        !history_write_baseline(history, baseline->document, error))
         return false;
     printf("Accepted %s, commit %s. The baseline has %zu cell%s.\n", name, result->commit,
            baseline->count, text_plural(baseline->count));
@@ -65,11 +65,11 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, "name the history's folder");
     const char *folder = arguments->words[0];
     struct error error;
-    AUTO(archive_close) struct archive archive = {0};
+    AUTO(history_close) struct history history = {0};
     bool ok = (g_file_test(folder, G_FILE_TEST_IS_DIR) ||
                error_set(&error, "%s is not a folder", folder)) &&
-              archive_open(&archive, folder, &error) &&
-              accept_night(&archive, arguments->words + 1, &error);
+              history_open(&history, folder, &error) &&
+              accept_night(&history, arguments->words + 1, &error);
     return ok ? EXIT_WELL : command_fail(&error);
 }
 

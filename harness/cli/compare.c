@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/judging.h"
+#include "cli/gate_flags.h"
 #include "regression/comparison.h"
 
 static bool read_gates(const char *list, struct comparison *comparison, struct error *error) {
@@ -24,15 +24,15 @@ static enum exit_status run(const struct arguments *arguments) {
     if (arguments->word_count != 2)
         return command_misused(arguments, "name two result files, the base first");
     struct error error;
-    struct judging judging;
+    struct gate gate;
     struct comparison comparison = {.base_name = arguments->words[0],
                                     .name = arguments->words[1],
                                     .any_machine = command_flag(arguments, "--any-machine")};
-    if (!judging_read(arguments, &judging, &error) ||
+    if (!gate_flags_read(arguments, &gate, &error) ||
         !read_gates(command_flag(arguments, "--gate"), &comparison, &error))
         return command_misused(arguments, error.text);
     AUTO(result_free) struct result *both = NULL;
-    AUTO(findings_free) struct findings findings = {.threshold = judging.threshold};
+    AUTO(findings_free) struct findings findings = {.threshold = gate.threshold};
     if (!result_append(&both, comparison.base_name, &error) ||
         !result_append(&both, comparison.name, &error))
         return command_fail(&error);
@@ -40,8 +40,8 @@ static enum exit_status run(const struct arguments *arguments) {
     comparison.result = both->next;
     if (!comparison_make(&comparison, &findings, &error))
         return command_fail(&error);
-    findings_close(&findings, judging.strict);
-    judging.write(&findings, "mlpbench compare", false, stdout);
+    findings_close(&findings, gate.strict);
+    gate.write(&findings, "mlpbench compare", false, stdout);
     return findings.passed ? EXIT_WELL : EXIT_FINDING;
 }
 
@@ -53,7 +53,7 @@ const struct command command_compare = {
                "from a slower machine; `nightly` can.",
     .flags =
         (const struct flag[]){
-            JUDGING_FLAGS,
+            GATE_FLAGS,
             {"--gate", NULL, "LIST", "also judge these measures, such as setup_s,peak_host_bytes"},
             {"--any-machine", NULL, NULL, "compare even if the CPU or GPU models differ"},
             {0}},

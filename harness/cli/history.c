@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/judging.h"
+#include "cli/gate_flags.h"
 #include "cli/output.h"
 #include "report/formats/html.h"
 #include "report/trend_page.h"
@@ -40,7 +40,7 @@ static enum exit_status run(const struct arguments *arguments) {
     double least_step = USUAL_LEAST_STEP;
     if (arguments->word_count != 1)
         return command_misused(arguments, "name the history's folder");
-    if (!judging_read_threshold(arguments, &least_step, &error))
+    if (!gate_flags_read_threshold(arguments, &least_step, &error))
         return command_misused(arguments, error.text);
     const char *folder = arguments->words[0], *output = command_flag(arguments, "--output");
     g_autofree char *page = output ? text_copy(output) : text_format("%s/" USUAL_PAGE, folder);

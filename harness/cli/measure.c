@@ -8,7 +8,7 @@
 #include "cli/duration.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/spreading.h"
+#include "cli/shard_runner.h"
 #include "sweep/layout.h"
 #include "tuning/tunings.h"
 
@@ -154,7 +154,7 @@ static enum exit_status present(const struct result *result, const char *path,
     return status;
 }
 
-static enum exit_status measure_plan(const struct plan *plan, const struct spreading *spreading,
+static enum exit_status measure_plan(const struct plan *plan, const struct shard_runner *runner,
                                      struct result *earlier, const struct arguments *arguments,
                                      enum exhibit_flags printed) {
     AUTO(store_close) struct store store = {0};
@@ -163,9 +163,9 @@ static enum exit_status measure_plan(const struct plan *plan, const struct sprea
     enum store_mode mode = destination_mode(arguments);
     interrupt_watch();
     if (!destination_open(&store, &path, arguments, &error) ||
-        (!spreading->engine && !destination_begin(&store, path, plan, mode, &error)))
+        (!runner->engine && !destination_begin(&store, path, plan, mode, &error)))
         return command_fail(&error);
-    enum exit_status status = spreading->engine ? spreading_run(spreading, plan, &store, path, mode)
+    enum exit_status status = runner->engine ? shard_runner_run(runner, plan, &store, path, mode)
                               : fill_result(&store, path, plan, earlier) ? EXIT_WELL
                                                                          : EXIT_BAD_INPUT;
     return status == EXIT_WELL ? present(store.result, path, arguments, printed) : status;
@@ -182,17 +182,17 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
     if (command_flag(arguments, "--retry") && !command_flag(arguments, "--resume"))
         return command_misused(arguments, "--retry needs --resume");
     AUTO(plan_free) struct plan plan = {0};
-    AUTO(spreading_free) struct spreading spreading = {0};
+    AUTO(shard_runner_free) struct shard_runner runner = {0};
     AUTO(result_free) struct result *earlier = NULL;
     struct error error;
-    if (!spreading_read(&spreading, arguments, &error) ||
+    if (!shard_runner_read(&runner, arguments, &error) ||
         !duration_read_earlier(arguments, &earlier, &error) ||
         !measure_plan_spec(&plan, spec, &error))
         return command_fail(&error);
-    if (!spreading.engine && spreading.sharding.count > 0)
-        shard_keep(&plan, spreading.sharding, spreading.index);
+    if (!runner.engine && runner.sharding.count > 0)
+        shard_keep(&plan, runner.sharding, runner.index);
     if (!command_flag(arguments, "--dry-run"))
-        return measure_plan(&plan, &spreading, earlier, arguments, printed);
+        return measure_plan(&plan, &runner, earlier, arguments, printed);
     AUTO(result_free) struct result *listed = measure_list_cells(&plan);
     duration_announce(&plan, listed, earlier);
     return EXIT_WELL;

@@ -1,8 +1,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "cli/judging.h"
+#include "cli/gate_flags.h"
 #include "cli/measure.h"
-#include "regression/keeping.h"
+#include "regression/plugin_archive.h"
 #include "regression/tonight.h"
 #include "sweep/layout.h"
 
@@ -16,18 +16,18 @@ static void announce(const struct cell *cell, const struct opponent *opponent) {
     fprintf(stderr, "Checking %s against %s\n", cell->label, opponent->role);
 }
 
-static bool keep_plugins(const struct archive *archive, const struct plan *plan,
+static bool keep_plugins(const struct history *history, const struct plan *plan,
                          struct error *error) {
     bool ok = true;
     for (const struct plugin *plugin = plan->catalog.plugins; ok && plugin; plugin = plugin->next)
-        ok = plugin->status || keeping_add(archive, plugin, error);
+        ok = plugin->status || plugin_archive_add(history, plugin, error);
     return ok;
 }
 
-static bool sweep_into_scratch(const struct archive *archive, const struct plan *plan,
+static bool sweep_into_scratch(const struct history *history, const struct plan *plan,
                                struct store *store, struct error *error) {
-    const char *path = intern_join(archive->scratch, "/", "result.json");
-    bool ok = archive_clear_scratch(archive, error) && store_open(store, path, STORE_NEW, error);
+    const char *path = intern_join(history->scratch, "/", "result.json");
+    bool ok = history_clear_scratch(history, error) && store_open(store, path, STORE_NEW, error);
     if (!ok)
         return false;
     store->result = layout_new(plan);
@@ -38,19 +38,19 @@ static bool sweep_into_scratch(const struct archive *archive, const struct plan 
 }
 
 static enum exit_status run_night(const struct plan *plan, const char *folder,
-                                  const struct judging *judging) {
+                                  const struct gate *gate) {
     struct error error;
-    AUTO(archive_close) struct archive archive = {0};
+    AUTO(history_close) struct history history = {0};
     AUTO(store_close) struct store store = {0};
     AUTO(result_free) struct result *baseline = NULL;
-    AUTO(findings_free) struct findings findings = {.threshold = judging->threshold};
+    AUTO(findings_free) struct findings findings = {.threshold = gate->threshold};
     interrupt_watch();
-    bool ok = archive_open(&archive, folder, &error) &&
-              archive_read_baseline(&archive, &baseline, &error) &&
-              keep_plugins(&archive, plan, &error) &&
-              sweep_into_scratch(&archive, plan, &store, &error);
-    struct tonight tonight = {&archive,        plan,     store.result, baseline,
-                              judging->strict, announce, false};
+    bool ok = history_open(&history, folder, &error) &&
+              history_read_baseline(&history, &baseline, &error) &&
+              keep_plugins(&history, plan, &error) &&
+              sweep_into_scratch(&history, plan, &store, &error);
+    struct tonight tonight = {&history,     plan,     store.result, baseline,
+                              gate->strict, announce, false};
     if (!ok || !tonight_judge_and_file(&tonight, &findings, &error)) {
         command_fail(&error);
         if (store.result)
@@ -58,7 +58,7 @@ static enum exit_status run_night(const struct plan *plan, const char *folder,
                     store.path);
         return EXIT_BAD_INPUT;
     }
-    judging->write(&findings, "mlpbench nightly", true, stdout);
+    gate->write(&findings, "mlpbench nightly", true, stdout);
     if (!tonight.is_damaged)
         return findings.passed ? EXIT_WELL : EXIT_FINDING;
     error_format(&error,
@@ -71,18 +71,18 @@ static enum exit_status run_night(const struct plan *plan, const char *folder,
 static enum exit_status run(const struct arguments *arguments) {
     const char *folder = command_flag(arguments, "--history");
     struct error error;
-    struct judging judging;
+    struct gate gate;
     if (!folder)
         return command_misused(arguments, "name the history's folder after --history");
-    if (!judging_read(arguments, &judging, &error))
+    if (!gate_flags_read(arguments, &gate, &error))
         return command_misused(arguments, error.text);
-    if (judging.threshold < LEAST_THRESHOLD)
+    if (gate.threshold < LEAST_THRESHOLD)
         return command_misused(arguments, "--threshold must be at least 1%");
     AUTO(spec_free) struct spec spec = {0};
     AUTO(plan_free) struct plan plan = {0};
     bool ok =
         measure_read_spec(&spec, arguments, &error) && measure_plan_spec(&plan, &spec, &error);
-    return ok ? run_night(&plan, folder, &judging) : command_fail(&error);
+    return ok ? run_night(&plan, folder, &gate) : command_fail(&error);
 }
 
 const struct command command_nightly = {
@@ -94,7 +94,7 @@ const struct command command_nightly = {
                "`mlpbench accept` moves it. FILE and the keys are those of `sweep`.",
     .flags =
         (const struct flag[]){
-            {"--history", NULL, "FOLDER", "where nights and plugins are kept"}, JUDGING_FLAGS, {0}},
+            {"--history", NULL, "FOLDER", "where nights and plugins are kept"}, GATE_FLAGS, {0}},
     .takes_keys = true,
     .run = run,
 };

@@ -26,11 +26,11 @@ static bool check_size(const struct workload *workload, struct error *error) {
 }
 
 /* Also puts the dataset's identity and the number that "all" stands for into the params. */
-static bool find_workload(struct plan_cell *cell, struct shelf *shelf, const struct grid *grid,
-                          struct error *error) {
+static bool find_workload(struct plan_cell *cell, struct dataset_cache *cache,
+                          const struct grid *grid, struct error *error) {
     struct cell_params *params = &cell->params;
-    const struct dataset *dataset =
-        shelf_find(shelf, params->dataset, grid->dataset ? grid->dataset->folder : ".", error);
+    const struct dataset *dataset = dataset_cache_find(
+        cache, params->dataset, grid->dataset ? grid->dataset->folder : ".", error);
     if (!dataset)
         return error_locate(error, grid->dataset ? grid->dataset->where : grid->where);
     if (params->train_samples > dataset->train.count)
@@ -110,7 +110,7 @@ static bool expand(struct plan *plan, GHashTable *places, const struct grid *gri
         struct plan_cell cell = {grid->plugins[plugin], controls, .position_in_sweep = plan->count};
         json_auto_t *values = axes_pick(axes, count, i);
         take_values(&cell, values);
-        if (!find_workload(&cell, &plan->shelf, grid, error))
+        if (!find_workload(&cell, &plan->datasets, grid, error))
             return false;
         cell.key = params_group(&cell.params, AFFECTS_IDENTITY);
         size_t place = intern_number(places, cell.key);
@@ -159,7 +159,7 @@ bool plan_build(struct plan *plan, const struct spec *spec, struct error *error)
 void plan_free(struct plan *plan) {
     free(plan->cells);
     json_decref(plan->shards);
-    shelf_free(&plan->shelf);
+    dataset_cache_free(&plan->datasets);
     catalog_free(&plan->catalog);
     *plan = (struct plan){0};
 }

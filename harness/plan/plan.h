@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plan/catalog.h"
-#include "plan/shelf.h"
+#include "plan/dataset_cache.h"
 #include "plan/spec.h"
 #include "workload/workload.h"
 
@@ -25,7 +25,7 @@ struct plan_cell {
 /* Starts zeroed. Release with plan_free(). */
 struct plan {
     struct catalog catalog;
-    struct shelf shelf;
+    struct dataset_cache datasets;
     struct plan_cell *cells;
     size_t count;
     json_t *shards; /* for its result, if it is a shard; otherwise NULL */

@@ -32,7 +32,8 @@ bool verification_plan(struct plan *plan, struct spec *spec, const char *variant
     /* A section for each dataset, since a worker is reused for as long as the dataset stays. */
     for (size_t i = 0; ok && i < COUNT_OF(recipes); i++) {
         struct spec_section *section = spec_add_section(spec, WHERE);
-        ok = synthetic_make(shelf_reserve(&plan->shelf, recipes[i].name), &recipes[i], error) &&
+        ok = synthetic_make(dataset_cache_reserve(&plan->datasets, recipes[i].name), &recipes[i],
+                            error) &&
              set(section, "dataset", recipes[i].name, error) &&
              set(section, "batch", "1, 7, 1000", error) &&
              set(section, "hidden", "1, 40, 200", error);

@@ -17,7 +17,7 @@ struct launch {
 /* A listening socket, or -1 with errno set. */
 int launch_open_door(void);
 
-/* A new reference: the keeper's command. */
+/* A new reference: the supervisor's command. */
 json_t *launch_command(const struct launch *launch, int door, const char *plugin_path);
 
 /* Lets a process of this user in, gives it the two descriptors and returns its socket; or -1. */

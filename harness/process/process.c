@@ -94,18 +94,18 @@ static bool read_output(struct process *process) {
     return size != 0;
 }
 
-/* Has the keeper end everything. Returns the worker's wait status, or NO_STATUS. */
+/* Has the supervisor end everything. Returns the worker's wait status, or NO_STATUS. */
 static int stop(struct process *process) {
     int status = NO_STATUS;
     shutdown(process->lifeline, SHUT_WR);
     recv(process->lifeline, &status, sizeof status, MSG_WAITALL);
-    waitpid(process->keeper, NULL, 0);
+    waitpid(process->supervisor, NULL, 0);
     read_output(process);
     close(process->commands);
     close(process->lifeline);
     close(process->output);
     close_door(process);
-    process->keeper = process->worker = 0;
+    process->supervisor = process->worker = 0;
     return status;
 }
 
@@ -194,7 +194,7 @@ static enum process_outcome check_time(struct process *process) {
     const struct process_limits *limits = &process->limits;
     double now_s = clock_now_s(); /* first, so that a pause which it includes is counted below */
     bool was_stopped = process->is_stopped, is_late = now_s - limits->started_s > limits->timeout_s;
-    process->is_stopped = is_late && procfs_any(is_stopped_in, process->keeper);
+    process->is_stopped = is_late && procfs_any(is_stopped_in, process->supervisor);
     int pauses = interrupt_pauses();
     if (pauses != process->pauses_seen || (was_stopped && !process->is_stopped)) {
         process->pauses_seen = pauses;
@@ -312,7 +312,7 @@ enum process_outcome process_command(struct process *process, enum command comma
 }
 
 void process_free(struct process *process) {
-    if (process->keeper)
+    if (process->supervisor)
         stop(process);
     shared_memory_free(&process->exchange);
     *process = (struct process){0};

@@ -34,9 +34,9 @@ struct process {
 
     bool was_paused; /* it, or this process, was stopped and continued; the timeout began again */
 
-    int pauses_seen;      /* of interrupt_pauses() */
-    bool is_stopped;      /* when it was last looked at, which is only past the timeout */
-    pid_t keeper, worker; /* 0 when it is not running */
+    int pauses_seen;          /* of interrupt_pauses() */
+    bool is_stopped;          /* when it was last looked at, which is only past the timeout */
+    pid_t supervisor, worker; /* 0 when it is not running */
     int commands, lifeline, output;
     const char *role; /* of the other ranks, if it was launched; otherwise NULL */
     int door;         /* until rank 0 has come through it; otherwise -1 */

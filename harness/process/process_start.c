@@ -45,8 +45,8 @@ static int spawn(pid_t *child, char *const arguments[], const int sources[FD_END
     return cause;
 }
 
-static json_t *keeper_command(const struct process *process, const char *plugin_path,
-                              const struct launch *launch) {
+static json_t *supervisor_command(const struct process *process, const char *plugin_path,
+                                  const struct launch *launch) {
     if (launch)
         return launch_command(launch, process->door, plugin_path);
     char *worker = prefix_path(PREFIX_WORKER);
@@ -68,7 +68,7 @@ bool process_start(struct process *process, const char *plugin_path, const struc
     if (launch && process->door < 0)
         return error_set(error, "cannot make a socket: %s", strerror(errno));
     int commands[2] = {-1, -1}, lifeline[2] = {-1, -1}, output[2] = {-1, -1};
-    json_t *command = keeper_command(process, plugin_path, launch);
+    json_t *command = supervisor_command(process, plugin_path, launch);
     char **arguments = program_arguments(command);
     bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, commands) == 0 &&
                      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) == 0 &&
@@ -80,14 +80,14 @@ bool process_start(struct process *process, const char *plugin_path, const struc
                                  lifeline[1],
                                  process->exchange.descriptor,
                                  process->dataset};
-    int cause = connected ? spawn(&process->keeper, arguments, sources) : errno;
+    int cause = connected ? spawn(&process->supervisor, arguments, sources) : errno;
     int *ends[] = {commands, lifeline, output};
     for (size_t i = 0; i < 3; i++)
         for (size_t end = cause ? 0 : 1; end < 2; end++)
             if (ends[i][end] >= 0)
                 close(ends[i][end]);
     if (cause) {
-        process->keeper = 0;
+        process->supervisor = 0;
         if (launch)
             close(process->door);
         error_format(error, "cannot start %s: %s", arguments[0], strerror(cause));

@@ -1,6 +1,6 @@
 #include "regression/confirmation.h"
 
-#include "regression/keeping.h"
+#include "regression/plugin_archive.h"
 #include "regression/rerun.h"
 
 /* One suspect against one opponent. */
@@ -14,11 +14,11 @@ struct retest {
 };
 
 static struct plugin *open_opponent(struct retest *retest) {
-    const struct archive *archive = retest->shared->evidence->archive;
-    bool is_kept = keeping_has(archive, retest->opponent->build, &retest->obstacle);
+    const struct history *history = retest->shared->evidence->history;
+    bool is_kept = plugin_archive_has(history, retest->opponent->build, &retest->obstacle);
     retest->shared->is_damaged |= !is_kept;
-    return is_kept ? keeping_open(archive, retest->opponent->build, retest->new.plugin,
-                                  retest->new.params.timeout_s, &retest->obstacle)
+    return is_kept ? plugin_archive_open(history, retest->opponent->build, retest->new.plugin,
+                                         retest->new.params.timeout_s, &retest->obstacle)
                    : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "regression/suspects.h"
 
 #include "analysis/suspicion.h"
-#include "regression/keeping.h"
+#include "regression/plugin_archive.h"
 #include "results/fingerprint.h"
 
 const char *suspects_machine_changes(const struct suspect *suspect) {
@@ -50,7 +50,7 @@ static void choose_duels(const struct evidence *evidence, const struct opponent 
     bool by_recent = typical && suspicion_is_slower(tonight_s, typical->train_s, threshold);
     /* That night is no opponent of its own if it had the baseline's build, or one that is gone. */
     bool is_own = by_recent && typical->build.checksum != baseline->build.checksum &&
-                  keeping_has(evidence->archive, typical->build, &unused);
+                  plugin_archive_has(evidence->history, typical->build, &unused);
     if (by_baseline || (by_recent && !is_own))
         suspect->duels[suspect->duel_count++] = *baseline;
     if (is_own)

@@ -1,7 +1,7 @@
 /* What the history makes of one of tonight's cells, before anything is run again. */
 #pragma once
 
-#include "regression/archive.h"
+#include "regression/history.h"
 #include "regression/nights.h"
 
 /* An earlier build of the cell's plugin, and the cell's time on that night. All is borrowed. */
@@ -21,7 +21,7 @@ struct suspect {
 };
 
 struct evidence {
-    const struct archive *archive;
+    const struct history *history;
     const struct result *baseline; /* NULL on a machine's first night */
     struct nights nights;
     double threshold;

@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "regression/baseline.h"
-#include "regression/keeping.h"
+#include "regression/plugin_archive.h"
 
 /* For a cell that needs no second run. One that is faulty fails, with or without a baseline. */
 static struct finding plain_row(const struct suspect *suspect) {
@@ -63,7 +63,7 @@ static void close_findings(const struct tonight *tonight, struct findings *findi
 
 static void add_notes(const struct tonight *tonight, struct findings *findings, const char *name,
                       size_t pinned) {
-    const char *folder = tonight->archive->folder;
+    const char *folder = tonight->history->folder;
     if (tonight->baseline)
         findings_note(
             findings,
@@ -92,7 +92,7 @@ static bool file_night(const struct tonight *tonight, GHashTable *needed, struct
                        struct error *error) {
     const struct result *result = tonight->result, *old = tonight->baseline;
     json_auto_t *baseline = old ? json_incref(old->document) : baseline_create(result);
-    const char *name = archive_next_night(tonight->archive, result);
+    const char *name = history_next_night(tonight->history, result);
     size_t pinned = 0;
     FOR_EACH (row, findings->rows, result->count) {
         json_object_set_new(row->cell->record, "nightly", findings_describe_row(row));
@@ -106,20 +106,20 @@ static bool file_night(const struct tonight *tonight, GHashTable *needed, struct
         g_hash_table_add(needed, (void *)cell->build.checksum);
     add_notes(tonight, findings, name, pinned);
     json_object_set_new(result->document, "nightly", findings_describe(findings));
-    if (!archive_store_night(tonight->archive, name, result->document, error) ||
-        (pinned > 0 && !archive_write_baseline(tonight->archive, baseline, error)))
+    if (!history_store_night(tonight->history, name, result->document, error) ||
+        (pinned > 0 && !history_write_baseline(tonight->history, baseline, error)))
         return false;
-    keeping_prune(tonight->archive, needed);
-    file_remove_tree(tonight->archive->scratch);
+    plugin_archive_prune(tonight->history, needed);
+    file_remove_tree(tonight->history->scratch);
     return true;
 }
 
 bool tonight_judge_and_file(struct tonight *tonight, struct findings *findings,
                             struct error *error) {
     g_autoptr(GHashTable) needed = intern_table();
-    struct evidence evidence = {tonight->archive, tonight->baseline,
+    struct evidence evidence = {tonight->history, tonight->baseline,
                                 .threshold = findings->threshold, .needed = needed};
-    bool ok = nights_read(&evidence.nights, tonight->archive->folder, error);
+    bool ok = nights_read(&evidence.nights, tonight->history->folder, error);
     FOR_EACH (night, evidence.nights.damaged, evidence.nights.damaged_count)
         findings_note(findings, intern_format("Left out: %s.", night->damage));
     ok = ok && judge_cells(tonight, &evidence, findings, error);

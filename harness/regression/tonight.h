@@ -4,7 +4,7 @@
 #include "regression/confirmation.h"
 
 struct tonight {
-    const struct archive *archive;
+    const struct history *history;
     const struct plan *plan;
     struct result *result;   /* laid out from the plan; its records gain a `nightly` */
     struct result *baseline; /* NULL on a machine's first night */

@@ -59,7 +59,7 @@ static json_t *describe_plugin(const struct plugin *plugin) {
 
 struct result *layout_new(const struct plan *plan) {
     json_t *document = result_new_document(), *plugins = json_object_get(document, "plugins");
-    json_object_set_new(document, "datasets", shelf_describe(&plan->shelf));
+    json_object_set_new(document, "datasets", dataset_cache_describe(&plan->datasets));
     for (const struct plugin *plugin = plan->catalog.plugins; plugin; plugin = plugin->next)
         json_object_set_new(plugins, plugin->name, describe_plugin(plugin));
     FOR_EACH (planned, plan->cells, plan->count) {

@@ -35,7 +35,7 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
                                                      : LAUNCH_USUAL_LAUNCHER,
                             planned->params.ranks + plan_servers(planned),
                             plan_servers(planned) > 0 ? ROLE_SERVER : ROLE_RANK};
-    if (!process->keeper || !fits || is_launched)
+    if (!process->supervisor || !fits || is_launched)
         sampler_free(sampler);
     process->output_bytes = 0;
     process->was_paused = false;
@@ -44,8 +44,8 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
                                               sampler->tick, sampler->user};
     sampler->plugin = planned->plugin;
     sampler->dataset = planned->workload.dataset;
-    return process->keeper || process_start(process, planned->plugin->path, sampler->dataset,
-                                            is_launched ? &launch : NULL, error);
+    return process->supervisor || process_start(process, planned->plugin->path, sampler->dataset,
+                                                is_launched ? &launch : NULL, error);
 }
 
 static bool write_request(struct attempt *attempt, struct error *error) {
@@ -257,7 +257,7 @@ bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, cons
 }
 
 void sampler_free(struct sampler *sampler) {
-    if (sampler->process.keeper) {
+    if (sampler->process.supervisor) {
         sampler->process.limits.started_s = clock_now_s();
         process_end(&sampler->process);
     }

@@ -1,4 +1,4 @@
-/* A worker that an MPI launcher starts. The keeper runs the launcher, which starts this program
+/* A worker that an MPI launcher starts. The supervisor runs the launcher, which starts this program
  * once for each rank. Rank 0 becomes the worker, and since a launcher passes no descriptors on, it
  * fetches them from the parent through an abstract Unix socket, the door. */
 #pragma once

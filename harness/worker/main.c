@@ -3,12 +3,12 @@
  * its own, for one. */
 #include "base/memory.h"
 #include "worker/cuda_context.h"
-#include "worker/keeper.h"
 #include "worker/launching.h"
 #include "worker/loader.h"
 #include "worker/phases.h"
 #include "worker/services.h"
 #include "worker/signals.h"
+#include "worker/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,13 +76,13 @@ static void hide_descriptors(void) {
 }
 
 /* Profilers follow a child only once it has called exec, so the worker starts afresh. */
-_Noreturn static void start_under_keeper(int count, char **arguments) {
+_Noreturn static void start_under_supervisor(int count, char **arguments) {
     bool launches = count > 2 && is_role(arguments, WORKER_LAUNCH);
     if ((count != 2 && !launches) || fcntl(FD_LIFELINE, F_GETFD) < 0) {
         fputs("This program is started by mlpbench, and has no use on its own.\n", stderr);
         exit(2);
     }
-    keeper_start(launches);
+    supervisor_start(launches);
     if (launches) {
         hide_descriptors();
         signals_watch();
@@ -101,7 +101,7 @@ static void start(int count, char **arguments) {
     }
     bool joins = count == 5 && is_role(arguments, WORKER_JOIN);
     if (!joins && !(count == 3 && is_role(arguments, WORKER_WORK)))
-        start_under_keeper(count, arguments);
+        start_under_supervisor(count, arguments);
     signals_watch();
     if (joins)
         descriptors = launching_join(arguments[2], arguments[3], arguments[4]);

@@ -20,9 +20,9 @@ struct descriptors {
 
 /* The program's arguments are one of:
  *
- *   PLUGIN                     a keeper and its worker
+ *   PLUGIN                     a supervisor and its worker
  *   --work PLUGIN              that worker
- *   --launch COMMAND...        a keeper and an MPI launcher
+ *   --launch COMMAND...        a supervisor and an MPI launcher
  *   --join DOOR ROLE PLUGIN    a rank, started by that launcher
  *   --cards [LIST]             prints the UUIDs of the cards that CUDA sees, or would see in LIST
  */

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-/* Those that ask a process to end. The keeper starts with them blocked. */
+/* Those that ask a process to end. The supervisor starts with them blocked. */
 void signals_add_endings(sigset_t *set);
 
 /* Tells of signal `number`, unless `sender` belongs to the sample. Safe in a handler. */

@@ -7,8 +7,8 @@
 #include "prediction/forecast.h"
 #include "regression/comparison.h"
 #include "report/formats/export.h"
+#include "report/formats/findings_writer.h"
 #include "report/formats/latex.h"
-#include "report/formats/verdicts.h"
 #include "report/notes.h"
 #include "report/tables/predictions.h"
 #include "report/trend_page.h"
@@ -34,9 +34,9 @@ static void compare(const struct result *result, FILE *sink) {
     if (comparison_make(&(struct comparison){result, result, "a", "b", .any_machine = false},
                         &findings, &error)) {
         findings_close(&findings, false);
-        verdicts_write_markdown(&findings, "", false, sink);
-        verdicts_write_junit(&findings, "", false, sink);
-        verdicts_write_json(&findings, "", false, sink);
+        findings_write_markdown(&findings, "", false, sink);
+        findings_write_junit(&findings, "", false, sink);
+        findings_write_json(&findings, "", false, sink);
     }
 }
 

@@ -1,4 +1,4 @@
-/* A sweep file, as far as its plan. The catalog and the shelf are stand-ins, so that no name in an
+/* A sweep file, as far as its plan. The catalog and the cache are stand-ins, so that no name in an
  * input opens a plugin or a dataset. */
 #include "fuzzing.h"
 #include "plan/plan.h"
@@ -32,16 +32,16 @@ void catalog_free(struct catalog *catalog) {
     (void)catalog;
 }
 
-const struct dataset *shelf_find(struct shelf *shelf, const char *name, const char *folder,
-                                 struct error *error) {
-    (void)shelf, (void)name, (void)folder, (void)error;
+const struct dataset *dataset_cache_find(struct dataset_cache *cache, const char *name,
+                                         const char *folder, struct error *error) {
+    (void)cache, (void)name, (void)folder, (void)error;
     static const struct dataset dataset = {
         784, 10, {.count = 60000}, {.count = 10000}, .load_s = 0};
     return &dataset;
 }
 
-void shelf_free(struct shelf *shelf) {
-    (void)shelf;
+void dataset_cache_free(struct dataset_cache *cache) {
+    (void)cache;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,4 @@
-#include "regression/archive.h"
+#include "regression/history.h"
 
 #include "base/checksum.h"
 #include "base/file.h"
@@ -15,15 +15,15 @@
 #define MACHINES_FOLDER "machines"
 
 /* The lock is the kernel's, so a run that is killed leaves none behind. */
-static bool lock_folder(struct archive *archive, struct error *error) {
-    const char *path = intern_join(archive->folder, "/", "lock");
-    archive->lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    archive->is_locked = archive->lock >= 0;
-    bool ok = archive->is_locked || error_set(error, "cannot write %s: %s", path, strerror(errno));
-    if (ok && flock(archive->lock, LOCK_EX | LOCK_NB) != 0)
+static bool lock_folder(struct history *history, struct error *error) {
+    const char *path = intern_join(history->folder, "/", "lock");
+    history->lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    history->is_locked = history->lock >= 0;
+    bool ok = history->is_locked || error_set(error, "cannot write %s: %s", path, strerror(errno));
+    if (ok && flock(history->lock, LOCK_EX | LOCK_NB) != 0)
         ok = errno == EWOULDBLOCK
                  ? error_set(error, "%s is in use by another mlpbench, so this one ran nothing",
-                             archive->folder)
+                             history->folder)
                  : error_set(error, "cannot lock %s: %s", path, strerror(errno));
     return ok;
 }
@@ -61,28 +61,28 @@ static const char *find_machine_folder(const char *folder) {
     return best;
 }
 
-bool archive_open(struct archive *archive, const char *folder, struct error *error) {
-    archive->folder = g_intern_string(folder);
-    archive->scratch = intern_join(folder, "/", "unfinished-night");
-    if (!file_make_folders(folder, error) || !lock_folder(archive, error))
+bool history_open(struct history *history, const char *folder, struct error *error) {
+    history->folder = g_intern_string(folder);
+    history->scratch = intern_join(folder, "/", "unfinished-night");
+    if (!file_make_folders(folder, error) || !lock_folder(history, error))
         return false;
-    archive->machine_folder = find_machine_folder(folder);
+    history->machine_folder = find_machine_folder(folder);
     return true;
 }
 
-void archive_close(struct archive *archive) {
-    if (archive->is_locked)
-        close(archive->lock);
+void history_close(struct history *history) {
+    if (history->is_locked)
+        close(history->lock);
 }
 
-bool archive_clear_scratch(const struct archive *archive, struct error *error) {
-    file_remove_tree(archive->scratch);
-    return file_make_folders(archive->scratch, error);
+bool history_clear_scratch(const struct history *history, struct error *error) {
+    file_remove_tree(history->scratch);
+    return file_make_folders(history->scratch, error);
 }
 
 /* Nights are numbered, so that their names keep their order whatever the clock does. */
-const char *archive_next_night(const struct archive *archive, const struct result *result) {
-    g_autoptr(GDir) listing = g_dir_open(intern_join(archive->folder, "/", NIGHTS_FOLDER), 0, NULL);
+const char *history_next_night(const struct history *history, const struct result *result) {
+    g_autoptr(GDir) listing = g_dir_open(intern_join(history->folder, "/", NIGHTS_FOLDER), 0, NULL);
     unsigned long last = 0;
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         if (strspn(name, "0123456789") == 6)
@@ -95,22 +95,22 @@ static bool write_into_new_folder(json_t *document, const char *path, struct err
     return file_make_folders(folder, error) && result_write(document, path, error);
 }
 
-bool archive_store_night(const struct archive *archive, const char *name, json_t *document,
+bool history_store_night(const struct history *history, const char *name, json_t *document,
                          struct error *error) {
-    return write_into_new_folder(document, intern_join(archive->folder, "/", name), error);
+    return write_into_new_folder(document, intern_join(history->folder, "/", name), error);
 }
 
-bool archive_read_baseline(const struct archive *archive, struct result **baseline,
+bool history_read_baseline(const struct history *history, struct result **baseline,
                            struct error *error) {
-    const char *path = intern_join(archive->machine_folder, "/", BASELINE_FILE);
+    const char *path = intern_join(history->machine_folder, "/", BASELINE_FILE);
     return !g_file_test(path, G_FILE_TEST_EXISTS) ||
            ((*baseline = result_read(path, error)) &&
             result_check_unique(*baseline, path, error)) ||
            error_set(error, "%s; `mlpbench accept %s` makes a new baseline from the last night",
-                     error->text, intern_take(text_path_for_shell(archive->folder)));
+                     error->text, intern_take(text_path_for_shell(history->folder)));
 }
 
-bool archive_write_baseline(const struct archive *archive, json_t *document, struct error *error) {
-    return write_into_new_folder(document, intern_join(archive->machine_folder, "/", BASELINE_FILE),
+bool history_write_baseline(const struct history *history, json_t *document, struct error *error) {
+    return write_into_new_folder(document, intern_join(history->machine_folder, "/", BASELINE_FILE),
                                  error);
 }

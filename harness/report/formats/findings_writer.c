@@ -1,4 +1,4 @@
-#include "report/formats/verdicts.h"
+#include "report/formats/findings_writer.h"
 
 #include "report/formats/html.h"
 #include "report/formats/markdown.h"
@@ -73,7 +73,7 @@ static struct table table_of(const struct findings *findings, unsigned selection
     return table;
 }
 
-void verdicts_write_text(const struct findings *findings, const char *title, bool brief,
+void findings_write_text(const struct findings *findings, const char *title, bool brief,
                          FILE *file) {
     (void)title;
     AUTO(table_free)
@@ -82,7 +82,7 @@ void verdicts_write_text(const struct findings *findings, const char *title, boo
     fprintf(file, "\n%s.\n", headline(findings));
 }
 
-void verdicts_write_markdown(const struct findings *findings, const char *title, bool brief,
+void findings_write_markdown(const struct findings *findings, const char *title, bool brief,
                              FILE *file) {
     AUTO(table_free) struct table shown = table_of(findings, FAILING | NOTABLE);
     AUTO(table_free) struct table folded = table_of(findings, ROUTINE);
@@ -97,7 +97,7 @@ void verdicts_write_markdown(const struct findings *findings, const char *title,
     }
 }
 
-void verdicts_write_json(const struct findings *findings, const char *title, bool brief,
+void findings_write_json(const struct findings *findings, const char *title, bool brief,
                          FILE *file) {
     (void)title, (void)brief;
     json_auto_t *all = findings_describe(findings);
@@ -140,7 +140,7 @@ static void write_test_case(const struct finding *row, FILE *file) {
     fprintf(file, "</%s></testcase>\n", outcome);
 }
 
-void verdicts_write_junit(const struct findings *findings, const char *title, bool brief,
+void findings_write_junit(const struct findings *findings, const char *title, bool brief,
                           FILE *file) {
     (void)brief;
     size_t failures = 0, skipped = 0;

@@ -7,7 +7,7 @@
 #include "results/result.h"
 
 /* Starts zeroed. Its paths are interned. */
-struct archive {
+struct history {
     const char *folder;
     const char *machine_folder; /* this machine's baseline and kept plugins */
     const char *scratch;        /* for the night under way */
@@ -16,19 +16,19 @@ struct archive {
 };
 
 /* Makes the folder if need be, locks it and finds this machine's place. Release with
- * archive_close(), whatever it returns. */
-bool archive_open(struct archive *archive, const char *folder, struct error *error);
-void archive_close(struct archive *archive);
+ * history_close(), whatever it returns. */
+bool history_open(struct history *history, const char *folder, struct error *error);
+void history_close(struct history *history);
 
 /* Leaves an empty scratch folder. */
-bool archive_clear_scratch(const struct archive *archive, struct error *error);
+bool history_clear_scratch(const struct history *history, struct error *error);
 
 /* The name, from the folder, that the next night is to have. Interned. */
-const char *archive_next_night(const struct archive *archive, const struct result *result);
-bool archive_store_night(const struct archive *archive, const char *name, json_t *document,
+const char *history_next_night(const struct history *history, const struct result *result);
+bool history_store_night(const struct history *history, const char *name, json_t *document,
                          struct error *error);
 
 /* Sets *baseline to NULL if this machine has none yet. */
-bool archive_read_baseline(const struct archive *archive, struct result **baseline,
+bool history_read_baseline(const struct history *history, struct result **baseline,
                            struct error *error);
-bool archive_write_baseline(const struct archive *archive, json_t *document, struct error *error);
+bool history_write_baseline(const struct history *history, json_t *document, struct error *error);

@@ -1,4 +1,4 @@
-#include "worker/keeper.h"
+#include "worker/supervisor.h"
 
 #include "base/procfs.h"
 #include "worker/protocol.h"
@@ -16,8 +16,8 @@
 enum { LAUNCHER_PATIENCE_MS = 5000 };
 
 /* Only this process can reap its children, so their ids cannot be reused under it. */
-static bool kill_if_child(const struct procfs_entry *entry, pid_t keeper) {
-    if (entry->parent == keeper)
+static bool kill_if_child(const struct procfs_entry *entry, pid_t supervisor) {
+    if (entry->parent == supervisor)
         kill(entry->id, SIGKILL);
     return false;
 }
@@ -75,14 +75,14 @@ static void volunteer_for_oom_killer(void) {
     }
 }
 
-void keeper_start(bool is_launcher) {
+void supervisor_start(bool is_launcher) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     signals_add_endings(&signals);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t keeper = getpid(), worker = fork();
+    pid_t supervisor = getpid(), worker = fork();
     if (worker < 0) {
         perror(MACHINE_MESSAGE "cannot start a worker process");
         _exit(EXIT_FAILURE);
@@ -92,7 +92,7 @@ void keeper_start(bool is_launcher) {
 
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != keeper)
+    if (getppid() != supervisor)
         _exit(EXIT_FAILURE);
     close(FD_LIFELINE);
     volunteer_for_oom_killer();

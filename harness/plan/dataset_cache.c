@@ -1,4 +1,4 @@
-#include "plan/shelf.h"
+#include "plan/dataset_cache.h"
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -11,8 +11,9 @@
 #include <string.h>
 #include <strings.h>
 
-static struct shelf_item *add(struct shelf *shelf, const char *name, const char *location) {
-    struct shelf_item **link = &shelf->items;
+static struct cached_dataset *add(struct dataset_cache *cache, const char *name,
+                                  const char *location) {
+    struct cached_dataset **link = &cache->items;
     while (*link)
         link = &(*link)->next;
     *link = memory_zeroed(1, sizeof **link);
@@ -21,12 +22,12 @@ static struct shelf_item *add(struct shelf *shelf, const char *name, const char 
     return *link;
 }
 
-struct dataset *shelf_reserve(struct shelf *shelf, const char *name) {
-    return &add(shelf, name, name)->dataset;
+struct dataset *dataset_cache_reserve(struct dataset_cache *cache, const char *name) {
+    return &add(cache, name, name)->dataset;
 }
 
-const struct dataset *shelf_find(struct shelf *shelf, const char *name, const char *folder,
-                                 struct error *error) {
+const struct dataset *dataset_cache_find(struct dataset_cache *cache, const char *name,
+                                         const char *folder, struct error *error) {
     /* "MNIST" is the built-in one too, unless there is a folder of that name, as torchvision's is.
      */
     char *location = file_resolve(folder, name);
@@ -35,12 +36,12 @@ const struct dataset *shelf_find(struct shelf *shelf, const char *name, const ch
         free(location);
         location = prefix_path(PREFIX_MNIST);
     }
-    struct shelf_item *item = shelf->items;
+    struct cached_dataset *item = cache->items;
     while (item && strcmp(item->location, location) != 0 && strcmp(item->location, name) != 0)
         item = item->next;
     bool ok = true;
     if (!item) {
-        item = add(shelf, name, location);
+        item = add(cache, name, location);
         range_push("load");
         ok = source_load(&item->dataset, location, error);
         range_pop();
@@ -49,9 +50,9 @@ const struct dataset *shelf_find(struct shelf *shelf, const char *name, const ch
     return ok ? &item->dataset : NULL;
 }
 
-json_t *shelf_describe(const struct shelf *shelf) {
+json_t *dataset_cache_describe(const struct dataset_cache *cache) {
     json_t *datasets = json_object();
-    for (const struct shelf_item *item = shelf->items; item; item = item->next) {
+    for (const struct cached_dataset *item = cache->items; item; item = item->next) {
         const struct dataset *dataset = &item->dataset;
         if (!json_object_get(datasets, dataset_identity(dataset)))
             json_object_set_new(datasets, dataset_identity(dataset),
@@ -64,10 +65,10 @@ json_t *shelf_describe(const struct shelf *shelf) {
     return datasets;
 }
 
-void shelf_free(struct shelf *shelf) {
-    while (shelf->items) {
-        struct shelf_item *item = shelf->items;
-        shelf->items = item->next;
+void dataset_cache_free(struct dataset_cache *cache) {
+    while (cache->items) {
+        struct cached_dataset *item = cache->items;
+        cache->items = item->next;
         dataset_free(&item->dataset);
         free(item->name);
         free(item->location);

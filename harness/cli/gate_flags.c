@@ -1,4 +1,4 @@
-#include "cli/judging.h"
+#include "cli/gate_flags.h"
 
 #define USUAL_THRESHOLD 0.05
 #define MOST_PERCENT 1000
@@ -6,8 +6,8 @@
 /* Under this, a bare number may be meant as a share. */
 #define LEAST_BARE_PERCENT 0.5
 
-bool judging_read_threshold(const struct arguments *arguments, double *threshold,
-                            struct error *error) {
+bool gate_flags_read_threshold(const struct arguments *arguments, double *threshold,
+                               struct error *error) {
     const char *text = command_flag(arguments, "--threshold");
     if (!text)
         return true;
@@ -26,25 +26,25 @@ bool judging_read_threshold(const struct arguments *arguments, double *threshold
     return true;
 }
 
-bool judging_read(const struct arguments *arguments, struct judging *judging, struct error *error) {
+bool gate_flags_read(const struct arguments *arguments, struct gate *gate, struct error *error) {
     static const struct {
         const char *name;
         void (*write)(const struct findings *findings, const char *title, bool brief, FILE *file);
-    } formats[] = {{"text", verdicts_write_text},
-                   {"json", verdicts_write_json},
-                   {"markdown", verdicts_write_markdown},
-                   {"junit", verdicts_write_junit}};
+    } formats[] = {{"text", findings_write_text},
+                   {"json", findings_write_json},
+                   {"markdown", findings_write_markdown},
+                   {"junit", findings_write_junit}};
     const char *format = command_flag(arguments, "--format");
     bool wants_json = command_flag(arguments, "--json") != NULL;
     if (format && wants_json && strcasecmp(format, "json") != 0)
         return error_set(error, "--json and --format %.40s disagree; choose one", format);
     format = format ? format : wants_json ? "json" : "text";
-    *judging = (struct judging){USUAL_THRESHOLD, command_flag(arguments, "--strict") != NULL, NULL};
+    *gate = (struct gate){USUAL_THRESHOLD, command_flag(arguments, "--strict") != NULL, NULL};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcasecmp(format, formats[i].name) == 0)
-            judging->write = formats[i].write;
-    if (!judging->write)
+            gate->write = formats[i].write;
+    if (!gate->write)
         return error_set(error, "unknown format '%.40s'; choose text, json, markdown or junit",
                          format);
-    return judging_read_threshold(arguments, &judging->threshold, error);
+    return gate_flags_read_threshold(arguments, &gate->threshold, error);
 }

@@ -10,4 +10,4 @@
 
 /* Forks, and returns in the worker only, with signals blocked. A worker that is a launcher is first
  * asked to end, since only it can clear up after its ranks on other machines. */
-void keeper_start(bool is_launcher);
+void supervisor_start(bool is_launcher);

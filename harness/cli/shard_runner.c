@@ -1,4 +1,4 @@
-#include "cli/spreading.h"
+#include "cli/shard_runner.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -66,9 +66,9 @@ static void follow(const struct engine *engine, struct tasks *tasks) {
     }
 }
 
-static struct sharding choose_sharding(const struct spreading *spreading, const struct plan *plan,
+static struct sharding choose_sharding(const struct shard_runner *runner, const struct plan *plan,
                                        const struct tasks *tasks) {
-    struct sharding sharding = spreading->sharding;
+    struct sharding sharding = runner->sharding;
     size_t groups = shard_count_groups(plan, sharding.splits), asked = sharding.count;
     sharding.count = asked ? asked : tasks->notes ? tasks->sharding.count : USUAL_SHARDS;
     if (sharding.count > groups)
@@ -157,20 +157,20 @@ static bool has_results(const struct tasks *tasks) {
     return bytes > 0;
 }
 
-static bool fill(const struct spreading *spreading, const struct plan *plan, struct tasks *tasks,
+static bool fill(const struct shard_runner *runner, const struct plan *plan, struct tasks *tasks,
                  struct store *store, const char *path, struct error *error) {
     bool is_merged = store->result && !tasks->notes;
     if (is_merged && !is_all_there(store->result, plan, path, error))
         return false;
     if (is_merged && !(tasks->retries && retry_has_work(store->result)))
         return true;
-    if (!tasks_begin(tasks, plan, choose_sharding(spreading, plan, tasks), error))
+    if (!tasks_begin(tasks, plan, choose_sharding(runner, plan, tasks), error))
         return false;
     if (is_merged && !tasks_deal(tasks, plan, store->result, error)) {
         tasks_discard(tasks);
         return false;
     }
-    if (!run_tasks(spreading->engine, tasks, error)) {
+    if (!run_tasks(runner->engine, tasks, error)) {
         if (!has_results(tasks) && !any_is_active(tasks))
             tasks_discard(tasks); /* so that the same command can be tried again */
         return false;
@@ -182,18 +182,18 @@ static bool fill(const struct spreading *spreading, const struct plan *plan, str
     return ok;
 }
 
-enum exit_status spreading_run(const struct spreading *spreading, const struct plan *plan,
-                               struct store *store, const char *path, enum store_mode mode) {
+enum exit_status shard_runner_run(const struct shard_runner *runner, const struct plan *plan,
+                                  struct store *store, const char *path, enum store_mode mode) {
     struct error error;
-    struct tasks tasks = {.command = spreading->command,
-                          .words = spreading->words,
-                          .devices = spreading->devices,
-                          .sbatch_options = spreading->sbatch_options,
+    struct tasks tasks = {.command = runner->command,
+                          .words = runner->words,
+                          .devices = runner->devices,
+                          .sbatch_options = runner->sbatch_options,
                           .retries = mode == STORE_RETRY,
-                          .most_at_once = spreading->most_at_once};
+                          .most_at_once = runner->most_at_once};
     bool ok = tasks_find(&tasks, path, &error) &&
-              (!tasks.notes || settle_earlier_run(&tasks, spreading->engine, path, mode, &error)) &&
-              fill(spreading, plan, &tasks, store, path, &error);
+              (!tasks.notes || settle_earlier_run(&tasks, runner->engine, path, mode, &error)) &&
+              fill(runner, plan, &tasks, store, path, &error);
     enum exit_status status = !ok                                           ? command_fail(&error)
                               : store->result && store->result->is_complete ? EXIT_WELL
                                                                             : EXIT_FINDING;

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "cluster/tasks.h"
 
-/* Starts zeroed. Release with spreading_free(). */
-struct spreading {
+/* Starts zeroed. Release with shard_runner_free(). */
+struct shard_runner {
     struct sharding sharding; /* a count of 0 is none, or with an engine the usual one */
     size_t index;             /* of the one shard to run, if there is no engine */
     const struct engine *engine;
@@ -14,11 +14,11 @@ struct spreading {
     const char *command;
 };
 
-bool spreading_read(struct spreading *spreading, const struct arguments *arguments,
-                    struct error *error);
-void spreading_free(struct spreading *spreading);
+bool shard_runner_read(struct shard_runner *runner, const struct arguments *arguments,
+                       struct error *error);
+void shard_runner_free(struct shard_runner *runner);
 
 /* Has the engine run the plan, and merges the shards into the open store. EXIT_WELL if that is then
  * complete; otherwise it has said why. */
-enum exit_status spreading_run(const struct spreading *spreading, const struct plan *plan,
-                               struct store *store, const char *path, enum store_mode mode);
+enum exit_status shard_runner_run(const struct shard_runner *runner, const struct plan *plan,
+                                  struct store *store, const char *path, enum store_mode mode);
