@@ -4,7 +4,7 @@ CLANG_FORMAT ?= clang-format$(LLVM_SUFFIX)
 CLANG_TIDY ?= clang-tidy$(LLVM_SUFFIX)
 RUFF ?= build/tools/bin/ruff
 
-files_like = $(sort $(shell find harness offload variants tests docs scripts -name '$(1)'))
+files_like = $(sort $(shell find harness variants tests docs scripts -name '$(1)'))
 C_FILES = $(call files_like,*.c)
 CUDA_FILES = $(call files_like,*.cu)
 FORMATTED = $(C_FILES) $(CUDA_FILES) $(call files_like,*.h) $(call files_like,*.cuh)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <stddef.h>
 #include <stdio.h>
 

@@ -6,7 +6,10 @@ struct group {
 };
 
 const char *shard_group(const struct cell_params *params, bool splits) {
-    return params_group(params, splits ? AFFECTS_IDENTITY : AFFECTS_SETTING);
+    /* This text decides a cell's shard, so an unfinished shard resumes only while it stays. */
+    json_auto_t *group =
+        params_describe(params, splits ? AFFECTS_IDENTITY : AFFECTS_SETTING, false);
+    return intern_take(json_to_key(group));
 }
 
 size_t shard_count_groups(const struct plan *plan, bool splits) {

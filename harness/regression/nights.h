@@ -1,7 +1,7 @@
 /* The nights of a history folder: the results in its nights/, and any that lie in the folder
  * itself.
  *
- * Parsing a year of results takes far longer than gate them, so each is read through a summary
+ * Parsing a year of results takes far longer than judging them, so each is read through a summary
  * in cache/. That holds the result's size and CRC, and is made again if it is missing or stale. */
 #pragma once
 
