@@ -4,7 +4,7 @@
 SANITIZED := $(BUILD)/sanitized
 PYTHON ?= /usr/bin/python3
 
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 SIMULATION := $(BUILD)/tests/benchmarks/simulation
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
@@ -19,7 +19,7 @@ $(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATION): $(BUILD)/tests/%:
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
 
-$(BUILD)/tests/unit/test_codecs: $(call objects_of,$(addprefix variants/common/storage/,catalog.c layout.c))
+$(BUILD)/tests/variants/test_codecs: $(call objects_of,$(addprefix variants/common/storage/,catalog.c layout.c))
 
 $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/trainer.c)
 	@mkdir -p $(@D); echo "LINK  $@"

@@ -34,4 +34,4 @@ $(TOOLCHAINS:%=toolchain-%): toolchain-%: $(TOOLKITS)/%/fetched
 	@MAKEFLAGS= PATH="$(abspath $(<D))/bin:$$PATH" $($*_ENTER) make --no-print-directory BUILD=$(toolchain_build) $(addprefix CC=,$($*_CC)) \
 		NVCC=$(abspath $(<D))/bin/nvcc CUDA_ARCHS='$(or $($*_ARCHS),$(lastword $(GENERATIONS)))' \
 		WERROR=1 -j$(shell nproc) all
-	@MLPBENCH_BUILD=$(toolchain_build) MLPBENCH_LEFT_OUT='$($*_LEFT_OUT)' $(PYTHON) -m pytest tests/test_built.py
+	@MLPBENCH_BUILD=$(toolchain_build) MLPBENCH_LEFT_OUT='$($*_LEFT_OUT)' $(PYTHON) -m pytest tests/make/test_built.py

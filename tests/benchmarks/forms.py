@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
 from dataset_forms import arrays, csv, npz, qmnist_labels, rows
 from driver import BUILD, ROOT, idx, write_files
 

@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
 from driver import BUILD, Harness, compile_wrapper
 
 # The variant that is slowed and another, the keys, and how many quiet and slowed nights.

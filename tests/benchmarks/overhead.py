@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "support"))
 
 from driver import BUILD, Harness, dataset_files, small, write_files  # noqa: E402
 

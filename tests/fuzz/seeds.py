@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
 from dataset_forms import arrays, csv, kaggle_header, npy, npz, rows
 from driver import ROOT, dataset_files
 from made_up_results import cell, everything, result

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("MLPBENCH_BUILD", "build")
 SANITIZED = BUILD / "sanitized"
 ONE_SMALL_SAMPLE = ("dataset=tiny", "hidden=8", "batch=7", "repeats=1")
@@ -30,7 +30,7 @@ class Harness:
             MLPBENCH_PYTHON=os.environ.get("MLPBENCH_PYTHON", sys.executable),
             # A plugin's crash should reach the harness as the signal that it is.
             ASAN_OPTIONS="handle_segv=0:exitcode=86",
-            LSAN_OPTIONS=f"suppressions={ROOT / 'tests/leaks.supp'}:print_suppressions=0",
+            LSAN_OPTIONS=f"suppressions={ROOT / 'tests/support/leaks.supp'}:print_suppressions=0",
             UBSAN_OPTIONS="exitcode=86:print_stacktrace=1",
         )
 

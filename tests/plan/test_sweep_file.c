@@ -1,4 +1,4 @@
-#include "testing.h"
+#include "../support/testing.h"
 
 #include "plan/spec.h"
 #include "plan/values.h"

@@ -1,4 +1,4 @@
-#include "testing.h"
+#include "../support/testing.h"
 
 #include "base/program.h"
 #include "base/random.h"

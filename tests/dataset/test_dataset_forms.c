@@ -1,4 +1,4 @@
-#include "testing.h"
+#include "../support/testing.h"
 
 #include "dataset/array.h"
 #include "dataset/csv_file.h"

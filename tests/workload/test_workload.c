@@ -1,4 +1,4 @@
-#include "testing.h"
+#include "../support/testing.h"
 
 #include "dataset/source.h"
 #include "dataset/synthetic.h"

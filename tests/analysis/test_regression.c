@@ -1,5 +1,5 @@
 /* Seeded properties of the statistics behind compare, nightly and history. */
-#include "testing.h"
+#include "../support/testing.h"
 
 #include "analysis/change.h"
 #include "analysis/duel.h"

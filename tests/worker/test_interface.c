@@ -1,5 +1,5 @@
 /* Plugins that are already built depend on these numbers. New fields go after them. */
-#include "testing.h"
+#include "../support/testing.h"
 
 #include <mlpbench/variant.h>
 
