@@ -55,7 +55,8 @@ size_t *shard_assign(const struct plan *plan, struct sharding sharding) {
 json_t *shard_describe(const struct plan *plan, struct sharding sharding) {
     json_auto_t *positions = json_object();
     FOR_EACH (cell, plan->cells, plan->count)
-        json_object_set_new(positions, cell->key, json_integer(cell - plan->cells));
+        json_object_set_new(positions, shard_group(&cell->params, true),
+                            json_integer(cell - plan->cells));
     g_autofree char *text = json_to_key(positions);
     return json_pack("{s[] sI sb ss}", "held", "count", (json_int_t)sharding.count, "split",
                      sharding.splits, "sweep", checksum_of_bytes(text, strlen(text)).hex);
