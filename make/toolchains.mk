@@ -1,5 +1,5 @@
 # Builds with other people's tools, and tests each build. The oldest builds for every card, and the
-# others for the newest. The toolkits take 8 GB, and conda-forge's need micromamba.
+# others for the newest. The toolkits take 5 GB, and conda-forge's need micromamba.
 
 TOOLKITS ?= $(BUILD)/toolkits
 TOOLCHAINS := debian conda-12.0 conda-12.1 conda

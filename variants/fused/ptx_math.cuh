@@ -141,8 +141,8 @@ DEVICE static void mma_bf16_by_8(float4 &c, uint32_t a0, uint32_t a1, uint32_t b
 }
 
 /* Not inlined, since its hundreds of copies took the compiler longer than all the other code. */
-__device__ __noinline__ static float4 plus_bf16_product(float4 c, uint4 a, uint32_t b0,
-                                                        uint32_t b1) {
+__attribute__((noinline)) __device__ static float4 plus_bf16_product(float4 c, uint4 a, uint32_t b0,
+                                                                     uint32_t b1) {
     mma_bf16_by_8(c, a.x, a.y, b0);
     mma_bf16_by_8(c, a.z, a.w, b1);
     return c;
