@@ -48,7 +48,7 @@ sweep: ## Build for this machine, run sweep.conf and draw its figures; ARGS='bat
 	@$(MAKE) $(if $(filter --slurm% --shard%,$(ARGS)),,$(call narrowed_to,$(LOCAL_ARCHS))) all
 	@$(BUILD)/bin/mlpbench sweep sweep.conf --figures $(ARGS)
 
-report: $(PROGRAMS) $(SHARED_FILES) ## Regenerate the manual's tables and pictures from results/
+report: all ## Regenerate the manual's reference, tables and pictures
 	@scripts/publish.sh $(BUILD)/bin/mlpbench $(BUILD)/report
 
 clean: ## Remove build/

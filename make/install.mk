@@ -10,7 +10,7 @@ install_into = \
 		install -D -m 755 $(BUILD)/$$file $(1)/$$file || exit; done; \
 	for file in $(patsubst $(BUILD)/%,%,$(SHARED_FILES)); do \
 		install -D -m 644 $(BUILD)/$$file $(1)/$$file || exit; done; \
-	for file in README.md LICENSE $$(find docs -type f); do \
+	for file in README.md CHANGELOG.md CONTRIBUTING.md LICENSE $$(find docs -type f); do \
 		install -D -m 644 $$file $(1)/share/doc/mlpbench/$$file || exit; done
 
 .PHONY: install bundle

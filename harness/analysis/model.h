@@ -1,5 +1,5 @@
-/* Predicts train time from measured points, and knows how far to trust itself. docs/predictions.md
- * has the method. */
+/* Predicts train time from measured points, and knows how far to trust itself.
+ * docs/design/statistics.md has the method. */
 #pragma once
 
 #include "analysis/correction.h"

@@ -1,5 +1,5 @@
-/* Labelled images as CSV, plain or gzipped, with a row for each. docs/datasets.md says what it
- * takes. Every error starts with its path. */
+/* Labelled images as CSV, plain or gzipped, with a row for each. docs/guides/datasets.md says what
+ * it takes. Every error starts with its path. */
 #pragma once
 
 #include "dataset/csv_columns.h"

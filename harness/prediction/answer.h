@@ -1,5 +1,5 @@
-/* What `predict` says, as the JSON that docs/predictions.md describes. It is no result file, so
- * that nothing can take it for a measurement. */
+/* What `predict` says, as the JSON that docs/guides/predictions.md describes. It is no result file,
+ * so that nothing can take it for a measurement. */
 #pragma once
 
 #include "prediction/query.h"

@@ -1,4 +1,4 @@
-/* A history folder, as `nightly` and `accept` write it. docs/regressions.md has the layout.
+/* A history folder, as `nightly` and `accept` write it. docs/guides/nightly.md has the layout.
  *
  * Every file arrives by rename, and a file comes before whatever names it: plugins, then the night,
  * then the baseline. So a run that is killed at any moment leaves a sound history. */

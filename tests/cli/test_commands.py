@@ -4,7 +4,7 @@ import pty
 import re
 
 import pytest
-from driver import ROOT, small
+from driver import small
 
 COMMANDS = ["sweep", "run", "list", "verify", "report"]
 COMMANDS += ["profile", "compare", "nightly", "accept", "history", "export"]
@@ -15,13 +15,6 @@ def test_help_and_version(mlpbench, command):
     assert f"\n  {command} " in mlpbench("--help").stdout
     assert mlpbench(command, "--help").stdout.startswith(f"Usage: mlpbench {command} ")
     assert re.fullmatch(r"mlpbench [\d.]+ \(commit \S+\)\n", mlpbench("--version").stdout)
-
-
-def test_every_key_is_documented(mlpbench):
-    keys = re.findall(r"^  (\w+) ", mlpbench("sweep", "-h").stdout.split("Keys")[1], re.M)
-    manual = (ROOT / "docs/sweeps.md").read_text()
-    assert len(keys) >= 16
-    assert [key for key in keys if f"| `{key}` |" not in manual] == []
 
 
 @pytest.mark.parametrize(

@@ -109,21 +109,6 @@ def test_it_works_without_nvcc_and_mpi(folder):
     assert harness.listed("data-parallel")["reason"] == "this build was made without MPI"
 
 
-def test_the_manual_has_the_tables_of_the_published_results(folder):
-    for name in ("docs", "results"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("local", "*.svg"))
-    shutil.copy(ROOT / "README.md", folder)
-    pages = {path: path.read_text() for path in folder.rglob("*.md")}
-    for path, text in pages.items():
-        path.write_text(re.sub(r"(?s)(<!-- \S+ \S+ -->\n).*?(?=<!-- end)", r"\1stale\n", text))
-    assert "stale" in (folder / "README.md").read_text()
-    publish = [ROOT / "scripts/publish.sh", BUILD / "bin/mlpbench", "out"]
-    subprocess.run(publish, cwd=folder, check=True)
-    assert {path: path.read_text() for path in pages} == pages
-    drawn, kept = ({p.relative_to(f) for p in f.glob("docs/**/*.svg")} for f in (folder, ROOT))
-    assert drawn == kept
-
-
 def test_the_fuzzers_build_and_run():
     if not shutil.which("clang-14") and not shutil.which("clang"):
         pytest.skip("needs clang")

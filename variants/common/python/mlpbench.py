@@ -1,4 +1,4 @@
-"""What the script of a Python variant imports. docs/python.md has the rest of the interface."""
+"""What the script of a Python variant imports. docs/guides/python.md has the rest."""
 
 import ctypes
 import os
