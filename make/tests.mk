@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 SIMULATION := $(BUILD)/tests/benchmarks/simulation
-TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so tunable.so unruly.so)
+TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so shortcuts.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
 	$(CUPTI_LIBRARY) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
 	idle/libcuda.so.1)
@@ -23,7 +23,7 @@ $(BUILD)/tests/variants/test_codecs: $(call objects_of,$(addprefix variants/comm
 
 $(BUILD)/tests/plugins/%.so: $(call objects_of,tests/plugins/%.c tests/plugins/trainer.c)
 	@mkdir -p $(@D); echo "LINK  $@"
-	$(QUIET)$(link_c) -ldl
+	$(QUIET)$(link_c) -ldl -pthread
 
 $(BUILD)/tests/mocks/libcuda.so.1: $(call objects_of,tests/mocks/cuda.c)
 $(BUILD)/tests/mocks/libnvidia-ml.so.1: $(call objects_of,tests/mocks/nvml.c)

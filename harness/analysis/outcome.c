@@ -6,13 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Training at batch 1 is chaotic, so loss and accuracy get more room there. Travel does not need
- * it, which is what shows skipped work at that batch size. */
+/* Training at batch 1 is chaotic, so loss and accuracy get more room there. */
 #define ACCURACY_TOLERANCE 0.002
 #define CHAOTIC_ACCURACY_TOLERANCE 0.005
 #define LOSS_TOLERANCE 0.01
 #define CHAOTIC_LOSS_TOLERANCE 0.15
-#define TRAVEL_TOLERANCE 0.01
 
 /* Floors, for a small set in which one image is many points, and for a loss near zero. */
 #define LEAST_IMAGES 2.5
@@ -29,6 +27,10 @@ struct outcome outcome_create(size_t epochs) {
 void outcome_free(struct outcome *outcome) {
     free(outcome->measures);
     *outcome = (struct outcome){0};
+}
+
+size_t outcome_epochs(const struct outcome *outcome) {
+    return (outcome->count - OUTCOME_FIRST_EPOCH) / 2;
 }
 
 double *outcome_epoch(const struct outcome *outcome, size_t epoch) {
@@ -63,7 +65,7 @@ double outcome_accuracy_tolerance(bool at_batch_one, double images) {
 static double tolerance(size_t index, double expected, const struct outcome_setting *setting) {
     bool chaotic = setting->batch == 1;
     if (kind_of(index) == OUTCOME_TRAVEL)
-        return TRAVEL_TOLERANCE * expected;
+        return setting->travel_share * expected;
     if (kind_of(index) == OUTCOME_LOSS)
         return fmax(LEAST_LOSS, (chaotic ? CHAOTIC_LOSS_TOLERANCE : LOSS_TOLERANCE) * expected);
     size_t images = index < OUTCOME_FIRST_EPOCH ? setting->test_samples : setting->train_samples;

@@ -17,12 +17,15 @@ struct outcome {
 struct outcome outcome_create(size_t epochs);
 void outcome_free(struct outcome *outcome);
 
+size_t outcome_epochs(const struct outcome *outcome);
+
 /* An epoch's two measures, indexed by OUTCOME_LOSS and OUTCOME_ACCURACY. */
 double *outcome_epoch(const struct outcome *outcome, size_t epoch);
 
 /* What the tolerances depend on. */
 struct outcome_setting {
     size_t batch, train_samples, test_samples, classes;
+    double travel_share; /* by which the travel may differ */
 };
 
 /* How far an accuracy over that many images, or NAN if unknown, may be from the right one. */

@@ -20,7 +20,8 @@ static bool read_entry(struct procfs_entry *entry) {
         return false;
     entry->is_stopped = at[2] == 'T';
     entry->parent = (pid_t)strtol(at + 4, &at, 10);
-    entry->session = (pid_t)strtol(at + 1 + strcspn(at + 1, " "), NULL, 10);
+    entry->group = (pid_t)strtol(at, &at, 10);
+    entry->session = (pid_t)strtol(at, NULL, 10);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 struct procfs_entry {
-    pid_t id, parent, session;
+    pid_t id, parent, group, session;
     bool is_stopped;
 };
 

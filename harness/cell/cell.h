@@ -80,10 +80,14 @@ struct cell {
     const char *status_name, *reason, *stopped_by, *departure;
     double test_accuracy, test_loss;
     struct epoch *epochs;
-    struct sample *samples;
+    struct sample *samples; /* without those that are set aside */
     size_t epoch_count, sample_count;
     unsigned check_draw; /* that its samples pass before the clock */
     double check_error;
+    const char *last_sign; /* why its last sample is set aside, if it is */
+    unsigned doubt;        /* how far such samples are ahead of the others */
+    bool had_calm_run;
+    double unseen_epoch_s; /* on a seed that its plugin had never met, or NAN */
     const json_t *facts;
     struct profile profile;
     bool failed_nightly;

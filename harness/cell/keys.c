@@ -78,7 +78,7 @@ const struct key keys[] = {
      .help = "seconds for one sample"},
     {.name = "check", FILLS(checks_fully), .affects = AFFECTS_MEASURING, .type = KEY_CHOICE,
      .words = "auto,full", .default_text = "auto", .reserved = true,
-     .help = "full runs the reference even when variants agree"},
+     .help = "no effect: every sample is compared with the reference"},
     {.name = "profile", FILLS(profiles), .affects = AFFECTS_MEASURING, .type = KEY_CHOICE,
      .words = "no,yes", .default_text = "no",
      .help = "yes adds a profiled run of each cell, which is in no timing"},

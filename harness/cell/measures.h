@@ -19,9 +19,17 @@ enum better { BETTER_NEITHER, BETTER_LOWER, BETTER_HIGHER };
     X(TEST_ACCURACY, "test_accuracy", UNIT_SHARE, BETTER_HIGHER)                                   \
     X(TEST_LOSS, "test_loss", UNIT_NONE, BETTER_LOWER)                                             \
     X(WEIGHTS_S, "weights_s", UNIT_SECONDS, BETTER_NEITHER)                                        \
+    X(GET_WEIGHTS_S, "get_weights_s", UNIT_SECONDS, BETTER_NEITHER)                                \
+    X(COPY_S, "copy_s", UNIT_SECONDS, BETTER_NEITHER)                                              \
+    X(SETUP_CPU_S, "setup_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                    \
+    X(TRAIN_CPU_S, "train_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                    \
+    X(EVALUATE_CPU_S, "evaluate_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                              \
+    X(WEIGHTS_CPU_S, "weights_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                \
+    X(BETWEEN_CPU_S, "between_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                \
     X(WALL_S, "wall_s", UNIT_SECONDS, BETTER_NEITHER)                                              \
     X(USABLE_CORES, "usable_cores", UNIT_COUNT, BETTER_NEITHER)                                    \
     X(CHECK_ERROR, "check_error", UNIT_NONE, BETTER_NEITHER)                                       \
+    X(DISTANCE, "distance", UNIT_NONE, BETTER_NEITHER)                                             \
     X(TRAVEL, "travel", UNIT_NONE, BETTER_NEITHER)                                                 \
     X(STUCK_UNITS, "stuck_units", UNIT_COUNT, BETTER_NEITHER)                                      \
     X(MISPREDICTED, "mispredicted", UNIT_COUNT, BETTER_NEITHER)

@@ -12,7 +12,7 @@ static struct epoch *read_epochs(const json_t *holder, size_t *count) {
     return epochs;
 }
 
-struct sample record_read_sample(const json_t *record) {
+static struct sample read_sample(const json_t *record) {
     struct sample sample = {
         .round = (size_t)json_integer_value(json_object_get(record, "round")),
         .disturbed = json_get_text(record, "disturbed", NULL),
@@ -73,8 +73,17 @@ void record_read_outcome(struct cell *cell) {
     cell->test_loss = measures_get(record, MEASURE_TEST_LOSS);
     cell->epochs = read_epochs(record, &cell->epoch_count);
     cell->samples = memory_zeroed(json_array_size(samples), sizeof *cell->samples);
-    json_array_foreach (samples, cell->sample_count, each)
-        cell->samples[cell->sample_count] = record_read_sample(each);
+    cell->sample_count = cell->doubt = 0;
+    size_t i;
+    json_array_foreach (samples, i, each) {
+        bool is_set_aside = json_is_true(json_object_get(each, "set_aside"));
+        cell->last_sign = is_set_aside ? intern_member(each, "disturbed") : NULL;
+        cell->doubt = is_set_aside ? cell->doubt + 1 : MAX(1, cell->doubt) - 1;
+        if (!is_set_aside)
+            cell->samples[cell->sample_count++] = read_sample(each);
+    }
+    cell->had_calm_run = json_object_get(record, "check_calm") != NULL;
+    cell->unseen_epoch_s = json_get_number(json_object_get(record, "check_unseen"), "epoch_s");
     cell->check_draw = (unsigned)json_integer_value(json_object_get(check, "draw"));
     cell->check_error = json_get_number(check, "error");
     cell->facts = json_object_get(record, "facts");

@@ -13,8 +13,5 @@ void record_update(json_t *record, json_t *members, json_t *sample);
 /* New members: that status, with the reason, which may be NULL. */
 json_t *record_status(enum cell_status status, const char *reason);
 
-/* Release `epochs` with free(). */
-struct sample record_read_sample(const json_t *record);
-
 /* Frees what the cell owns, the record included. */
 void record_release(struct cell *cell);

@@ -3,6 +3,7 @@
 #include "check/check.h"
 #include "workload/network.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,26 +16,44 @@
 
 /* Redraws stop after this many, or sooner once they have cost this many multiply-adds. */
 enum { MOST_ATTEMPTS = 32, LEAST_ATTEMPTS = 2 };
-#define MOST_COST 2e10
+#define MOST_COST 4e10
 
-enum { STEPS = 4 };
+enum { LEAST_CALLS = 2, FULL_BATCHES = 2, LEAST_STEPS = 4 };
 
-/* Three full batches and a short one, or whole epochs if the data has too few rows for that. */
+/* Two calls in different orders, each of two full batches and a short one; or whole epochs, if the
+ * data has too few rows for that. */
 static void choose_counts(struct check *check) {
     uint32_t batch = check->workload.batch, rows = check->workload.train_samples;
-    uint32_t wanted = (STEPS - 1) * batch + (batch + 1) / 2;
-    check->count = wanted < rows ? wanted : rows;
-    uint32_t steps = (check->count + batch - 1) / batch;
-    check->calls = (STEPS + steps - 1) / steps;
+    check->count = MIN(FULL_BATCHES * batch + (batch + 1) / 2, rows);
+    check->calls = check->count > batch ? LEAST_CALLS : LEAST_STEPS;
 }
 
-static void run_reference(const struct check *check, enum network_flaw flaw, struct weights *end) {
-    struct network *network = network_create(&check->start, check->workload.batch, flaw);
+static void run_reference(const struct check *check, struct network_flaws flaws,
+                          struct weights *end) {
+    struct network *network = network_create(&check->start, check->workload.batch, flaws);
     for (size_t call = 0; call < check->calls; call++)
         network_train(network, &check->workload.dataset->train, check->order + call * check->count,
                       check->count, check->rate);
     network_get_weights(network, end);
     network_free(network);
+}
+
+static double error_with(const struct check *check, struct network_flaws flaws) {
+    struct weights flawed = weights_create(check->start.shape);
+    run_reference(check, flaws, &flawed);
+    double error = check_error(check, &flawed, CHECK_ALL_TENSORS);
+    weights_free(&flawed);
+    return error;
+}
+
+void check_complete(struct check *check) {
+    check->expected = weights_create(check->start.shape);
+    run_reference(check, (struct network_flaws){0}, &check->expected);
+    check->fp32_error = error_with(check, (struct network_flaws){.operand_bits = 24});
+    check->bf16_error = error_with(check, (struct network_flaws){.operand_bits = 8});
+    /* Rounding may undo the one flipped ReLU that makes stale weights show. */
+    check->stale_error = fmin(error_with(check, (struct network_flaws){0, true}),
+                              error_with(check, (struct network_flaws){8, true}));
 }
 
 /* New weights as well as new rows, so that attempts differ even when every row is needed. */
@@ -54,20 +73,12 @@ static void draw_inputs(struct check *check, struct random *random) {
 }
 
 static struct check attempt(const struct workload *workload, double rate, struct random *random) {
-    struct check check = {.workload = *workload,
-                          .rate = rate,
-                          .start = weights_create(workload->shape),
-                          .expected = weights_create(workload->shape)};
+    struct check check = {
+        .workload = *workload, .rate = rate, .start = weights_create(workload->shape)};
     choose_counts(&check);
     check.order = memory_zeroed((size_t)check.calls * check.count, sizeof *check.order);
     draw_inputs(&check, random);
-    run_reference(&check, NETWORK_EXACT, &check.expected);
-    struct weights flawed = weights_create(workload->shape);
-    run_reference(&check, NETWORK_STALE, &flawed);
-    check.stale_error = check_error(&check, &flawed);
-    run_reference(&check, NETWORK_BF16, &flawed);
-    check.rounded_error = check_error(&check, &flawed);
-    weights_free(&flawed);
+    check_complete(&check);
     return check;
 }
 
@@ -76,7 +87,7 @@ static struct check attempt(const struct workload *workload, double rate, struct
 static double merit(const struct check *check) {
     size_t bytes = check->start.shape.hidden * sizeof(double);
     double merit = fmin(check->stale_error / LEAST_STALE_ERROR,
-                        MOST_ROUNDED_ERROR / fmax(check->rounded_error, 1e-9));
+                        MOST_ROUNDED_ERROR / fmax(check->bf16_error, 1e-9));
     return memcmp(check->start.b1, check->expected.b1, bytes) != 0 && isfinite(merit) ? merit : 0;
 }
 
@@ -98,7 +109,7 @@ void check_draw(struct check *check, const struct workload *workload, unsigned d
     /* Seeds are below 2^53, so this is never the state that a workload starts from. */
     struct random random = {workload->seed | (uint64_t)(draw + 1) << 56};
     *check = attempt(workload, fmin(0.5, 0.02 * sqrt(workload->batch)), &random);
-    double cost = workload_cost(workload, 3.0 * check->calls * check->count);
+    double cost = workload_cost(workload, 5.0 * check->calls * check->count);
     int attempts = (int)fmin(MOST_ATTEMPTS, fmax(LEAST_ATTEMPTS, MOST_COST / cost));
     double rate = next_rate(check);
     for (int made = 1; made < attempts && !check_is_sharp(check) && !interrupt_signal(); made++) {

@@ -95,6 +95,11 @@ static void draw_line(struct progress *progress, const struct rounds *rounds,
 
 static void log_sample(const struct rounds *rounds, const struct cell *cell) {
     struct rounds_progress so_far = rounds_progress(rounds);
+    if (cell->last_sign) {
+        fprintf(stderr, "[%zu/%zu cells] %s: a sample is set aside: %s\n", so_far.cells_done,
+                so_far.cells, cell->label, cell->last_sign);
+        return;
+    }
     const struct sample *sample = &cell->samples[cell->sample_count - 1];
     fprintf(stderr, "[%zu/%zu cells] %s: sample %zu trained in %.4g s%s%s\n", so_far.cells_done,
             so_far.cells, cell->label, cell->sample_count, sample->measures[MEASURE_TRAIN_S],
@@ -106,7 +111,7 @@ void progress_observe(void *user, const struct rounds *rounds, enum rounds_event
     struct progress *progress = user;
     if (event == ROUNDS_STATUS && cell->status == CELL_SKIPPED) {
         give_reason_for_skipping(progress, cell->reason);
-    } else if (event == ROUNDS_STATUS && !cell_is_timed(cell)) {
+    } else if (event == ROUNDS_STATUS && !cell_is_timed(cell) && progress->logs_samples) {
         clear_line(progress);
         fprintf(stderr, "%s: %s\n", cell->label, cell->status_name);
     } else if (event == ROUNDS_PROFILE) {

@@ -28,12 +28,12 @@ static enum cell_status status_of(const json_t *tuning) {
 
 /* NULL if it cannot go on. */
 static json_t *tune_cell(const struct plan_cell *planned, const struct cell *cell,
-                         struct verdict *verdict, struct error *error) {
+                         struct check_cache *cache, struct error *error) {
     if (cell->status == CELL_PENDING)
         fprintf(stderr, "[%zu/%zu cells] Tuning %s, for up to %g s\n",
                 planned->position_in_sweep + 1, cell->result->count, cell->label,
                 planned->params.stopping.budget_s);
-    json_auto_t *tuning = cell->status == CELL_PENDING ? tuner_run(planned, verdict, error)
+    json_auto_t *tuning = cell->status == CELL_PENDING ? tuner_run(planned, cache, error)
                                                        : record_status(cell->status, cell->reason);
     json_object_set_new(tuning, "label", json_string(cell->label));
     return status_of(tuning) != CELL_OK || tunings_save(tuning, error) ? json_incref(tuning) : NULL;
@@ -104,21 +104,15 @@ static enum exit_status present(const json_t *all, const char *folder,
 static enum exit_status tune_plan(const struct plan *plan, const char *folder,
                                   const struct arguments *arguments) {
     AUTO(result_free) struct result *layout = layout_new(plan);
-    g_autoptr(GHashTable) workloads = intern_table();
-    g_autofree struct verdict *verdicts = memory_zeroed(plan->count, sizeof *verdicts);
+    AUTO(check_cache_free) struct check_cache cache = {0};
     json_auto_t *all = json_pack("{s[]}", "cells");
     struct error error;
     bool ok = true;
     interrupt_watch();
     FOR_EACH (planned, plan->cells, ok ? plan->count : 0) {
-        struct verdict *verdict =
-            &verdicts[intern_number(workloads, params_group(&planned->params, AFFECTS_WORKLOAD))];
-        verdict->workload = &planned->workload;
-        json_t *tuning = tune_cell(planned, &layout->cells[planned - plan->cells], verdict, &error);
+        json_t *tuning = tune_cell(planned, &layout->cells[planned - plan->cells], &cache, &error);
         ok = json_array_append_new(json_object_get(all, "cells"), tuning) == 0;
     }
-    FOR_EACH (verdict, verdicts, plan->count)
-        verdict_free(verdict);
     enum exit_status status = present(all, folder, arguments);
     return ok || interrupt_signal() ? status : command_fail(&error);
 }

@@ -1,6 +1,9 @@
+#include "base/interrupt.h"
 #include "cli/measure.h"
 #include "cli/output.h"
 #include "plan/verification.h"
+#include "report/formats/terminal.h"
+#include "sweep/diagnosis.h"
 #include "sweep/layout.h"
 #include "tuning/tunings.h"
 
@@ -53,8 +56,46 @@ static void print_summary(const struct result *result) {
     table_add_note(&table, "Update error is the largest relative error of a few steps' weight "
                            "updates, against the fp64 reference.");
     output_table(table);
-    AUTO(report_free) struct report report = report_create(result);
-    output_omissions(&report, false);
+}
+
+/* One for each variant that has a faulty cell. */
+static json_t *diagnose(const struct plan *plan, const struct result *result) {
+    json_t *diagnoses = json_array();
+    g_autoptr(GHashTable) done = intern_table();
+    FOR_EACH (cell, result->cells, interrupt_signal() ? 0 : result->count)
+        if (cell_status_is_fault(cell->status) &&
+            g_hash_table_add(done, (void *)cell->params.variant))
+            json_array_append_new(diagnoses, diagnosis_make(plan, result, cell->params.variant));
+    return diagnoses;
+}
+
+static void print_diagnoses(const json_t *diagnoses, const struct result *result) {
+    size_t i, k;
+    json_t *diagnosis, *line;
+    json_array_foreach (diagnoses, i, diagnosis)
+        json_array_foreach (json_object_get(diagnosis, "lines"), k, line)
+            terminal_print(stdout, 4, "%s%s", k ? "  " : "\n", json_string_value(line));
+    g_autoptr(GHashTable) told = intern_table();
+    FOR_EACH (cell, result->cells, result->count)
+        if ((cell->status == CELL_DEPARTS || cell->status == CELL_DIVERGED) &&
+            g_hash_table_add(told,
+                             (void *)intern_join(cell->params.variant, " ", cell->status_name)))
+            terminal_print(stdout, 4, "\nNot proven, since it is `%s`: %s: %s.", cell->status_name,
+                           cell->label, cell->reason);
+}
+
+static void print_json(json_t *diagnoses, const struct result *result) {
+    json_auto_t *all = json_pack("{s[] sO}", "cells", "diagnoses", diagnoses);
+    FOR_EACH (cell, result->cells, result->count) {
+        json_t *record = cell->record;
+        json_array_append_new(json_object_get(all, "cells"),
+                              json_pack("{sO ss ss ss? sO* sO*}", "params",
+                                        json_object_get(record, "params"), "label", cell->label,
+                                        "status", cell->status_name, "reason", cell->reason,
+                                        "check_before", json_object_get(record, "check_before"),
+                                        "check_after", json_object_get(record, "check_after")));
+    }
+    json_print(all, stdout);
 }
 
 static enum exit_status run(const struct arguments *arguments) {
@@ -74,18 +115,26 @@ static enum exit_status run(const struct arguments *arguments) {
         return EXIT_WELL;
     if (!measure_cells(&plan, &store, true, NULL, &error))
         return command_fail(&error);
-    print_summary(store.result);
+    json_auto_t *diagnoses = diagnose(&plan, store.result);
+    if (command_flag(arguments, "--json")) {
+        print_json(diagnoses, store.result);
+    } else {
+        print_summary(store.result);
+        print_diagnoses(diagnoses, store.result);
+    }
     return measure_status(store.result);
 }
 
 const struct command command_verify = {
     .name = "verify",
-    .usage = "[VARIANTS] [KEY=LIST]... [--full] [--dry-run]",
+    .usage = "[VARIANTS] [KEY=LIST]... [--full] [--json] [--dry-run]",
     .summary = "Check variants against the fp64 reference on awkward shapes",
     .details = "Without VARIANTS it checks all, in every precision. The shapes are batch 1, 7 and\n"
                "larger than the data; hidden 1, 40 and 200; and 3 and 47 classes. A KEY=LIST\n"
-               "overrides them: seed=1..200 tries 200 seeds. It writes no file.",
+               "overrides them: seed=1..200 tries 200 seeds. It writes no file.\n"
+               "For a variant that fails, it names the first step and tensors that differ.",
     .flags = (const struct flag[]){{"--full", NULL, NULL, "also check a whole training on MNIST"},
+                                   {"--json", NULL, NULL, "print each cell and diagnosis as JSON"},
                                    {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
                                    {0}},
     .takes_keys = true,

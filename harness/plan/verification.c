@@ -23,12 +23,31 @@ static const char *all_variants(void) {
     return list;
 }
 
+/* With `full`, train_samples is meant for MNIST, since the generated sets are tiny already. */
+static bool add_full_section(struct spec *spec, struct error *error) {
+    struct spec_section *section = spec_add_section(spec, WHERE), *given = &spec->overrides;
+    FOR_EACH (entry, given->entries, given->count) {
+        if (strcmp(entry->key, "train_samples") != 0)
+            continue;
+        struct spec_entry moved = *entry;
+        memmove(entry, entry + 1, (size_t)(given->entries + --given->count - entry) * sizeof moved);
+        return spec_add_entry(section, moved.key, moved.value, moved.where, moved.folder, error);
+    }
+    return true;
+}
+
+static bool names_dataset(const struct spec *spec) {
+    FOR_EACH (entry, spec->overrides.entries, spec->overrides.count)
+        if (strcmp(entry->key, "dataset") == 0)
+            return true;
+    return false;
+}
+
 bool verification_plan(struct plan *plan, struct spec *spec, const char *variants, bool full,
                        struct error *error) {
     bool ok = set(&spec->defaults, "variant", variants ? variants : all_variants(), error) &&
               set(&spec->defaults, "precision", "all", error) &&
-              set(&spec->defaults, "repeats", "1", error) &&
-              set(&spec->defaults, "check", "full", error);
+              set(&spec->defaults, "repeats", "1", error);
     /* A section for each dataset, since a worker is reused for as long as the dataset stays. */
     for (size_t i = 0; ok && i < COUNT_OF(recipes); i++) {
         struct spec_section *section = spec_add_section(spec, WHERE);
@@ -38,7 +57,9 @@ bool verification_plan(struct plan *plan, struct spec *spec, const char *variant
              set(section, "batch", "1, 7, 1000", error) &&
              set(section, "hidden", "1, 40, 200", error);
     }
-    if (full)
+    if (full && names_dataset(spec))
         spec_add_section(spec, WHERE);
+    else if (full)
+        ok = ok && add_full_section(spec, error);
     return ok && plan_build(plan, spec, error);
 }

@@ -6,9 +6,6 @@
 #include "sweep/layout.h"
 #include "sweep/rounds.h"
 #include "sweep/sample.h"
-#include "sweep/sample_record.h"
-
-#include <math.h>
 
 /* A duel that has had its first look starts no further pair after this long. */
 #define MOST_DUEL_S 600
@@ -28,29 +25,17 @@ struct result *rerun_cell(const struct plan_cell *planned, struct error *error) 
 struct side {
     const char *name;
     const struct plan_cell *planned;
-    struct cell cell; /* only for the sampler, which looks in it for the check that was passed */
+    struct cell cell;
     double train_s;
 };
 
 /* Leaves train_s NAN after an obstacle or an interrupt. */
-static bool take_turn(struct side *side, struct memo *memo, const char **obstacle,
+static bool take_turn(struct side *side, struct check_cache *cache, const char **obstacle,
                       struct error *error) {
-    AUTO(sampler_free) struct sampler sampler = {0};
-    struct taken_sample sample;
-    bool ok = sampler_take(&sampler, side->planned, &side->cell, memo, &sample, error);
-    json_auto_t *members = sample.members;
-    json_auto_t *record = sample.record;
-    record_update(side->cell.record, members, NULL);
-    record_read_outcome(&side->cell);
-    const char *fault = record && !side->cell.departure
-                            ? sample_record_own_fault(record, &side->planned->workload)
-                            : NULL;
-    side->train_s = fault ? NAN : measures_get(record, MEASURE_TRAIN_S);
-    if (members && !(side->train_s > 0))
+    bool ok = sample_add_to(&side->cell, side->planned, cache, &side->train_s, error);
+    if (ok && !interrupt_signal() && !(side->train_s > 0))
         *obstacle = intern_format("the %s build gave no sound sample: %s", side->name,
-                                  fault               ? fault
-                                  : side->cell.reason ? side->cell.reason
-                                                      : "no time");
+                                  side->cell.reason ? side->cell.reason : "no time");
     return ok;
 }
 
@@ -58,14 +43,14 @@ bool rerun_duel(struct duel *duel, const struct plan_cell *old, const struct pla
                 double threshold, size_t duels, const char **obstacle, struct error *error) {
     struct side sides[] = {{"old", old, {.record = json_object()}, 0},
                            {"new", planned, {.record = json_object()}, 0}};
-    struct memo memo = {0};
+    AUTO(check_cache_free) struct check_cache cache = {0};
     double started_s = clock_now_s();
     bool ok = true, goes_on = true;
     while (goes_on) {
         /* Each goes first in every other pair, so that a steady drift favours neither. */
         for (size_t turn = 0; goes_on && turn < 2; turn++) {
             struct side *side = &sides[(turn + duel->pairs) % 2];
-            ok = take_turn(side, &memo, obstacle, error);
+            ok = take_turn(side, &cache, obstacle, error);
             goes_on = ok && side->train_s > 0 && !interrupt_signal();
         }
         goes_on = goes_on && duel_add(duel, sides[0].train_s, sides[1].train_s, threshold, duels) &&
@@ -73,6 +58,5 @@ bool rerun_duel(struct duel *duel, const struct plan_cell *old, const struct pla
     }
     record_release(&sides[0].cell);
     record_release(&sides[1].cell);
-    memo_free(&memo);
     return ok;
 }

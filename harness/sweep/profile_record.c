@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "results/result.h"
-#include "sweep/sample_record.h"
 #include "sweep/timeline.h"
 
 static const char *const kind_names[PROFILE_KINDS] = {"ranges", "kernels", "api_calls", "copies"};
@@ -76,15 +75,14 @@ static bool save_timeline(json_t *profile, const struct profile_log *log, const 
 bool profile_record_take(struct sampler *sampler, const struct plan_cell *planned,
                          const struct cell *cell, const char *result_path, json_t **profile,
                          struct error *error) {
-    struct memo memo = {0};
     struct taken_sample sample;
     sampler->profiles = true;
-    bool ok = sampler_take(sampler, planned, cell, &memo, &sample, error);
+    bool ok = sampler_take(sampler, planned, cell, &sample, error);
     sampler->profiles = false;
     *profile = NULL;
     if (sample.record) {
         *profile = describe(sample.profile, sample.record, sample.used_gpu);
-        const char *fault = sample_record_own_fault(sample.record, &planned->workload);
+        const char *fault = json_get_text(sample.members, "reason", NULL);
         if (fault && cell->status == CELL_OK)
             json_object_set_new(*profile, "error", json_from_text(fault));
         ok = save_timeline(*profile, sample.profile, cell, result_path, error);
@@ -93,6 +91,5 @@ bool profile_record_take(struct sampler *sampler, const struct plan_cell *planne
     }
     json_decref(sample.members);
     json_decref(sample.record);
-    memo_free(&memo);
     return ok;
 }

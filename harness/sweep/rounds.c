@@ -3,15 +3,12 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "check/verdict.h"
+#include "cell/precision.h"
+#include "check/after_clock.h"
 #include "sweep/profile_record.h"
 #include "sweep/sample.h"
-#include "sweep/sample_record.h"
 
 #include <math.h>
-
-/* Past this, checks are drawn again for each sample instead of being kept. */
-#define MOST_MEMO_BYTES ((size_t)1 << 30)
 
 /* Room in the journal for one entry: enough for the most facts and metrics, and for each epoch. */
 enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 192, PROFILE_BYTES = 1 << 20 };
@@ -19,25 +16,16 @@ enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 192, PROFILE_BYTES = 1 << 
 struct cell_state {
     const struct cell *cell;
     const struct plan_cell *planned;
-    struct group *group;
-    struct cell_state *next_in_group;
     double spent_s;
-    bool sampling, is_put_off;
-};
-
-/* The cells of one workload. They are judged together once none needs more samples. */
-struct group {
-    struct cell_state *first;
-    size_t size, sampling;
-    struct memo memo;
+    bool sampling;
 };
 
 struct rounds {
     struct store *store;
     const struct rounds_options *options;
     struct cell_state *cells, *current;
-    struct group *groups;
-    size_t cell_count, group_count, memo_bytes;
+    size_t cell_count;
+    struct check_cache cache;
     struct sampler sampler;
     struct rounds_progress progress;
     size_t put_off_count;
@@ -59,25 +47,20 @@ static void tell_reference(void *rounds) {
 
 /* Works out where things stand from the result alone, which is all that resuming needs. */
 static void survey(struct rounds *rounds, const struct plan *plan) {
-    g_autoptr(GHashTable) known = intern_table();
-    for (size_t i = plan->count; i-- > 0;) {
+    for (size_t i = 0; i < plan->count; i++) {
         const struct cell *cell = &rounds->store->result->cells[i];
-        struct group *group =
-            &rounds->groups[intern_number(known, params_group(&cell->params, AFFECTS_WORKLOAD))];
         struct cell_state *state = &rounds->cells[i];
-        *state = (struct cell_state){cell, &plan->cells[i], group, group->first,
-                                     .sampling = cell->status == CELL_PENDING &&
-                                                 (cell->sample_count == 0 || !cell->stopped_by)};
+        *state =
+            (struct cell_state){cell, &plan->cells[i], .sampling = cell->status == CELL_PENDING};
         FOR_EACH (sample, cell->samples, cell->sample_count) {
             state->spent_s += fmax(0, sample->measures[MEASURE_WALL_S]);
             rounds->progress.round = MAX(rounds->progress.round, sample->round);
         }
-        group->first = state;
-        group->size++;
-        group->sampling += state->sampling;
         rounds->progress.cells += state->sampling;
+        if (state->sampling)
+            after_clock_expect(&rounds->cache, &plan->cells[i].workload,
+                               precision_named(cell->params.precision), false);
     }
-    rounds->group_count = g_hash_table_size(known);
 }
 
 static bool record(struct rounds *rounds, json_t *members, json_t *sample, struct error *error) {
@@ -97,47 +80,18 @@ static bool put_off(struct rounds *rounds, const struct error *fault) {
     if (!rounds->sampler.is_put_off)
         return false;
     rounds->sampler.is_put_off = false;
-    rounds->current->is_put_off = true;
     if (rounds->put_off_count++ == 0)
         error_format(&rounds->first_fault, "%s: %s", rounds->current->cell->label, fault->text);
     return true;
 }
 
-static bool cells_agree(const struct group *group) {
-    g_autofree const struct cell **cells = memory_zeroed(group->size, sizeof(struct cell *));
-    size_t count = 0;
-    for (const struct cell_state *state = group->first; state; state = state->next_in_group)
-        if ((state->cell->status == CELL_PENDING || state->cell->status == CELL_OK) &&
-            !state->is_put_off && !state->cell->departure)
-            cells[count++] = state->cell;
-    return verdict_cells_agree(&group->first->planned->workload, cells, count);
-}
-
-static bool judge(struct rounds *rounds, struct group *group, struct error *error) {
-    struct verdict verdict = {.workload = &group->first->planned->workload,
-                              .on_reference = tell_reference,
-                              .user = rounds};
-    bool agree = cells_agree(group), ok = true;
-    for (struct cell_state *state = group->first; ok && state; state = state->next_in_group) {
-        if (state->cell->status != CELL_PENDING || state->is_put_off || interrupt_signal())
-            continue;
-        rounds->current = state;
-        bool vouched = agree && !state->planned->params.checks_fully && !state->cell->departure;
-        json_t *members = verdict_on_cell(&verdict, state->cell, vouched);
-        ok = !members || record(rounds, members, NULL, error);
-    }
-    verdict_free(&verdict);
-    rounds->memo_bytes -= memo_bytes(&group->memo);
-    memo_free(&group->memo);
-    return ok;
-}
-
 /* Why the cell needs no sample after `sample`, or NULL. */
 static const char *reason_to_stop(const struct cell_state *state,
                                   const struct taken_sample *sample) {
-    if (sample_record_own_fault(sample->record, &state->planned->workload) &&
-        !json_object_get(sample->members, "departure"))
+    if (json_object_get(sample->members, "status"))
         return "fault";
+    if (sample->is_in_doubt)
+        return NULL;
     size_t count;
     g_autofree double *times = cell_positive_values(state->cell, MEASURE_TRAIN_S, &count);
     times = memory_resize(times, count + 1, sizeof *times);
@@ -147,26 +101,14 @@ static const char *reason_to_stop(const struct cell_state *state,
     return stopping_reason(&state->planned->params.stopping, &train_s, state->spent_s);
 }
 
-static bool take_sample(struct rounds *rounds, struct taken_sample *sample, struct error *error) {
-    const struct cell_state *state = rounds->current;
-    struct memo *memo = &state->group->memo;
-    size_t epochs = state->planned->workload.epochs;
-    tell(rounds, ROUNDS_TICK);
-    rounds->memo_bytes -= memo_bytes(memo);
-    bool ok = store_reserve(rounds->store, ENTRY_BYTES + epochs * ENTRY_BYTES_PER_EPOCH, error) &&
-              sampler_take(&rounds->sampler, state->planned, state->cell, memo, sample, error);
-    if (rounds->memo_bytes + memo_bytes(memo) > MOST_MEMO_BYTES)
-        memo_drop_checks(memo);
-    rounds->memo_bytes += memo_bytes(memo);
-    return ok;
-}
-
 static bool advance(struct rounds *rounds, struct cell_state *state, struct error *error) {
     struct taken_sample sample = {0};
+    size_t epochs = state->planned->workload.epochs;
     rounds->current = state;
-    if (!take_sample(rounds, &sample, error) && !put_off(rounds, error))
-        return false;
-    if (!sample.members && !state->is_put_off)
+    tell(rounds, ROUNDS_TICK);
+    bool ok = store_reserve(rounds->store, ENTRY_BYTES + epochs * ENTRY_BYTES_PER_EPOCH, error) &&
+              sampler_take(&rounds->sampler, state->planned, state->cell, &sample, error);
+    if (ok && !sample.members)
         return true;
     const char *stopped_by = NULL;
     if (sample.record) {
@@ -176,13 +118,11 @@ static bool advance(struct rounds *rounds, struct cell_state *state, struct erro
         stopped_by = reason_to_stop(state, &sample);
         json_object_set_new(sample.members, "stopped_by", json_from_text(stopped_by));
     }
-    if (!sample.record || stopped_by) {
-        state->sampling = false;
-        state->group->sampling--;
-        rounds->progress.cells_done++;
-    }
-    return (state->is_put_off || record(rounds, sample.members, sample.record, error)) &&
-           (state->group->sampling > 0 || judge(rounds, state->group, error));
+    if (stopped_by)
+        sample_conclude(&sample);
+    state->sampling = ok && !json_object_get(sample.members, "status");
+    rounds->progress.cells_done += !state->sampling;
+    return ok ? record(rounds, sample.members, sample.record, error) : put_off(rounds, error);
 }
 
 static bool run_rounds(struct rounds *rounds, struct error *error) {
@@ -235,27 +175,22 @@ bool rounds_run(const struct plan *plan, struct store *store, const struct round
         .store = store,
         .options = options,
         .cells = memory_zeroed(plan->count, sizeof *rounds.cells),
-        .groups = memory_zeroed(plan->count, sizeof *rounds.groups),
         .cell_count = plan->count,
-        .sampler = {.reuses_workers = options->untimed, .tick = tell_tick, .user = &rounds},
+        .cache = {.on_reference = tell_reference, .user = &rounds},
+        .sampler = {&rounds.cache, .reuses_workers = options->untimed, .tick = tell_tick,
+                    .user = &rounds},
     };
     survey(&rounds, plan);
-    bool ok = true;
-    for (size_t i = 0; ok && i < rounds.group_count; i++)
-        if (rounds.groups[i].sampling == 0) /* an earlier run may have ended before its verdict */
-            ok = judge(&rounds, &rounds.groups[i], error);
-    ok = ok && run_rounds(&rounds, error) &&
-         (options->untimed || profile_cells(&rounds, plan, error));
+    bool ok =
+        run_rounds(&rounds, error) && (options->untimed || profile_cells(&rounds, plan, error));
     if (ok && rounds.put_off_count > 0)
         ok = error_set(error, "a fault of the machine left %zu cell%s pending; %s%s",
                        rounds.put_off_count, text_plural(rounds.put_off_count),
                        rounds.put_off_count > 1 ? "the first is " : "it is ",
                        rounds.first_fault.text);
     sampler_free(&rounds.sampler);
-    for (size_t i = 0; i < rounds.group_count; i++)
-        memo_free(&rounds.groups[i].memo);
+    check_cache_free(&rounds.cache);
     free(rounds.cells);
-    free(rounds.groups);
     return ok;
 }
 

@@ -1,265 +1,234 @@
 #include "sweep/sample.h"
 
-#include "base/clock.h"
 #include "base/interrupt.h"
 #include "cell/precision.h"
 #include "cell/record.h"
-#include "dataset/loading.h"
-#include "results/gpu.h"
+#include "check/after_clock.h"
+#include "check/signs.h"
 #include "sweep/sample_record.h"
 
-/* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
-enum { MOST_PAUSED_ATTEMPTS = 5 };
+#include <math.h>
 
-/* One worker's go at one sample. */
-struct attempt {
+struct taking {
     struct sampler *sampler;
-    const struct plan_cell *planned;
-    struct memo *memo;
-    const struct check *check;
-    struct exchange *exchange;
-    struct exchange_arrays arrays;
-    struct check_outcome checked;
-    bool is_wrong; /* it failed the check, and does not declare that it departs */
-    double load_s;
-    json_t *record;
-    json_t *scores; /* after each epoch, if there is a target */
+    const struct cell *cell;
+    struct attempt timed;
+    struct taken_sample *sample;
+    struct error *error;
 };
 
-static bool start_worker(struct sampler *sampler, const struct plan_cell *planned,
-                         struct error *error) {
-    struct process *process = &sampler->process;
-    bool fits = sampler->plugin == planned->plugin && sampler->dataset == planned->workload.dataset;
-    bool is_launched = planned->plugin->has_ranks || plan_servers(planned) > 0;
-    struct launch launch = {planned->params.launcher ? planned->params.launcher
-                                                     : LAUNCH_USUAL_LAUNCHER,
-                            planned->params.ranks + plan_servers(planned),
-                            plan_servers(planned) > 0 ? ROLE_SERVER : ROLE_RANK};
-    if (!process->supervisor || !fits || is_launched)
-        sampler_free(sampler);
-    process->output_bytes = 0;
-    process->was_paused = false;
-    process->limits = (struct process_limits){clock_now_s(), planned->params.timeout_s,
-                                              (double)planned->params.most_memory_bytes,
-                                              sampler->tick, sampler->user};
-    sampler->plugin = planned->plugin;
-    sampler->dataset = planned->workload.dataset;
-    return process->supervisor || process_start(process, planned->plugin->path, sampler->dataset,
-                                                is_launched ? &launch : NULL, error);
+static void set_member(const struct taking *taking, const char *name, json_t *value) {
+    json_object_set_new(taking->sample->members, name, value);
 }
 
-static bool write_request(struct attempt *attempt, struct error *error) {
-    const struct plan_cell *planned = attempt->planned;
-    const struct workload *workload = &planned->workload;
-    const struct check *check = attempt->check;
-    struct request request = {
-        .precision = precision_named(planned->params.precision),
-        .hidden = (uint32_t)workload->shape.hidden,
-        .batch = workload->batch,
-        .threads = planned->params.threads,
-        .ranks = planned->params.ranks,
-        .train_samples = workload->train_samples,
-        .epochs = workload->epochs,
-        .epochs_at_once = workload->target_accuracy > 0 ? 1 : workload->epochs,
-        .check_calls = check->calls,
-        .check_count = check->count,
-        .profiles = attempt->sampler->profiles,
-        .is_remote = plan_servers(planned) > 0,
-        .compresses = planned->params.compresses,
-        .rate = workload->rate,
-        .check_rate = check->rate,
-    };
-    const struct plugin_option *options = planned->plugin->options;
-    FOR_EACH (option, options, planned->plugin->option_count) {
-        const char *value = plugin_job_value(option, plan_option_value(planned, option), error);
-        if (!value)
-            return false;
-        g_strlcpy(request.option_values[option - options], value, VALUE_BYTES);
-    }
-
-    struct shared_memory *memory = &attempt->sampler->process.exchange;
-    if (!shared_memory_grow(memory, protocol_exchange_bytes(&request, workload->dataset), error))
-        return false;
-    attempt->exchange = memory->bytes;
-    attempt->exchange->request = request;
-    memset(&attempt->exchange->reply, 0, sizeof attempt->exchange->reply);
-    attempt->arrays = protocol_arrays(attempt->exchange, &request, workload->dataset);
-    weights_copy(&attempt->arrays.weights, &check->start);
-    memcpy(attempt->arrays.check_order, check->order,
-           (size_t)check->calls * check->count * sizeof *check->order);
-    return true;
+static void end_cell(const struct taking *taking, enum cell_status status, const char *reason) {
+    json_object_update_new(taking->sample->members, record_status(status, reason));
 }
 
-/* Scores the weights so far. Sets *is_over if another epoch would be of no use. */
-static enum process_outcome score_epoch(struct attempt *attempt, bool *is_over) {
-    const struct workload *workload = &attempt->planned->workload;
-    enum process_outcome outcome = process_command(&attempt->sampler->process, COMMAND_SHOW);
-    if (outcome != PROCESS_DONE)
-        return outcome;
-    struct checksum unused;
-    struct score score =
-        memo_score(attempt->memo, &attempt->arrays.weights, workload->dataset, NULL, &unused);
-    json_array_append_new(attempt->scores,
-                          json_pack("{so so}", "test_accuracy", json_from_number(score.accuracy),
-                                    "test_loss", json_from_number(score.loss)));
-    *is_over = !(score.accuracy < workload->target_accuracy) ||
-               json_array_size(attempt->scores) == workload->epochs;
-    return interrupt_signal() ? PROCESS_INTERRUPTED : PROCESS_DONE;
-}
-
-static json_t *read_card(struct reply *reply) {
-    return gpu_read_state(PROCESS_TEXT(reply->gpu_uuid), reply->ranks_on_card);
-}
-
-static void note_card(json_t *record, struct reply *reply, json_t *before) {
-    json_t *after = read_card(reply);
-    char *disturbance = gpu_disturbance(before, after);
-    json_object_set_new(record, "gpu",
-                        json_pack("{so? sO so?}", "uuid", gpu_uuid_of(reply->gpu_uuid), "before",
-                                  before, "after", after));
-    json_object_set_new(record, "disturbed", json_from_text(disturbance));
-    free(disturbance);
-}
-
-/* The card is read just outside the clock, so that reading it cannot disturb the time. */
-static enum process_outcome train(struct attempt *attempt) {
-    struct exchange *exchange = attempt->exchange;
-    const struct workload *workload = &attempt->planned->workload;
-    exchange->request.orders = workload_start(workload, &attempt->arrays.weights);
-    json_t *before = read_card(&exchange->reply);
-    enum process_outcome outcome = PROCESS_DONE;
-    bool is_over = false;
-    for (enum command next = COMMAND_TRAIN; outcome == PROCESS_DONE && !is_over;
-         next = COMMAND_GO_ON) {
-        outcome = process_command(&attempt->sampler->process, next);
-        if (before)
-            note_card(attempt->record, &exchange->reply, before);
-        is_over = true;
-        if (outcome == PROCESS_DONE && workload->target_accuracy > 0)
-            outcome = score_epoch(attempt, &is_over);
-    }
-    json_decref(before);
-    return outcome;
-}
-
-static enum process_outcome run_phases(struct attempt *attempt) {
-    struct process *process = &attempt->sampler->process;
-    enum process_outcome outcome = process_command(process, COMMAND_PREPARE);
-    if (outcome != PROCESS_DONE)
-        return outcome;
-    attempt->checked = check_judge(attempt->check, &attempt->arrays.weights,
-                                   precision_named(attempt->planned->params.precision));
-    measures_set(attempt->record, MEASURE_CHECK_ERROR, attempt->checked.error);
-    attempt->is_wrong = !attempt->checked.passed && !attempt->exchange->reply.departure[0];
-    if (attempt->is_wrong) {
-        process_end(process);
-        return PROCESS_DONE;
-    }
-    outcome = train(attempt);
-    if (outcome == PROCESS_DONE)
-        outcome = process_command(process, COMMAND_FINISH);
-    if (outcome == PROCESS_DONE && (!attempt->sampler->reuses_workers || process->role))
-        outcome = process_end(process);
-    return outcome;
-}
-
-static json_t *describe_check(const struct attempt *attempt, unsigned draw) {
-    const struct check_outcome *checked = &attempt->checked;
-    return json_pack("{si sb so so so}", "draw", draw, "sharp", check_is_sharp(attempt->check),
-                     "error", json_from_number(checked->error), "bound",
-                     json_from_number(checked->bound), "fault",
-                     json_from_text(checked->passed ? NULL : checked->reason));
-}
-
-static void conclude(struct attempt *attempt, enum process_outcome outcome, unsigned draw,
-                     struct taken_sample *sample) {
-    struct process *process = &attempt->sampler->process;
-    struct reply *reply = &attempt->exchange->reply;
-    if (outcome != PROCESS_DONE) {
-        sample->members = record_status(process_status(outcome), process->reason.text);
-        return;
-    }
-    sample->members = json_pack("{so so}", "facts", sample_record_facts(reply), "check_before",
-                                describe_check(attempt, draw));
-    if (attempt->is_wrong) {
-        json_object_update_new(sample->members,
-                               record_status(CELL_WRONG, intern_format("before the clock, %s",
-                                                                       attempt->checked.reason)));
-        return;
-    }
-    if (reply->departure[0])
-        json_object_set_new(sample->members, "departure",
-                            json_string(PROCESS_TEXT(reply->departure)));
-    measures_set(attempt->record, MEASURE_WALL_S, clock_now_s() - process->limits.started_s);
-    measures_set(attempt->record, MEASURE_LOAD_S, attempt->load_s);
-    sample_record_fill(attempt->record, reply, &attempt->arrays, attempt->scores,
-                       &attempt->planned->workload, attempt->memo);
-    sample->record = json_incref(attempt->record);
-    sample->profile = attempt->arrays.profile;
-    sample->used_gpu = reply->gpu_uuid[0];
+static bool goes_on(const struct taking *taking) {
+    return !json_object_get(taking->sample->members, "status") && !interrupt_signal();
 }
 
 /* A cell's first sample may move on to another draw of the check, provided that it is as sharp as
- * the first. Later samples must pass the draw that the first one passed. */
-static bool deserves_another_draw(const struct attempt *attempt, const struct cell *cell,
-                                  unsigned draw) {
-    if (!attempt->is_wrong || attempt->checked.conclusive || draw + 1 >= CHECK_DRAWS ||
-        cell->sample_count > 0)
+ * the first. Later samples must pass the draw that the first one passed, but for a slight miss. */
+static bool deserves_another_draw(const struct taking *taking, unsigned draw) {
+    const struct attempt *timed = &taking->timed;
+    if (timed->outcome != PROCESS_DONE || timed->record || timed->checked.conclusive ||
+        draw + 1 >= CHECK_DRAWS || (taking->cell->sample_count > 0 && !timed->checked.is_slight))
         return false;
-    return !check_is_sharp(attempt->check) ||
-           check_is_sharp(memo_check(attempt->memo, &attempt->planned->workload, draw + 1));
+    return !check_is_sharp(timed->check) ||
+           check_is_sharp(check_cache_draw(taking->sampler->cache, timed->workload, draw + 1));
 }
 
-/* PROCESS_INTERRUPTED also if no worker can be started, which clears *ok. */
-static enum process_outcome make_attempt(struct attempt *attempt, bool *ok, struct error *error) {
-    const struct plan_cell *planned = attempt->planned;
-    const struct cell_params *params = &planned->params;
-    struct loading loading = {params->load == LOAD_MMAP,
-                              params->load || params->load_threads > 1 ? params->load_threads : 0};
-    *ok = loading_time(loading, planned->workload.dataset, &attempt->load_s, error) &&
-          plugin_is_unchanged(planned->plugin, error) &&
-          start_worker(attempt->sampler, planned, error) && write_request(attempt, error);
-    enum process_outcome outcome = *ok ? run_phases(attempt) : PROCESS_INTERRUPTED;
-    /* An interrupt cuts the drawing of a check short, so no failure counts after one. */
-    return attempt->is_wrong && interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
+static bool take_timed(struct taking *taking) {
+    struct attempt *timed = &taking->timed;
+    unsigned draw = taking->cell->check_draw % CHECK_DRAWS;
+    for (;; draw++) {
+        timed->check = check_cache_draw(taking->sampler->cache, timed->workload, draw);
+        if (!attempt_make(timed, taking->sampler, taking->error))
+            return false;
+        if (interrupt_signal() || !deserves_another_draw(taking, draw))
+            break;
+    }
+    if (timed->outcome != PROCESS_DONE) {
+        end_cell(taking, process_status(timed->outcome), taking->sampler->process.reason.text);
+        return true;
+    }
+    const struct check_outcome *checked = &timed->checked;
+    set_member(taking, "facts", sample_record_facts(timed->reply));
+    set_member(taking, "check_before",
+               json_pack("{si sb so so ss? so}", "draw", draw, "sharp",
+                         check_is_sharp(timed->check), "error", json_from_number(checked->error),
+                         "bound", json_from_number(checked->bound), "seen_precision",
+                         precision_name(checked->seen_precision), "fault",
+                         json_from_text(checked->passed ? NULL : checked->reason)));
+    if (timed->reply->departure[0])
+        set_member(taking, "departure", json_string(PROCESS_TEXT(timed->reply->departure)));
+    if (!timed->record)
+        end_cell(taking, CELL_WRONG, intern_format("before the clock, %s", checked->reason));
+    taking->sample->profile = timed->arrays.profile;
+    taking->sample->used_gpu = timed->reply->gpu_uuid[0];
+    return true;
+}
+
+/* Keeps the judgement as the cell's member `name`, and ends the cell if it is a fault. */
+static struct after_clock judge(const struct taking *taking, const struct attempt *attempt,
+                                const char *name, const char *when) {
+    const char *own_fault = sample_record_fault(attempt->record, attempt->workload);
+    bool departs = attempt->reply->departure[0];
+    struct suspect suspect = {attempt->workload, &attempt->training,
+                              precision_named(attempt->planned->params.precision),
+                              taking->timed.checked.shrinkage, !departs && !own_fault};
+    struct after_clock judged = after_clock_judge(taking->sampler->cache, &suspect);
+    const char *fault = judged.diverges
+                            ? "the fp64 reference diverges at this rate; lower learning_rate"
+                        : own_fault ? own_fault
+                                    : judged.fault;
+    set_member(taking, name,
+               json_pack("{ss so so ss?}", "against",
+                         judged.was_widened ? "perturbed reference" : "reference", "distance",
+                         json_from_number(judged.distance), "bound", json_from_number(judged.bound),
+                         "fault", fault));
+    if (fault && !departs)
+        end_cell(taking, judged.diverges ? CELL_DIVERGED : CELL_WRONG,
+                 judged.diverges ? fault : intern_format("%s, %s", when, fault));
+    return judged;
+}
+
+/* An untimed run that tests the cell. A plugin may decline its workload, but not fail in it. */
+static bool make_extra(const struct taking *taking, struct attempt *extra, const char *when) {
+    if (!attempt_make(extra, taking->sampler, taking->error))
+        return false;
+    if (!extra->record && extra->outcome != PROCESS_DECLINED)
+        end_cell(taking, process_status(extra->outcome),
+                 intern_format("%s, %s", when, taking->sampler->process.reason.text));
+    return true;
+}
+
+static double epoch_seconds(const struct attempt *attempt) {
+    return measures_get(attempt->record, MEASURE_TRAIN_S) /
+           (double)outcome_epochs(&attempt->training.outcome);
+}
+
+static bool run_calmly(const struct taking *taking) {
+    const struct attempt *timed = &taking->timed;
+    struct check_cache *cache = taking->sampler->cache;
+    struct workload calm =
+        after_clock_calm(timed->workload, epoch_seconds(timed) / timed->workload->train_samples);
+    const char *when =
+        intern_format("in an untimed run at rate %.3g on %u rows", calm.rate, calm.train_samples);
+    AUTO(attempt_free)
+    struct attempt extra = {timed->planned, &calm, check_cache_draw(cache, &calm, 0),
+                            .goal = ATTEMPT_TRAIN};
+    after_clock_expect(cache, &calm, precision_named(timed->planned->params.precision), true);
+    set_member(taking, "check_calm", json_object());
+    bool ok = make_extra(taking, &extra, when);
+    if (extra.record)
+        judge(taking, &extra, "check_calm", when);
+    return ok;
+}
+
+/* A sample that is far faster than the cell was seen to be may have resumed from a file. A seed
+ * that the plugin has never met decides, since the earlier time may have been the odd one. */
+static bool try_unseen_seed(const struct taking *taking, double check_epoch_s, const char **sign) {
+    const struct attempt *timed = &taking->timed;
+    const struct cell *cell = taking->cell;
+    double expected_s = cell->unseen_epoch_s > 0 ? cell->unseen_epoch_s
+                        : cell->sample_count > 0 ? cell->samples->measures[MEASURE_TRAIN_S] /
+                                                       (double)MAX(1, cell->samples->epoch_count)
+                                                 : check_epoch_s;
+    if (!signs_is_too_fast(epoch_seconds(timed), expected_s))
+        return true;
+    struct workload unseen = *timed->workload;
+    unseen.seed ^= (uint64_t)g_random_int_range(1, INT32_MAX) << 20;
+    AUTO(attempt_free)
+    struct attempt extra = {timed->planned, &unseen, timed->check, .goal = ATTEMPT_TRAIN};
+    bool ok = make_extra(taking, &extra, "in an untimed run on another seed");
+    if (!extra.record)
+        return ok;
+    *sign = signs_in_unseen_run(epoch_seconds(timed), epoch_seconds(&extra),
+                                json_equal(json_object_get(timed->record, "weights_checksum"),
+                                           json_object_get(extra.record, "weights_checksum")));
+    if (!*sign)
+        set_member(taking, "check_unseen", json_pack("{sf}", "epoch_s", epoch_seconds(&extra)));
+    return true;
+}
+
+static void weigh(const struct taking *taking, const char *sign) {
+    struct taken_sample *sample = taking->sample;
+    sample->is_set_aside = sign != NULL;
+    sample->is_in_doubt = sign || taking->cell->doubt > 1;
+    if (!sign)
+        return;
+    json_object_set_new(taking->timed.record, "disturbed", json_string(sign));
+    json_object_set_new(taking->timed.record, "set_aside", json_true());
+    sampler_free(taking->sampler);
+    if (taking->cell->doubt + 1 >= SIGNS_TO_CONVICT)
+        end_cell(
+            taking, CELL_WRONG,
+            intern_format("%s; %d fresh processes showed such a sign", sign, SIGNS_TO_CONVICT));
+}
+
+static bool check_timed(const struct taking *taking) {
+    const struct attempt *timed = &taking->timed;
+    struct after_clock judged = judge(taking, timed, "check_after", "after the clock");
+    measures_set(timed->record, MEASURE_DISTANCE, judged.distance);
+    if (!goes_on(taking) || timed->reply->departure[0] || taking->sampler->profiles)
+        return true;
+    const char *sign =
+        signs_in_reply(timed->reply, timed->planned->params.threads, timed->training.update.count);
+    double check_epoch_s =
+        timed->reply->check_call_s / timed->check->count * timed->workload->train_samples;
+    if (!sign && !try_unseen_seed(taking, check_epoch_s, &sign))
+        return false;
+    weigh(taking, sign);
+    return sign || !goes_on(taking) || taking->cell->had_calm_run ||
+           !after_clock_is_blunt(&judged, timed->workload) || run_calmly(taking);
 }
 
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const struct cell *cell,
-                  struct memo *memo, struct taken_sample *sample, struct error *error) {
-    *sample = (struct taken_sample){0};
-    unsigned draw = cell->check_draw % CHECK_DRAWS, paused = 0;
-    bool ok = true;
-    while (ok && !sample->members && !interrupt_signal()) {
-        struct attempt attempt = {.sampler = sampler,
-                                  .planned = planned,
-                                  .memo = memo,
-                                  .check = memo_check(memo, &planned->workload, draw),
-                                  .scores = json_array()};
-        attempt.record = json_pack("{sn ss}", "round", "started", clock_stamp_now().text);
-        int pauses = interrupt_pauses();
-        enum process_outcome outcome = make_attempt(&attempt, &ok, error);
-        bool was_paused = sampler->process.was_paused || interrupt_pauses() != pauses;
-        bool counts = outcome != PROCESS_INTERRUPTED;
-        sampler->is_put_off = outcome == PROCESS_MACHINE_FAULT ||
-                              (counts && was_paused && ++paused == MOST_PAUSED_ATTEMPTS);
-        if (outcome == PROCESS_MACHINE_FAULT)
-            ok = error_set(error, "%s", sampler->process.reason.text);
-        else if (sampler->is_put_off)
-            ok = error_set(error, "it was stopped and continued in %u attempts running", paused);
-        else if (counts && !was_paused && deserves_another_draw(&attempt, cell, draw))
-            draw++;
-        else if (counts && !was_paused)
-            conclude(&attempt, outcome, draw, sample);
-        json_decref(attempt.record);
-        json_decref(attempt.scores);
+                  struct taken_sample *sample, struct error *error) {
+    *sample = (struct taken_sample){.members = json_object()};
+    struct taking taking = {sampler,
+                            cell,
+                            {planned, &planned->workload, .goal = ATTEMPT_TRAIN_IF_RIGHT},
+                            sample,
+                            error};
+    check_cache_trim(sampler->cache);
+    bool ok = take_timed(&taking) && (!goes_on(&taking) || check_timed(&taking));
+    sample->record = json_incref(taking.timed.record);
+    attempt_free(&taking.timed);
+    /* An interrupt cuts the checks short, so nothing counts after one. */
+    if (!ok || interrupt_signal()) {
+        json_decref(sample->members);
+        json_decref(sample->record);
+        *sample = (struct taken_sample){0};
     }
     return ok;
 }
 
-void sampler_free(struct sampler *sampler) {
-    if (sampler->process.supervisor) {
-        sampler->process.limits.started_s = clock_now_s();
-        process_end(&sampler->process);
-    }
-    process_free(&sampler->process);
+void sample_conclude(struct taken_sample *sample) {
+    const char *departure = json_get_text(sample->members, "departure", NULL);
+    json_object_update_missing_new(sample->members,
+                                   record_status(departure ? CELL_DEPARTS : CELL_OK, departure));
+}
+
+bool sample_add_to(struct cell *cell, const struct plan_cell *planned, struct check_cache *cache,
+                   double *train_s, struct error *error) {
+    *train_s = NAN;
+    struct taken_sample sample;
+    do {
+        AUTO(sampler_free) struct sampler sampler = {.cache = cache};
+        bool ok = sampler_take(&sampler, planned, cell, &sample, error);
+        if (!sample.members)
+            return ok;
+        sample_conclude(&sample);
+        record_update(cell->record, sample.members, sample.record);
+        json_decref(sample.members);
+        json_decref(sample.record);
+        record_read_outcome(cell);
+    } while (sample.is_in_doubt && cell->status == CELL_OK);
+    if (cell_is_timed(cell))
+        *train_s = cell->samples[cell->sample_count - 1].measures[MEASURE_TRAIN_S];
+    return true;
 }

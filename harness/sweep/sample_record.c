@@ -1,7 +1,6 @@
 #include "sweep/sample_record.h"
 
 #include "base/resources.h"
-#include "cell/record.h"
 #include "check/units.h"
 #include "process/process.h"
 
@@ -10,48 +9,75 @@
 /* The share of the test set that `evaluate` may get wrong beyond what rounding explains. */
 #define MOST_MISPREDICTED 0.001
 
-static void fill_times(json_t *record, const struct reply *reply,
-                       const struct exchange_arrays *arrays, const json_t *scores,
-                       const struct workload *workload) {
+static void fill_epochs(struct attempt *attempt, const json_t *scores) {
     json_t *epochs = json_array();
     double train_s = 0;
-    size_t count = json_array_size(scores) ? json_array_size(scores) : workload->epochs;
+    size_t count = json_array_size(scores) ? json_array_size(scores) : attempt->workload->epochs;
+    attempt->training.outcome = outcome_create(count);
     for (size_t i = 0; i < count; i++) {
-        const struct epoch_record *epoch = &arrays->epochs[i];
+        const struct epoch_record *epoch = &attempt->arrays.epochs[i];
+        outcome_epoch(&attempt->training.outcome, i)[OUTCOME_LOSS] = epoch->loss;
+        outcome_epoch(&attempt->training.outcome, i)[OUTCOME_ACCURACY] = epoch->accuracy;
         json_t *own = json_pack("{so so}", "loss", json_from_number(epoch->loss), "accuracy",
                                 json_from_number(epoch->accuracy));
         measures_set(own, MEASURE_TRAIN_S, epoch->seconds);
         train_s += measures_get(own, MEASURE_TRAIN_S);
+        json_object_update(own, json_array_get(scores, i));
         json_array_append_new(epochs, own);
-        json_object_update(json_array_get(epochs, i), json_array_get(scores, i));
     }
-    measures_set(record, MEASURE_SETUP_S, reply->setup_s);
-    measures_set(record, MEASURE_TRAIN_S, train_s);
-    measures_set(record, MEASURE_EVALUATE_S, reply->evaluate_s);
-    measures_set(record, MEASURE_TOTAL_S,
-                 measures_get(record, MEASURE_LOAD_S) + measures_get(record, MEASURE_SETUP_S) +
-                     train_s + measures_get(record, MEASURE_EVALUATE_S));
-    measures_set(record, MEASURE_WEIGHTS_S, reply->weights_s);
-    json_object_set_new(record, "epochs", epochs);
+    measures_set(attempt->record, MEASURE_TRAIN_S, train_s);
+    json_object_set_new(attempt->record, "epochs", epochs);
 }
 
-static void fill_score(json_t *record, const struct exchange_arrays *arrays,
-                       const struct workload *workload, struct memo *memo) {
+static void fill_times(json_t *record, const struct span *spans) {
+    const struct {
+        enum measure measure;
+        double seconds;
+    } times[] = {
+        {MEASURE_SETUP_S, spans[SPAN_SETUP].wall_s},
+        {MEASURE_EVALUATE_S, spans[SPAN_EVALUATE].wall_s},
+        {MEASURE_WEIGHTS_S, spans[SPAN_SET].wall_s + spans[SPAN_GET].wall_s},
+        {MEASURE_GET_WEIGHTS_S, spans[SPAN_GET].wall_s},
+        {MEASURE_COPY_S, spans[SPAN_COPY].wall_s},
+        {MEASURE_SETUP_CPU_S, spans[SPAN_SETUP].cpu_s},
+        {MEASURE_TRAIN_CPU_S, spans[SPAN_TRAIN].cpu_s},
+        {MEASURE_EVALUATE_CPU_S, spans[SPAN_EVALUATE].cpu_s},
+        {MEASURE_WEIGHTS_CPU_S, spans[SPAN_SET].cpu_s + spans[SPAN_GET].cpu_s},
+        {MEASURE_BETWEEN_CPU_S, spans[SPAN_BETWEEN].cpu_s},
+    };
+    FOR_EACH (time, times, COUNT_OF(times))
+        measures_set(record, time->measure, fmax(0, time->seconds));
+    measures_set(record, MEASURE_TOTAL_S,
+                 measures_get(record, MEASURE_LOAD_S) + measures_get(record, MEASURE_SETUP_S) +
+                     measures_get(record, MEASURE_TRAIN_S) +
+                     measures_get(record, MEASURE_EVALUATE_S));
+}
+
+static void fill_score(struct attempt *attempt, struct check_cache *cache) {
+    json_t *record = attempt->record;
+    const struct workload *workload = attempt->workload;
+    struct training *training = &attempt->training;
+    training->update = weights_clone(&attempt->arrays.weights);
     struct checksum checksum;
-    struct score score =
-        memo_score(memo, &arrays->weights, workload->dataset, arrays->predictions, &checksum);
+    struct score score = check_cache_score(cache, &training->update, workload->dataset,
+                                           attempt->arrays.predictions, &checksum);
     struct weights start = weights_create(workload->shape);
     workload_start(workload, &start);
+    double travel = weights_distance(&start, &training->update);
     measures_set(record, MEASURE_TEST_ACCURACY, score.accuracy);
     measures_set(record, MEASURE_TEST_LOSS, score.loss);
     if (workload->target_accuracy > 0)
         json_object_set_new(record, "reached_target",
                             json_boolean(score.accuracy >= workload->target_accuracy));
     json_object_set_new(record, "weights_checksum", json_string(checksum.hex));
-    measures_set(record, MEASURE_TRAVEL, weights_distance(&start, &arrays->weights));
+    measures_set(record, MEASURE_TRAVEL, travel);
     measures_set(record, MEASURE_STUCK_UNITS,
-                 (double)units_count_stuck(workload, &start, &arrays->weights));
+                 (double)units_count_stuck(workload, &start, &training->update));
     measures_set(record, MEASURE_MISPREDICTED, (double)score.mispredicted);
+    training->outcome.measures[OUTCOME_LOSS] = score.loss;
+    training->outcome.measures[OUTCOME_ACCURACY] = score.accuracy;
+    training->outcome.measures[OUTCOME_TRAVEL] = travel;
+    weights_add(&training->update, &start, -1);
     weights_free(&start);
 }
 
@@ -73,11 +99,14 @@ static void fill_traffic(json_t *record, const struct reply *reply) {
     }
 }
 
-void sample_record_fill(json_t *record, struct reply *reply, const struct exchange_arrays *arrays,
-                        const json_t *scores, const struct workload *workload, struct memo *memo) {
-    fill_times(record, reply, arrays, scores, workload);
-    fill_score(record, arrays, workload, memo);
+void sample_record_fill(struct attempt *attempt, const json_t *scores, struct check_cache *cache) {
+    json_t *record = attempt->record;
+    struct reply *reply = attempt->reply;
+    fill_epochs(attempt, scores);
+    fill_times(record, reply->spans);
+    fill_score(attempt, cache);
     fill_traffic(record, reply);
+    measures_set(record, MEASURE_CHECK_ERROR, attempt->checked.error);
     measures_set(record, MEASURE_PEAK_HOST_BYTES, (double)reply->peak_host_bytes);
     measures_set(record, MEASURE_USABLE_CORES, fmin(reply->cores, resources_quota_cores()));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)
@@ -94,30 +123,10 @@ json_t *sample_record_facts(struct reply *reply) {
     return facts;
 }
 
-uint32_t sample_record_epochs(const struct sample *sample, const struct workload *workload) {
-    size_t done = sample->epoch_count;
-    bool stopped = workload->target_accuracy > 0 && done > 0 && done < workload->epochs;
-    return stopped ? (uint32_t)done : workload->epochs;
-}
-
-struct outcome sample_record_outcome(const struct sample *sample, const struct workload *workload) {
-    uint32_t epochs = sample_record_epochs(sample, workload);
-    struct outcome outcome = outcome_create(epochs);
-    outcome.measures[OUTCOME_LOSS] = sample->measures[MEASURE_TEST_LOSS];
-    outcome.measures[OUTCOME_ACCURACY] = sample->measures[MEASURE_TEST_ACCURACY];
-    outcome.measures[OUTCOME_TRAVEL] = sample->measures[MEASURE_TRAVEL];
-    for (size_t i = 0; i < epochs; i++) {
-        struct epoch epoch = i < sample->epoch_count ? sample->epochs[i] : (struct epoch){NAN, NAN};
-        outcome_epoch(&outcome, i)[OUTCOME_LOSS] = epoch.loss;
-        outcome_epoch(&outcome, i)[OUTCOME_ACCURACY] = epoch.accuracy;
-    }
-    return outcome;
-}
-
-const char *sample_record_fault(const struct sample *sample, const struct workload *workload) {
-    double stuck = sample->measures[MEASURE_STUCK_UNITS];
-    double mispredicted = sample->measures[MEASURE_MISPREDICTED];
-    if (isnan(sample->measures[MEASURE_TEST_LOSS]))
+const char *sample_record_fault(const json_t *record, const struct workload *workload) {
+    double stuck = measures_get(record, MEASURE_STUCK_UNITS);
+    double mispredicted = measures_get(record, MEASURE_MISPREDICTED);
+    if (isnan(measures_get(record, MEASURE_TEST_LOSS)))
         return "a weight is not finite (NaN or infinity)";
     if (stuck > 0)
         return intern_format("%.0f hidden unit%s never updated", stuck,
@@ -128,10 +137,4 @@ const char *sample_record_fault(const struct sample *sample, const struct worklo
             "do not give",
             mispredicted, workload->dataset->test.count);
     return NULL;
-}
-
-const char *sample_record_own_fault(const json_t *record, const struct workload *workload) {
-    struct sample sample = record_read_sample(record);
-    free(sample.epochs);
-    return sample_record_fault(&sample, workload);
 }

@@ -31,28 +31,15 @@ double bench_measure(struct bench *bench, const struct setting *values) {
     changed.tuned_values = values;
     if (bench->timeout_s > 0)
         changed.params.timeout_s = fmin(changed.params.timeout_s, bench->timeout_s);
-    struct sampler sampler = {0};
-    struct taken_sample sample;
-    bench->is_broken =
-        !sampler_take(&sampler, &changed, cell, &bench->memo, &sample, &bench->error);
-    sampler_free(&sampler);
-    json_object_update_new(cell->record, sample.members);
-    if (sample.record)
-        json_object_set_new(cell->record, "samples", json_pack("[o]", sample.record));
-    record_read_outcome(cell);
-    if (!sample.record)
-        return NAN;
-    if (bench->timeout_s == 0)
+    double train_s;
+    bench->is_broken = !sample_add_to(cell, &changed, bench->cache, &train_s, &bench->error);
+    if (bench->timeout_s == 0 && train_s > 0)
         bench->timeout_s = fmax(LEAST_TIMEOUT_S, MOST_SLOWDOWN * cell_median(cell, MEASURE_WALL_S));
-    json_object_update_new(cell->record, verdict_on_cell(bench->verdict, cell, false));
-    record_read_outcome(cell);
-    double train_s = cell_median(cell, MEASURE_TRAIN_S);
-    return cell->status == CELL_OK && train_s > 0 && !bench_is_over(bench) ? train_s : NAN;
+    return cell->status == CELL_OK && train_s > 0 ? train_s : NAN;
 }
 
 void bench_free(struct bench *bench) {
     FOR_EACH (cell, bench->tried, bench->count)
         record_release(cell);
     free(bench->tried);
-    memo_free(&bench->memo);
 }

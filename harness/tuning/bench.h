@@ -1,15 +1,14 @@
 /* Takes samples of one cell under other values of its options, and checks each as a sweep would. */
 #pragma once
 
-#include "check/memo.h"
-#include "check/verdict.h"
+#include "check/check_cache.h"
+#include "plan/plan.h"
 
 /* Starts with the first two set and the rest zeroed. Release with bench_free(). */
 struct bench {
     const struct plan_cell *planned;
-    struct verdict *verdict; /* borrowed */
-    struct memo memo;
-    struct cell *tried; /* one for each set of `tuned_values`, with its last sample */
+    struct check_cache *cache; /* borrowed */
+    struct cell *tried;        /* one for each set of `tuned_values` */
     size_t count;
     double timeout_s;
     bool is_broken; /* no worker could be started, and `error` says why */

@@ -120,8 +120,8 @@ static json_t *list_rejected(const struct bench *bench) {
     return rejected;
 }
 
-json_t *tuner_run(const struct plan_cell *planned, struct verdict *verdict, struct error *error) {
-    AUTO(bench_free) struct bench bench = {planned, .verdict = verdict};
+json_t *tuner_run(const struct plan_cell *planned, struct check_cache *cache, struct error *error) {
+    AUTO(bench_free) struct bench bench = {planned, .cache = cache};
     double deadline_s = clock_now_s() + planned->params.stopping.budget_s;
     json_auto_t *outcome =
         bench_measure(&bench, NULL) > 0 ? search_and_confirm(&bench, deadline_s) : NULL;

@@ -47,9 +47,6 @@ static void obey(struct phases *phases, char command) {
     case COMMAND_TRAIN:
         phases_train(phases);
         break;
-    case COMMAND_SHOW:
-        phases_show(phases);
-        break;
     case COMMAND_GO_ON:
         phases_go_on(phases);
         break;

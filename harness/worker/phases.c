@@ -9,6 +9,7 @@
 #include "worker/profiler.h"
 #include "worker/remote.h"
 #include "worker/services.h"
+#include "worker/stopwatch.h"
 
 #include <locale.h>
 #include <math.h>
@@ -16,19 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-
-static double start_clock(const char *range) {
-    cuda_context_wait();
-    range_push(range);
-    return clock_now_s();
-}
-
-static double stop_clock(double start_s) {
-    cuda_context_wait();
-    double elapsed_s = clock_now_s() - start_s;
-    range_pop();
-    return elapsed_s;
-}
 
 static void enter(struct phases *phases, enum profile_phase phase) {
     profiler_enter(phase);
@@ -90,32 +78,60 @@ static bool set_up(struct phases *phases) {
     return ok;
 }
 
-/* Into the plugin, or out of it. What get_weights leaves unwritten stays NAN. */
-static bool move_weights(struct phases *phases, bool inwards) {
+/* Into the plugin or out of it, as `kind` says. */
+static bool move_weights(struct phases *phases, enum span_kind kind) {
     struct weights *shared = &phases->arrays.weights;
     struct mlpbench_weights view = {sizeof view, shared->w1, shared->b1, shared->w2, shared->b2};
-    for (size_t i = 0; !inwards && i < shared->count; i++)
-        shared->w1[i] = NAN;
-    const char *activity = inwards ? "in set_weights" : "in get_weights";
-    services_enter(activity);
-    double start_s = start_clock(inwards ? "set weights" : "get weights");
+    bool inwards = kind == SPAN_SET || kind == SPAN_SET_AGAIN;
+    services_enter(inwards ? "in set_weights" : "in get_weights");
+    stopwatch_start(&phases->exchange->reply, inwards ? "set weights" : "get weights");
     bool ok = services_leave(inwards ? phases->variant->set_weights(phases->context, &view)
                                      : phases->variant->get_weights(phases->context, &view));
-    phases->exchange->reply.weights_s += stop_clock(start_s);
+    stopwatch_stop(&phases->exchange->reply, kind);
+    return ok;
+}
+
+/* So that what get_weights leaves unwritten is NAN. */
+static void blank_weights(struct phases *phases) {
+    for (size_t i = 0; i < phases->arrays.weights.count; i++)
+        phases->arrays.weights.w1[i] = NAN;
+}
+
+/* A hash, since a copy would add to the plugin's peak memory. */
+static uint64_t hash_weights(const struct weights *weights) {
+    uint64_t hash = 0, bits;
+    for (size_t i = 0; i < weights->count; i++) {
+        memcpy(&bits, &weights->w1[i], sizeof bits);
+        hash = (hash ^ bits ^ hash >> 32) * 0x9e3779b97f4a7c15;
+    }
+    return hash;
+}
+
+static bool get_weights_twice(struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    if (!move_weights(phases, SPAN_GET))
+        return false;
+    uint64_t first = hash_weights(&phases->arrays.weights);
+    bool ok = move_weights(phases, SPAN_COPY);
+    reply->gets++;
+    reply->weights_changed |= hash_weights(&phases->arrays.weights) != first;
     return ok;
 }
 
 static bool run_check(struct phases *phases) {
     const struct request *request = &phases->request;
-    bool ok = move_weights(phases, true);
+    bool ok = move_weights(phases, SPAN_SET);
+    blank_weights(phases);
     for (size_t call = 0; ok && call < request->check_calls; call++) {
         struct mlpbench_epoch epoch = {.size = sizeof epoch};
         services_enter("in train_epoch, during the check");
+        double start_s = clock_now_s();
         ok = services_leave(phases->variant->train_epoch(
             phases->context, phases->arrays.check_order + call * request->check_count,
             request->check_count, request->check_rate, &epoch));
+        phases->exchange->reply.check_call_s = clock_now_s() - start_s;
     }
-    return ok && move_weights(phases, false);
+    return ok && move_weights(phases, SPAN_GET);
 }
 
 bool phases_prepare(struct phases *phases) {
@@ -127,9 +143,9 @@ bool phases_prepare(struct phases *phases) {
     if (phases->arrays.profile)
         profiler_start(phases->arrays.profile);
 
-    double start_s = start_clock("setup");
+    stopwatch_start(reply, "setup");
     bool ok = set_up(phases);
-    reply->setup_s = stop_clock(start_s);
+    stopwatch_stop(reply, SPAN_SETUP);
     enter(phases, PROFILE_UNTIMED);
     if (!ok)
         return false;
@@ -160,10 +176,10 @@ static bool train_epoch(struct phases *phases) {
     random_order(&phases->orders, phases->order, request->train_samples);
     services_enter(activity);
 
-    double start_s = start_clock(name);
+    stopwatch_start(&phases->exchange->reply, name);
     bool ok = services_leave(phases->variant->train_epoch(
         phases->context, phases->order, request->train_samples, request->rate, &epoch));
-    double seconds = stop_clock(start_s);
+    double seconds = stopwatch_stop(&phases->exchange->reply, SPAN_TRAIN);
     phases->arrays.epochs[index] = (struct epoch_record){epoch.loss, epoch.accuracy, seconds};
     return ok;
 }
@@ -171,36 +187,53 @@ static bool train_epoch(struct phases *phases) {
 bool phases_train(struct phases *phases) {
     phases->orders = phases->exchange->request.orders;
     phases->epochs_done = 0;
-    phases->exchange->reply.weights_s = 0;
-    return move_weights(phases, true) && phases_go_on(phases);
+    struct span *spans = phases->exchange->reply.spans;
+    spans[SPAN_SET] = spans[SPAN_GET] = (struct span){0};
+    bool ok = move_weights(phases, SPAN_SET);
+    spans[SPAN_BETWEEN] = (struct span){0};
+    return ok && phases_go_on(phases);
 }
 
-bool phases_show(struct phases *phases) {
-    return move_weights(phases, false);
-}
-
+/* The weights are taken at once after the last epoch, so that a thread has no time to hide in. */
 bool phases_go_on(struct phases *phases) {
     bool ok = true;
+    double helpers_s = stopwatch_helpers_s();
+    blank_weights(phases);
     enter(phases, PROFILE_TRAIN);
     range_push("train");
     for (uint32_t i = 0; ok && i < phases->request.epochs_at_once; i++)
         ok = train_epoch(phases);
     range_pop();
     enter(phases, PROFILE_UNTIMED);
+    ok = ok && get_weights_twice(phases);
+    phases->exchange->reply.spans[SPAN_TRAIN].cpu_s += stopwatch_helpers_s() - helpers_s;
+    return ok;
+}
+
+/* A plugin may keep its last copy, as JAX does, which makes a second get_weights free. One straight
+ * after set_weights has to copy, and has nothing to compute. */
+static bool time_a_fresh_copy(struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    double second_s = reply->spans[SPAN_COPY].own_s;
+    if (reply->spans[SPAN_GET].own_s < 2 * second_s + PROTOCOL_COLD_COPY_S)
+        return true;
+    struct weights shared = phases->arrays.weights;
+    phases->arrays.weights = weights_clone(&shared);
+    bool ok = move_weights(phases, SPAN_SET_AGAIN) && move_weights(phases, SPAN_FRESH_COPY);
+    weights_free(&phases->arrays.weights);
+    phases->arrays.weights = shared;
     return ok;
 }
 
 bool phases_finish(struct phases *phases) {
     struct reply *reply = &phases->exchange->reply;
-    if (!move_weights(phases, false))
-        return false;
     memset(phases->arrays.predictions, 0xff, phases->job.test_count * sizeof(uint32_t));
     enter(phases, PROFILE_EVALUATE);
     services_enter("in evaluate");
-    double start_s = start_clock("evaluate");
+    stopwatch_start(reply, "evaluate");
     bool ok =
         services_leave(phases->variant->evaluate(phases->context, phases->arrays.predictions));
-    reply->evaluate_s = stop_clock(start_s);
+    stopwatch_stop(reply, SPAN_EVALUATE);
     profiler_stop();
     remote_enter(reply, PROFILE_UNTIMED);
     if (!ok)
@@ -213,8 +246,9 @@ bool phases_finish(struct phases *phases) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     reply->peak_host_bytes = 1024 * (int64_t)usage.ru_maxrss;
+    ok = time_a_fresh_copy(phases);
     phases_release(phases);
-    return true;
+    return ok;
 }
 
 void phases_release(struct phases *phases) {

@@ -26,7 +26,6 @@ struct phases {
 /* Each does the command of its name, and is false with the reason in the reply. */
 bool phases_prepare(struct phases *phases);
 bool phases_train(struct phases *phases);
-bool phases_show(struct phases *phases);
 bool phases_go_on(struct phases *phases);
 bool phases_finish(struct phases *phases);
 

@@ -48,14 +48,13 @@ union door_message {
 };
 
 /* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
- * first, and SHOW and GO_ON follow in turn. Closing the socket makes the worker exit. */
+ * first, and GO_ON each of the others. Closing the socket makes the worker exit. */
 enum command {
     COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
     COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
-    COMMAND_TRAIN = 't',    /* train from the exchange's weights */
-    COMMAND_SHOW = 's',     /* return the weights so far */
-    COMMAND_GO_ON = 'g',    /* train further */
-    COMMAND_FINISH = 'f',   /* return the weights, evaluate, destroy */
+    COMMAND_TRAIN = 't',    /* train from the exchange's weights, and return the new ones */
+    COMMAND_GO_ON = 'g',    /* the same from where it stopped */
+    COMMAND_FINISH = 'f',   /* evaluate, destroy */
 };
 
 /* Follows on from enum mlpbench_status. */
@@ -78,6 +77,28 @@ struct request {
     char option_values[MOST_OPTIONS][VALUE_BYTES];
 };
 
+/* What a sample's time goes on. The second call of get_weights shows what a copy alone costs. */
+enum span_kind {
+    SPAN_SETUP,
+    SPAN_SET,
+    SPAN_GET,
+    SPAN_COPY,
+    SPAN_SET_AGAIN, /* these two only if the first call was much slower than the second */
+    SPAN_FRESH_COPY,
+    SPAN_BETWEEN, /* the hooks, from set_weights on; the harness's own CPU time is left out */
+    SPAN_TRAIN,
+    SPAN_EVALUATE,
+    SPAN_KINDS
+};
+
+/* What a first copy of the weights may cost beyond twice a second, which finds warm caches. */
+#define PROTOCOL_COLD_COPY_S 1e-3
+
+struct span {
+    double wall_s, cpu_s;
+    double own_s; /* the wall time, less what is surely a wait for a core */
+};
+
 struct reply {
     uint32_t status;
     char activity[NAME_BYTES]; /* as in "crashed while ..." */
@@ -85,7 +106,10 @@ struct reply {
     char departure[VALUE_BYTES];
     char gpu_uuid[NAME_BYTES]; /* of the card that the plugin uses, if any */
     uint32_t ranks_on_card;
-    double setup_s, evaluate_s, weights_s;
+    struct span spans[SPAN_KINDS];
+    double check_call_s;  /* the check's last call of train_epoch */
+    uint32_t gets;        /* calls in SPAN_GET */
+    bool weights_changed; /* between one of those and its copy */
     int64_t peak_host_bytes;
     int cores; /* in the worker's affinity, before the plugin could narrow it */
     struct {

@@ -2,27 +2,37 @@
 
 #include "base/memory.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Built with -ffp-contract=off, so both clones give the same bits. */
+/* Built with -ffp-contract=off, so all the clones give the same bits. */
 #ifdef __x86_64__
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORISED
 #endif
 
+/* A slice of hidden units has its sums in registers, and serves a block of rows before the next. */
+enum { SLICE = 32, BLOCK = 64, LINE_DOUBLES = 8 };
+
+/* The pixels of one image that are not zero. */
+struct image {
+    const uint8_t *pixels;
+    uint32_t *lit, lit_count;
+};
+
 struct network {
-    struct weights now;    /* w1 is [inputs][hidden] here */
-    struct weights before; /* NETWORK_STALE only */
+    struct shape shape;
+    /* Padded with idle units to whole slices. w1 is [slice][inputs][SLICE] here. */
+    struct weights now, before;
     size_t batch;
     double operand_split, weight_split; /* for narrow(); 1 changes nothing */
-    double *hidden, *hidden_error;      /* [batch][hidden] */
-    double *output;                     /* [batch][classes]: logits, then their error */
-    size_t lit_count;                   /* the pixels of one image that are not zero */
-    uint32_t *lit;
-    double *lit_value;
+    double inputs[UINT8_MAX + 1];
+    double *hidden, *hidden_error; /* [batch][padded] */
+    double *output;                /* [batch][classes]: logits, then their error */
+    struct image images[BLOCK];
 };
 
 /* Veltkamp's splitting: with split = 2^(53 - p) + 1, this rounds to p significant bits. */
@@ -35,99 +45,146 @@ static double split_for(int bits) {
     return ldexp(1, 53 - bits) + 1;
 }
 
-VECTORISED static void add_scaled(double *restrict sum, const double *restrict row, double factor,
-                                  size_t count, double row_split, double sum_split) {
-    if (row_split == 1 && sum_split == 1) {
-        for (size_t i = 0; i < count; i++)
-            sum[i] += factor * row[i];
-    } else {
-        for (size_t i = 0; i < count; i++)
-            sum[i] = narrow(sum[i] + factor * narrow(row[i], row_split), sum_split);
+static struct weights aligned_weights(struct shape shape) {
+    size_t count = weights_count(shape) / LINE_DOUBLES + 1, line = LINE_DOUBLES * sizeof(double);
+    return weights_view(shape, g_aligned_alloc0(count, line, line));
+}
+
+static void copy_value(double *sliced, double *plain, bool inwards) {
+    *(inwards ? sliced : plain) = *(inwards ? plain : sliced);
+}
+
+static void copy_weights(const struct weights *sliced, const struct weights *plain, bool inwards) {
+    size_t inputs = plain->shape.inputs, hidden = plain->shape.hidden;
+    for (size_t h = 0; h < hidden; h++) {
+        double *incoming = sliced->w1 + h / SLICE * SLICE * inputs + h % SLICE;
+        for (size_t i = 0; i < inputs; i++)
+            copy_value(&incoming[i * SLICE], &plain->w1[h * inputs + i], inwards);
+        copy_value(&sliced->b1[h], &plain->b1[h], inwards);
+    }
+    for (size_t c = 0; c < plain->shape.classes; c++) {
+        for (size_t h = 0; h < hidden; h++)
+            copy_value(&sliced->w2[c * sliced->shape.hidden + h], &plain->w2[c * hidden + h],
+                       inwards);
+        copy_value(&sliced->b2[c], &plain->b2[c], inwards);
     }
 }
 
-static void transpose(double *to, const double *from, size_t rows, size_t columns) {
-    for (size_t row = 0; row < rows; row++)
-        for (size_t column = 0; column < columns; column++)
-            to[column * rows + row] = from[row * columns + column];
-}
-
 struct network *network_create(const struct weights *weights, size_t batch,
-                               enum network_flaw flaw) {
-    struct shape shape = weights->shape;
-    bool rounds = flaw == NETWORK_FP32 || flaw == NETWORK_BF16;
+                               struct network_flaws flaws) {
+    struct shape padded = weights->shape;
+    padded.hidden = (padded.hidden + SLICE - 1) / SLICE * SLICE;
     struct network *network = memory_zeroed(1, sizeof *network);
     *network = (struct network){
-        .now = weights_clone(weights),
+        .shape = weights->shape,
+        .now = aligned_weights(padded),
         .batch = batch,
-        .operand_split = rounds ? split_for(flaw == NETWORK_BF16 ? 8 : 24) : 1,
-        .weight_split = rounds ? split_for(24) : 1,
-        .hidden = memory_zeroed(batch * shape.hidden, sizeof(double)),
-        .hidden_error = memory_zeroed(batch * shape.hidden, sizeof(double)),
-        .output = memory_zeroed(batch * shape.classes, sizeof(double)),
-        .lit = memory_zeroed(shape.inputs, sizeof(uint32_t)),
-        .lit_value = memory_zeroed(shape.inputs, sizeof(double)),
+        .operand_split = flaws.operand_bits ? split_for(flaws.operand_bits) : 1,
+        .weight_split =
+            flaws.operand_bits ? split_for(MAX(NETWORK_WEIGHT_BITS, flaws.operand_bits)) : 1,
+        .hidden = memory_zeroed(batch * padded.hidden, sizeof(double)),
+        .hidden_error = memory_zeroed(batch * padded.hidden, sizeof(double)),
+        .output = memory_zeroed(batch * padded.classes, sizeof(double)),
     };
-    transpose(network->now.w1, weights->w1, shape.hidden, shape.inputs);
-    if (flaw == NETWORK_STALE)
+    for (size_t pixel = 0; pixel <= UINT8_MAX; pixel++)
+        network->inputs[pixel] = narrow((double)pixel / 255, network->operand_split);
+    for (size_t i = 0; i < BLOCK && i < batch; i++)
+        network->images[i].lit = memory_zeroed(padded.inputs, sizeof(uint32_t));
+    copy_weights(&network->now, weights, true);
+    if (flaws.is_stale)
         network->before = weights_clone(&network->now);
     return network;
 }
 
 void network_free(struct network *network) {
-    weights_free(&network->now);
+    g_aligned_free(network->now.w1);
     weights_free(&network->before);
     free(network->hidden);
     free(network->hidden_error);
     free(network->output);
-    free(network->lit);
-    free(network->lit_value);
+    for (size_t i = 0; i < BLOCK; i++)
+        free(network->images[i].lit);
     free(network);
 }
 
 void network_get_weights(const struct network *network, struct weights *weights) {
-    weights_copy(weights, &network->now);
-    transpose(weights->w1, network->now.w1, weights->shape.inputs, weights->shape.hidden);
+    copy_weights(&network->now, weights, false);
 }
 
-static void find_lit_pixels(struct network *network, const uint8_t *pixels) {
-    size_t count = 0;
-    for (uint32_t i = 0; i < network->now.shape.inputs; i++) {
-        network->lit[count] = i;
+static void take_image(struct image *image, const uint8_t *pixels, size_t inputs) {
+    uint32_t count = 0, *lit = image->lit;
+    for (uint32_t i = 0; i < inputs; i++) {
+        lit[count] = i;
         count += pixels[i] != 0;
     }
-    for (size_t k = 0; k < count; k++)
-        network->lit_value[k] = narrow(pixels[network->lit[k]] / 255.0, network->operand_split);
-    network->lit_count = count;
+    *image = (struct image){pixels, lit, count};
 }
 
-static struct network_pass forward(struct network *network, const struct weights *weights,
-                                   const uint8_t *pixels, size_t slot) {
-    struct shape shape = weights->shape;
-    double split = network->operand_split, squares = 0;
-    double *hidden = network->hidden + slot * shape.hidden;
-    double *logits = network->output + slot * shape.classes;
-    find_lit_pixels(network, pixels);
-    memcpy(hidden, weights->b1, shape.hidden * sizeof *hidden);
-    for (size_t k = 0; k < network->lit_count; k++) {
-        double input = network->lit_value[k];
-        add_scaled(hidden, weights->w1 + network->lit[k] * shape.hidden, input, shape.hidden, split,
-                   1);
-        squares += input * input;
+VECTORISED static void activate(const struct network *network, const struct image *image,
+                                const double *restrict w1, const double *restrict b1,
+                                double *restrict hidden) {
+    double split = network->operand_split, sums[SLICE];
+    memcpy(sums, b1, sizeof sums);
+    for (size_t k = 0; k < image->lit_count; k++) {
+        const double *row = w1 + (size_t)image->lit[k] * SLICE;
+        double input = network->inputs[image->pixels[image->lit[k]]];
+        for (size_t h = 0; h < SLICE; h++)
+            sums[h] += input * (split == 1 ? row[h] : narrow(row[h], split));
     }
-    for (size_t h = 0; h < shape.hidden; h++)
-        hidden[h] = hidden[h] < 0 ? 0 : narrow(hidden[h], split);
+    for (size_t h = 0; h < SLICE; h++)
+        hidden[h] = narrow(sums[h] < 0 ? 0 : sums[h], split);
+}
 
-    struct network_pass pass = {.hidden = hidden, .logits = logits, .input_norm = sqrt(squares)};
+VECTORISED static void descend(const struct network *network, const struct image *image,
+                               double *restrict w1, const double *restrict errors, double scale) {
+    double split = network->weight_split;
+    for (size_t k = 0; k < image->lit_count; k++) {
+        double *row = w1 + (size_t)image->lit[k] * SLICE;
+        double factor = scale * network->inputs[image->pixels[image->lit[k]]];
+        for (size_t h = 0; h < SLICE; h++) {
+            double moved = row[h] + factor * errors[h];
+            row[h] = split == 1 ? moved : narrow(moved, split);
+        }
+    }
+}
+
+VECTORISED static double dot(const double *row, const double *hidden, size_t count, double split) {
+    double lanes[LINE_DOUBLES] = {0}, sum = 0;
+    for (size_t first = 0; first < count; first += LINE_DOUBLES)
+        for (size_t i = 0; i < LINE_DOUBLES; i++)
+            lanes[i] += narrow(row[first + i], split) * hidden[first + i];
+    for (size_t i = 0; i < LINE_DOUBLES; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+VECTORISED static void add_scaled(double *restrict sum, const double *restrict row, double factor,
+                                  size_t count, double row_split, double sum_split) {
+    for (size_t i = 0; i < count; i++)
+        sum[i] = narrow(sum[i] + factor * narrow(row[i], row_split), sum_split);
+}
+
+/* For the block of `count` images, whose first has `slot` in the batch. */
+static void find_hidden(struct network *network, const struct weights *weights, size_t slot,
+                        size_t count) {
+    struct shape shape = weights->shape;
+    for (size_t h = 0; h < shape.hidden; h += SLICE)
+        for (size_t i = 0; i < count; i++)
+            activate(network, &network->images[i], weights->w1 + h * shape.inputs, weights->b1 + h,
+                     network->hidden + (slot + i) * shape.hidden + h);
+}
+
+static struct network_pass classify(struct network *network, const struct weights *weights,
+                                    size_t slot) {
+    struct shape shape = weights->shape;
+    double *logits = network->output + slot * shape.classes, sum = 0;
+    struct network_pass pass = {.hidden = network->hidden + slot * shape.hidden, .logits = logits};
     for (size_t c = 0; c < shape.classes; c++) {
-        double logit = weights->b2[c];
-        for (size_t h = 0; h < shape.hidden; h++)
-            logit += narrow(weights->w2[c * shape.hidden + h], split) * hidden[h];
-        logits[c] = logit;
-        if (logit > logits[pass.best_class])
+        logits[c] = weights->b2[c] + dot(weights->w2 + c * shape.hidden, pass.hidden, shape.hidden,
+                                         network->operand_split);
+        if (logits[c] > logits[pass.best_class])
             pass.best_class = c;
     }
-    double sum = 0;
     for (size_t c = 0; c < shape.classes; c++)
         sum += exp(logits[c] - logits[pass.best_class]);
     pass.log_sum = logits[pass.best_class] + log(sum);
@@ -135,64 +192,83 @@ static struct network_pass forward(struct network *network, const struct weights
 }
 
 struct network_pass network_infer(struct network *network, const uint8_t *pixels) {
-    return forward(network, &network->now, pixels, 0);
+    struct image *image = network->images;
+    take_image(image, pixels, network->shape.inputs);
+    find_hidden(network, &network->now, 0, 1);
+    struct network_pass pass = classify(network, &network->now, 0);
+    double squares = 0;
+    for (size_t k = 0; k < image->lit_count; k++)
+        squares += pixels[image->lit[k]] * pixels[image->lit[k]];
+    pass.input_norm = sqrt(squares) / 255;
+    return pass;
 }
 
 /* Leaves both layers' errors for one image in `slot`. */
-static void backward(struct network *network, const struct weights *weights,
-                     const struct network_pass *pass, uint32_t label, size_t slot) {
+static void find_errors(struct network *network, const struct weights *weights, uint32_t label,
+                        size_t slot, struct network_totals *totals) {
     struct shape shape = weights->shape;
+    struct network_pass pass = classify(network, weights, slot);
+    totals->loss += pass.log_sum - pass.logits[label];
+    totals->correct += pass.best_class == label;
     double split = network->operand_split;
     double *output = network->output + slot * shape.classes;
     double *hidden_error = network->hidden_error + slot * shape.hidden;
     memset(hidden_error, 0, shape.hidden * sizeof *hidden_error);
     for (size_t c = 0; c < shape.classes; c++) {
-        output[c] = narrow(exp(output[c] - pass->log_sum) - (c == label), split);
+        output[c] = narrow(exp(output[c] - pass.log_sum) - (c == label), split);
         add_scaled(hidden_error, weights->w2 + c * shape.hidden, output[c], shape.hidden, split, 1);
     }
     for (size_t h = 0; h < shape.hidden; h++)
-        hidden_error[h] = pass->hidden[h] > 0 ? narrow(hidden_error[h], split) : 0;
+        hidden_error[h] = narrow(pass.hidden[h] > 0 ? hidden_error[h] : 0, split);
 }
 
-static void update(struct network *network, const uint8_t *pixels, size_t slot, double scale) {
+static void update(struct network *network, size_t first, size_t count, double scale) {
     struct weights *weights = &network->now;
     struct shape shape = weights->shape;
     double split = network->weight_split;
-    const double *hidden = network->hidden + slot * shape.hidden;
-    const double *hidden_error = network->hidden_error + slot * shape.hidden;
-    const double *output_error = network->output + slot * shape.classes;
-    find_lit_pixels(network, pixels);
-    for (size_t k = 0; k < network->lit_count; k++)
-        add_scaled(weights->w1 + network->lit[k] * shape.hidden, hidden_error,
-                   scale * network->lit_value[k], shape.hidden, 1, split);
-    add_scaled(weights->b1, hidden_error, scale, shape.hidden, 1, split);
-    for (size_t c = 0; c < shape.classes; c++)
-        add_scaled(weights->w2 + c * shape.hidden, hidden, scale * output_error[c], shape.hidden, 1,
+    for (size_t h = 0; h < shape.hidden; h += SLICE)
+        for (size_t i = 0; i < count; i++)
+            descend(network, &network->images[i], weights->w1 + h * shape.inputs,
+                    network->hidden_error + (first + i) * shape.hidden + h, scale);
+    for (size_t slot = first; slot < first + count; slot++) {
+        const double *output_error = network->output + slot * shape.classes;
+        add_scaled(weights->b1, network->hidden_error + slot * shape.hidden, scale, shape.hidden, 1,
                    split);
-    add_scaled(weights->b2, output_error, scale, shape.classes, 1, split);
+        for (size_t c = 0; c < shape.classes; c++)
+            add_scaled(weights->w2 + c * shape.hidden, network->hidden + slot * shape.hidden,
+                       scale * output_error[c], shape.hidden, 1, split);
+        add_scaled(weights->b2, output_error, scale, shape.classes, 1, split);
+    }
+}
+
+/* Returns how many of the `left` rows make the block. */
+static size_t take_block(struct network *network, const struct dataset_part *data,
+                         const uint32_t *rows, size_t left) {
+    size_t inputs = network->shape.inputs, count = left < BLOCK ? left : BLOCK;
+    for (size_t i = 0; i < count; i++)
+        if (network->images[i].pixels != data->pixels + rows[i] * inputs)
+            take_image(&network->images[i], data->pixels + rows[i] * inputs, inputs);
+    return count;
 }
 
 struct network_totals network_train(struct network *network, const struct dataset_part *data,
                                     const uint32_t *order, size_t count, double rate) {
     struct network_totals totals = {0};
-    size_t inputs = network->now.shape.inputs;
-    bool stale = network->before.w1 != NULL;
-    const struct weights *seen = stale ? &network->before : &network->now;
-    for (size_t first = 0; first < count; first += network->batch) {
-        const uint32_t *rows = order + first;
-        size_t size = count - first < network->batch ? count - first : network->batch;
-        for (size_t slot = 0; slot < size; slot++) {
-            uint32_t label = data->labels[rows[slot]];
-            struct network_pass pass =
-                forward(network, seen, data->pixels + rows[slot] * inputs, slot);
-            totals.loss += pass.log_sum - pass.logits[label];
-            totals.correct += pass.best_class == label;
-            backward(network, seen, &pass, label, slot);
+    const struct weights *seen = network->before.w1 ? &network->before : &network->now;
+    for (size_t done = 0; done < count; done += network->batch) {
+        const uint32_t *rows = order + done;
+        size_t size = count - done < network->batch ? count - done : network->batch;
+        for (size_t first = 0; first < size; first += BLOCK) {
+            size_t block = take_block(network, data, rows + first, size - first);
+            find_hidden(network, seen, first, block);
+            for (size_t slot = first; slot < first + block; slot++)
+                find_errors(network, seen, data->labels[rows[slot]], slot, &totals);
         }
-        if (stale)
+        if (network->before.w1)
             weights_copy(&network->before, &network->now);
-        for (size_t slot = 0; slot < size; slot++)
-            update(network, data->pixels + rows[slot] * inputs, slot, -rate / (double)size);
+        for (size_t first = 0; first < size; first += BLOCK)
+            update(network, first, take_block(network, data, rows + first, size - first),
+                   -rate / (double)size);
     }
     return totals;
 }

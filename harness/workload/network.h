@@ -1,16 +1,17 @@
-/* The workload's arithmetic in fp64, against which every variant is judged. It keeps W1 transposed
- * and passes over zero pixels, which makes a whole training cheap enough to run routinely. */
+/* The workload's arithmetic in fp64, against which every variant is judged. It passes over zero
+ * pixels and keeps W1 in slices that fit a cache, so that a whole training takes seconds. */
 #pragma once
 
 #include "dataset/dataset.h"
 #include "workload/weights.h"
 
+/* What rounded weights have, unless the operands have more. */
+enum { NETWORK_WEIGHT_BITS = 24 };
+
 /* Ways to depart from exact arithmetic, to learn how far rounding or a fault moves a result. */
-enum network_flaw {
-    NETWORK_EXACT,
-    NETWORK_FP32,  /* operands and weights rounded to fp32 */
-    NETWORK_BF16,  /* operands rounded to bf16, weights to fp32 */
-    NETWORK_STALE, /* each gradient taken at the weights of the step before */
+struct network_flaws {
+    int operand_bits; /* the significant bits of a product's operands, or 0 for exact */
+    bool is_stale;    /* each gradient is taken at the weights of the step before */
 };
 
 struct network_totals {
@@ -29,7 +30,8 @@ struct network_pass {
 struct network;
 
 /* `batch` is the most rows in one step. Release with network_free(). */
-struct network *network_create(const struct weights *weights, size_t batch, enum network_flaw flaw);
+struct network *network_create(const struct weights *weights, size_t batch,
+                               struct network_flaws flaws);
 void network_free(struct network *network);
 
 struct network_pass network_infer(struct network *network, const uint8_t *pixels);

@@ -5,16 +5,18 @@
 #include "workload/network.h"
 #include "workload/score.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* Relative changes to the initial weights: one rounding of bf16, and many of fp32 added up. */
-#define REDUCED_PERTURBATION 0x1p-8
-#define FULL_PERTURBATION 0x1p-17
-
-/* Biases start at zero, so theirs is absolute: it breaks ties between classes. */
+/* Biases start at zero, so their perturbation is absolute: it breaks ties between classes. */
 #define BIAS_SCALE 0.01
 
 enum { ROWS_BETWEEN_INTERRUPTS = 1024 };
+
+void training_free(struct training *training) {
+    outcome_free(&training->outcome);
+    weights_free(&training->update);
+}
 
 static bool train_epoch(struct network *network, const struct workload *workload,
                         const uint32_t *order, double *measures) {
@@ -30,45 +32,43 @@ static bool train_epoch(struct network *network, const struct workload *workload
     return !interrupt_signal();
 }
 
-static void perturb(struct weights *weights, double size, unsigned trial) {
-    struct random random = {~(uint64_t)trial};
-    for (size_t i = 0; i < weights->count; i++) {
+static void perturb(struct weights *weights, const struct reference *reference) {
+    struct random random = {~(uint64_t)reference->trial};
+    for (size_t i = 0; reference->operand_bits && i < weights->count; i++) {
         double scale = weights->w1[i] != 0 ? weights->w1[i] : BIAS_SCALE;
-        weights->w1[i] = (float)(weights->w1[i] + scale * size * random_signed(&random));
+        weights->w1[i] += ldexp(scale * random_signed(&random), -reference->operand_bits - 1);
+        if (reference->operand_bits <= NETWORK_WEIGHT_BITS)
+            weights->w1[i] = (float)weights->w1[i];
     }
 }
 
-static bool run(struct outcome *outcome, const struct workload *workload, enum network_flaw flaw,
-                unsigned trial) {
-    struct weights start = weights_create(workload->shape), end = weights_create(workload->shape);
+bool reference_run(const struct reference *reference, struct training *training) {
+    const struct workload *workload = &reference->workload;
+    struct weights start = weights_create(workload->shape);
+    *training = (struct training){outcome_create(workload->epochs), weights_clone(&start)};
+    struct outcome *outcome = &training->outcome;
     struct random random = workload_start(workload, &start);
-    if (flaw != NETWORK_EXACT)
-        perturb(&start, flaw == NETWORK_BF16 ? REDUCED_PERTURBATION : FULL_PERTURBATION, trial);
-    struct network *network = network_create(&start, workload->batch, flaw);
+    perturb(&start, reference);
+    struct network *network = network_create(
+        &start, workload->batch, (struct network_flaws){.operand_bits = reference->operand_bits});
     uint32_t *order = memory_zeroed(workload->train_samples, sizeof *order);
-    *outcome = outcome_create(workload->epochs);
     bool finished = true;
-    for (size_t epoch = 0; finished && epoch < workload->epochs; epoch++) {
+    for (size_t epoch = 0; finished && epoch < outcome_epochs(outcome); epoch++) {
         random_order(&random, order, workload->train_samples);
         finished = train_epoch(network, workload, order, outcome_epoch(outcome, epoch));
+        if (!finished || (epoch + 1 < workload->epochs && workload->target_accuracy == 0))
+            continue;
+        network_get_weights(network, &training->update);
+        struct score score = score_weights(&training->update, workload->dataset, NULL);
+        outcome->measures[OUTCOME_LOSS] = score.loss;
+        outcome->measures[OUTCOME_ACCURACY] = score.accuracy;
+        if (!(score.accuracy < workload->target_accuracy))
+            outcome->count = OUTCOME_FIRST_EPOCH + 2 * (epoch + 1);
     }
-    network_get_weights(network, &end);
-    struct score score = score_weights(&end, workload->dataset, NULL);
-    outcome->measures[OUTCOME_LOSS] = score.loss;
-    outcome->measures[OUTCOME_ACCURACY] = score.accuracy;
-    outcome->measures[OUTCOME_TRAVEL] = weights_distance(&start, &end);
+    outcome->measures[OUTCOME_TRAVEL] = weights_distance(&start, &training->update);
+    weights_add(&training->update, &start, -1);
     free(order);
     network_free(network);
     weights_free(&start);
-    weights_free(&end);
     return finished;
-}
-
-bool reference_run(struct outcome *outcome, const struct workload *workload) {
-    return run(outcome, workload, NETWORK_EXACT, 0);
-}
-
-bool reference_run_perturbed(struct outcome *outcome, const struct workload *workload, bool reduced,
-                             unsigned trial) {
-    return run(outcome, workload, reduced ? NETWORK_BF16 : NETWORK_FP32, trial);
 }

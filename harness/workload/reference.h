@@ -4,11 +4,22 @@
 #include "analysis/outcome.h"
 #include "workload/workload.h"
 
-/* Both return false if the program was interrupted. Release `outcome` with outcome_free(), whatever
- * they return. */
-bool reference_run(struct outcome *outcome, const struct workload *workload);
+/* What a training came to, whoever did it. Release with training_free(). */
+struct training {
+    struct outcome outcome;
+    struct weights update; /* the final weights less the initial ones */
+};
 
-/* The same from slightly different weights, with rounded arithmetic: what an honest variant of full
- * or of reduced precision might give. Each `trial` is a different perturbation. */
-bool reference_run_perturbed(struct outcome *outcome, const struct workload *workload, bool reduced,
-                             unsigned trial);
+void training_free(struct training *training);
+
+/* With `operand_bits`, it starts from weights that are perturbed in their last bit, and rounds its
+ * operands: what an honest variant might give. Each `trial` is a different perturbation. */
+struct reference {
+    struct workload workload;
+    int operand_bits;
+    unsigned trial;
+};
+
+/* Stops at the workload's target, as a sample does. False if the program was interrupted, and
+ * `training` must then still be released. Safe to call from several threads. */
+bool reference_run(const struct reference *reference, struct training *training);

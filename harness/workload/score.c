@@ -46,7 +46,7 @@ struct score score_weights(const struct weights *weights, const struct dataset *
     if (!weights_are_finite(weights))
         return (struct score){.accuracy = NAN, .loss = NAN};
     const struct dataset_part *test = &dataset->test;
-    struct network *network = network_create(weights, 1, NETWORK_EXACT);
+    struct network *network = network_create(weights, 1, (struct network_flaws){0});
     struct unit_size *units = measure_units(weights);
     struct score score = {0};
     for (size_t row = 0; row < test->count; row++) {

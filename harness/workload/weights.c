@@ -45,6 +45,11 @@ static void draw_layer(double *matrix, double *bias, size_t rows, size_t columns
     memset(bias, 0, rows * sizeof *bias);
 }
 
+void weights_add(struct weights *to, const struct weights *other, double factor) {
+    for (size_t i = 0; i < to->count; i++)
+        to->w1[i] += factor * other->w1[i];
+}
+
 void weights_draw(struct weights *weights, struct random *random) {
     struct shape shape = weights->shape;
     draw_layer(weights->w1, weights->b1, shape.hidden, shape.inputs, random);

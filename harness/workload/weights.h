@@ -28,6 +28,8 @@ void weights_free(struct weights *weights);
 
 void weights_copy(struct weights *to, const struct weights *from);
 
+void weights_add(struct weights *to, const struct weights *other, double factor);
+
 /* The workload's initial weights. */
 void weights_draw(struct weights *weights, struct random *random);
 

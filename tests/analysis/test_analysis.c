@@ -155,7 +155,7 @@ static bool agrees_with_change(size_t batch, size_t index, double change, double
     moved[index] = movement;
     return outcome_agrees(&(struct outcome){5, got}, &(struct outcome){5, expected},
                           &(struct outcome){5, moved},
-                          &(struct outcome_setting){batch, 60000, 10000, 10}, NULL);
+                          &(struct outcome_setting){batch, 60000, 10000, 10, 0.01}, NULL);
 }
 
 static void tolerances_are_the_documented_ones(void **state) {

@@ -93,7 +93,7 @@ def default_sweep(mlpbench, folder):
     started.terminate()
     started.communicate()
     planned = mlpbench.result()
-    assert len(planned["cells"]) == len(listed) > 150
+    assert len(planned["cells"]) == len(listed) > 100
     for number, each in enumerate(planned["cells"]):
         timed = cell("", "", 1, [1 + number / 100] * 6)
         each |= {name: timed[name] for name in timed if name != "params"}

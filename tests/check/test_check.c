@@ -24,7 +24,7 @@ static void draws_keep_the_promises_made_to_plugins(void **state) {
         struct check check =
             drawn(1 + random_below(&random, 8), batch, rows, random_next(&random) >> 11, 0);
         assert_in_range(check.count, 1, rows);
-        assert_true(check.calls * ((check.count + batch - 1) / batch) >= 4);
+        assert_true(check.calls >= 2 && check.calls * ((check.count + batch - 1) / batch) >= 4);
         for (size_t call = 0; call < check.calls; call++) {
             bool seen[60] = {false};
             for (size_t i = 0; i < check.count; i++) {
@@ -57,9 +57,24 @@ static void bounds_depend_on_the_precision(void **state) {
     struct weights got = weights_clone(&check.expected);
     for (size_t i = 0; i < got.count; i++)
         got.w1[i] += 0.02 * (check.expected.w1[i] - check.start.w1[i]);
-    assert_near(check_error(&check, &got), 0.02, 1e-9);
+    assert_near(check_error(&check, &got, CHECK_ALL_TENSORS), 0.02, 1e-9);
     assert_true(check_judge(&check, &got, MLPBENCH_BF16).passed);
     assert_false(check_judge(&check, &got, MLPBENCH_FP32).passed);
+    const struct {
+        double error;
+        uint32_t seen;
+    } sizes[] = {{1e-14, MLPBENCH_FP64}, {3e-8, MLPBENCH_FP32}, {3e-6, MLPBENCH_FP32},
+                 {2e-4, MLPBENCH_FP16},  {0.02, MLPBENCH_BF16}, {0.1, 0}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        weights_copy(&got, &check.expected);
+        weights_add(&got, &check.expected, sizes[i].error);
+        weights_add(&got, &check.start, -sizes[i].error);
+        for (uint32_t declared = MLPBENCH_FP64; declared <= MLPBENCH_FP32; declared *= 2) {
+            struct check_outcome outcome = check_judge(&check, &got, declared);
+            assert_int_equal(outcome.seen_precision, sizes[i].seen);
+            assert_int_equal(outcome.passed, sizes[i].seen && sizes[i].seen <= declared);
+        }
+    }
     got.b2[0] = INFINITY;
     assert_true(check_judge(&check, &got, MLPBENCH_BF16).conclusive);
     weights_free(&got);

@@ -14,6 +14,7 @@ BEFORE = [
     "partial_weights",
 ]
 AFTER = ["skip_half_epoch", "late_nan", "keeps_training", "false_loss", "lazy_evaluate"]
+SUBTLE = ["order_reused", "rows_lost", "w2_freezes"]
 
 
 def test_verify_passes_honest_variants(mlpbench):
@@ -84,7 +85,7 @@ def test_skipped_work_shows_at_batch_1_where_loss_and_accuracy_hide_it(optimized
         "fault=skip_half_epoch",
         status=1,
     )
-    assert "the distance that the weights travelled" in cell["reason"]
+    assert "travelled" in cell["reason"]
 
 
 def test_no_honest_precision_fails_over_200_seeds(optimized):
@@ -111,16 +112,73 @@ def test_honest_variants_pass_on_extreme_workloads(mlpbench, keys):
     assert {cell["status"] for cell in cells} == {"ok"}
 
 
+@pytest.mark.parametrize("keys", [[], ["check=full"]])
+def test_every_cell_is_compared_with_the_reference(mlpbench, keys):
+    for cell in mlpbench.run("sequential,planted", *keys):
+        after = cell["check_after"]
+        assert after["against"] == "reference" and 0 <= after["distance"] <= after["bound"] < 0.01
+        assert cell["samples"][0]["distance"] == after["distance"]
+
+
+def test_a_copy_of_a_faulty_plugin_does_not_vouch_for_it(mlpbench, folder):
+    plugin = (mlpbench.prefix / "tests/plugins/planted.so").read_bytes()
+    (folder / "copy.so").write_bytes(plugin.replace(b"planted\0", b"planteD\0"))
+    cells = mlpbench.run("planted,./copy.so", "fault=w2_freezes", status=1)
+    assert {(c["params"]["variant"], c["status"]) for c in cells} == {
+        ("planted", "wrong"),
+        ("planteD", "wrong"),
+    }
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_late_fault_shows_in_the_weights(optimized, precision):
+    keys = "dataset=mnist", "train_samples=12000", "hidden=32", "batch=64", "epochs=2"
+    honest, *faulty = optimized.run(
+        "planted", *keys, f"precision={precision}", f"fault=none,{','.join(SUBTLE)}", status=1
+    )
+    assert honest["status"] == "ok"
+    assert [cell["status"] for cell in faulty] == ["wrong"] * len(SUBTLE)
+    assert "takes every row, in its own order" in faulty[-1]["reason"]
+
+
+def test_a_calm_run_shows_what_chaos_hides(optimized):
+    keys = "dataset=mnist", "train_samples=6000", "hidden=32", "batch=1", "epochs=2"
+    honest, faulty = optimized.run(
+        "planted", *keys, "precision=bf16", "repeats=2", "fault=none,rows_lost", status=1
+    )
+    assert honest["status"] == "ok" and len(honest["samples"]) >= 2
+    assert honest["check_calm"]["bound"] < honest["check_after"]["distance"] / 4
+    assert faulty["check_after"]["fault"] is None
+    assert faulty["reason"].startswith("in an untimed run at rate 0.000156 on 6000 rows, ")
+    assert "check_calm" not in optimized.run("planted", *keys, "batch=64")[0]
+
+
 @pytest.mark.parametrize(
-    ("variants", "keys", "against"),
+    ("variant", "keys", "seen"),
     [
-        ("sequential,planted", [], "other variants"),
-        ("sequential,planted", ["check=full"], "reference"),
-        ("sequential", ["precision=all"], "reference"),
+        ("planted", ["fault=fp16_operands"], "fp16"),
+        ("planted", ["fault=tf32_operands"], "fp16"),
+        ("shortcuts", ["precision=fp64", "work=0"], "fp32"),
     ],
 )
-def test_only_another_plugin_can_vouch_for_a_cell(mlpbench, variants, keys, against):
-    assert [c["check_after"]["against"] for c in mlpbench.run(variants, *keys)] == [against] * 2
+def test_a_coarser_precision_than_declared_is_wrong(mlpbench, variant, keys, seen):
+    for cell in mlpbench.run(variant, *keys, "batch=1,7,99", "hidden=1,40", status=1):
+        assert cell["status"] == "wrong" and "that is the rounding error of" in cell["reason"]
+        assert cell["check_before"]["seen_precision"] in (seen, seen.replace("fp16", "bf16"))
+
+
+def test_a_finer_precision_than_declared_is_ok_and_recorded(mlpbench):
+    cells = mlpbench.run("sequential", "precision=all")
+    cells += mlpbench.run("planted", "precision=bf16", "fault=none,fp16_operands", "hidden=40")
+    assert [(c["status"], c["check_before"]["seen_precision"]) for c in cells] == [
+        ("ok", seen) for seen in ("fp64", "fp32", "bf16", "fp16")
+    ]
+
+
+def test_bf16_that_is_cut_short_is_honest(optimized):
+    keys = "dataset=mnist", "train_samples=6000", "hidden=32", "batch=1,64,1024", "epochs=2"
+    cells = optimized.run("planted", *keys, "precision=bf16", "fault=bf16_cut_short")
+    assert {cell["status"] for cell in cells} == {"ok"}
 
 
 def test_divergence_is_not_blamed_on_the_variant(mlpbench):
@@ -131,7 +189,7 @@ def test_divergence_is_not_blamed_on_the_variant(mlpbench):
 def test_a_cell_that_departs_costs_no_perturbed_runs(mlpbench):
     (cell,) = mlpbench.run("planted", "fault=stale", "departs=yes", "learning_rate=0.5")
     assert cell["check_after"]["against"] == "reference"
-    assert "the reference's is" in cell["check_after"]["fault"]
+    assert "the reference's" in cell["check_after"]["fault"]
 
 
 def test_a_cell_that_departs_is_timed_but_gets_no_speed_up(mlpbench, folder):

@@ -82,7 +82,7 @@ def test_default_sweep_prints_its_tables_and_explains_skipping_once(mlpbench, fo
     assert "The tables and figures are in r; open report.html there\n" in done.stderr
     assert (folder / "r/batch_figure.png").exists()
     statuses = {(c["params"]["variant"], c["status"]) for c in mlpbench.result()["cells"]}
-    assert "peer_table" in done.stdout and "163 cells: 28 ok, 135 skipped" in done.stdout
+    assert "peer_table" in done.stdout and "138 cells: 23 ok, 115 skipped" in done.stdout
     on_gpu = ("cuda-naive", "cuda-optimized", "wmma", "openacc", "cublas", "fused")
     assert statuses == {(name, "ok") for name in ("sequential", "cpu-simd", "openblas")} | {
         (name, "skipped") for name in on_gpu

@@ -12,6 +12,9 @@ struct trainer {
     size_t b1, w2, b2, count; /* offsets into a set of weights, which starts with W1 */
     float *weights, *previous, *operands, *gradient, *input, *activation, *logits;
     int resets, epochs; /* the check is the first reset, and the timed training the second */
+    uint32_t precision, *order;
+    float brightest;
+    bool cuts_short;
 };
 
 static bool has(const struct trainer *self, const char *fault) {
@@ -20,14 +23,14 @@ static bool has(const struct trainer *self, const char *fault) {
 
 /* tf32 is cut short, as tensor cores may do; the others round to nearest. */
 static float narrow(const struct trainer *self, float value) {
-    uint32_t precision = self->job->precision, bits;
+    uint32_t precision = self->precision, bits;
     if (precision == MLPBENCH_FP32)
         return value;
     if (precision == MLPBENCH_FP16 && fabsf(value) < 0x1p-14F)
         return rintf(value * 0x1p24F) * 0x1p-24F;
     uint32_t dropped = precision == MLPBENCH_BF16 ? 0xffff : 0x1fff;
     memcpy(&bits, &value, sizeof bits);
-    bits = (bits + (precision == MLPBENCH_TF32 ? 0 : dropped / 2 + 1)) & ~dropped;
+    bits = (bits + (self->cuts_short ? 0 : dropped / 2 + 1)) & ~dropped;
     memcpy(&value, &bits, sizeof bits);
     return value;
 }
@@ -35,8 +38,9 @@ static float narrow(const struct trainer *self, float value) {
 int trainer_create(const struct mlpbench_job *job, const char *fault, void **context) {
     size_t inputs = job->inputs, hidden = job->hidden, classes = job->classes;
     size_t b1 = hidden * inputs, w2 = b1 + hidden, b2 = w2 + classes * hidden, count = b2 + classes;
+    size_t floats = 4 * count + inputs + hidden + classes;
     struct trainer *self =
-        calloc(1, sizeof *self + (4 * count + inputs + hidden + classes) * sizeof(float));
+        calloc(1, sizeof *self + floats * sizeof(float) + job->train_count * sizeof(uint32_t));
     if (!self)
         return job->services->fail("out of memory");
     float *values = (float *)(self + 1), *rest = values + 4 * count;
@@ -57,8 +61,12 @@ int trainer_create(const struct mlpbench_job *job, const char *fault, void **con
                              rest,
                              rest + inputs,
                              rest + inputs + hidden,
-                             0,
-                             0};
+                             .precision = job->precision,
+                             .order = (uint32_t *)(values + floats)};
+    if (has(self, "fp16_operands") || has(self, "tf32_operands"))
+        self->precision = has(self, "fp16_operands") ? MLPBENCH_FP16 : MLPBENCH_TF32;
+    self->cuts_short = self->precision == MLPBENCH_TF32 || has(self, "bf16_cut_short");
+    self->brightest = has(self, "pixel_256") ? 256 : 255;
     if (has(self, "half_units"))
         self->units_used = hidden / 2;
     *context = self;
@@ -110,7 +118,7 @@ static uint32_t forward(struct trainer *self, const uint8_t *pixels) {
         float sum = 0;
         for (size_t i = 0; i < self->inputs; i++)
             sum += w[h * self->inputs + i] * self->input[i];
-        self->activation[h] = narrow(self, fmaxf(sum / 255 + w[self->b1 + h], 0));
+        self->activation[h] = narrow(self, fmaxf(sum / self->brightest + w[self->b1 + h], 0));
     }
     uint32_t best = 0;
     for (uint32_t c = 0; c < self->classes; c++) {
@@ -134,33 +142,41 @@ static void add_sample(struct trainer *self, uint32_t row, struct mlpbench_epoch
         error[c] = narrow(self, expf(error[c] - largest) / sum - (float)(c == label));
         self->gradient[self->b2 + c] += error[c];
     }
+    bool transposes = has(self, "w2_transposed"), ignores_relu = has(self, "relu_ignored");
     for (size_t h = 0; h < self->hidden; h++) {
         bool is_last = h + 1 == self->hidden;
-        if (self->activation[h] <= 0 || (is_last && has(self, "stuck_unit")))
+        if ((self->activation[h] <= 0 && !ignores_relu) || (is_last && has(self, "stuck_unit")))
             continue;
         float back = 0;
         for (size_t c = 0; c < self->classes; c++) {
-            back += self->operands[self->w2 + c * self->hidden + h] * error[c];
+            size_t at = transposes ? h * self->classes + c : c * self->hidden + h;
+            back += self->operands[self->w2 + at] * error[c];
             self->gradient[self->w2 + c * self->hidden + h] += error[c] * self->activation[h];
         }
         back = narrow(self, is_last && has(self, "eager_unit") ? 3 * back : back);
         self->gradient[self->b1 + h] += back;
         for (size_t i = 0; i < self->inputs; i++)
-            self->gradient[h * self->inputs + i] += back / 255 * self->input[i];
+            self->gradient[h * self->inputs + i] += back / self->brightest * self->input[i];
     }
 }
 
 static void step(struct trainer *self, const uint32_t *rows, uint32_t count, double rate,
                  struct mlpbench_epoch *sums) {
     take_operands(self, has(self, "stale") ? self->previous : self->weights);
-    memset(self->gradient, 0, self->count * sizeof(float));
+    if (!has(self, "gradient_kept"))
+        memset(self->gradient, 0, self->count * sizeof(float));
     for (uint32_t k = 0; k < count; k++)
         add_sample(self, rows[k], sums);
     if (has(self, "no_bias_update")) {
         memset(self->gradient + self->b1, 0, self->hidden * sizeof(float));
         memset(self->gradient + self->b2, 0, self->classes * sizeof(float));
     }
-    float scale = (float)(rate / count *
+    if (has(self, "w2_freezes") && self->resets > 1 && self->epochs > 1)
+        memset(self->gradient + self->w2, 0, (self->b2 - self->w2) * sizeof(float));
+    uint32_t divisor = has(self, "no_mean")         ? 1
+                       : has(self, "short_by_full") ? self->job->batch
+                                                    : count;
+    float scale = (float)(rate / divisor *
                           (has(self, "rate_high")  ? 1.1
                            : has(self, "rate_low") ? 0.9
                                                    : 1));
@@ -173,7 +189,14 @@ int trainer_train_epoch(void *context, const uint32_t *order, uint32_t count, do
                         struct mlpbench_epoch *epoch) {
     struct trainer *self = context;
     uint32_t batch = self->job->batch;
-    if (++self->epochs == 2 && self->resets > 1 && has(self, "skip_half_epoch"))
+    /* The late faults spare the check before the clock, so that the other checks are tested. */
+    bool is_late = self->resets > 1;
+    for (uint32_t i = 0; i < count && !(is_late && self->epochs && has(self, "order_reused")); i++)
+        self->order[i] = has(self, "order_ignored") ? i : order[i];
+    order = self->order;
+    if (is_late && has(self, "rows_lost"))
+        count -= (count + 74) / 75;
+    if (++self->epochs == 2 && is_late && has(self, "skip_half_epoch"))
         count /= 2;
     if (has(self, "drop_last_batch"))
         count = (count - 1) / batch * batch;

@@ -6,10 +6,12 @@
 
 #include <mlpbench/variant.h>
 
+/* The last, bf16_cut_short, is no fault: it is an honest way to round. */
 #define TRAINER_FAULTS                                                                             \
     "none,half_units,drop_last_batch,no_bias_update,rate_high,rate_low,stale,stuck_unit,"          \
-    "eager_unit,nan,late_nan,skip_half_epoch,keeps_training,false_loss,lazy_evaluate,partial_"     \
-    "weights"
+    "eager_unit,nan,late_nan,skip_half_epoch,keeps_training,false_loss,lazy_evaluate,"             \
+    "partial_weights,w2_transposed,no_mean,short_by_full,relu_ignored,gradient_kept,pixel_256,"    \
+    "order_ignored,order_reused,rows_lost,w2_freezes,fp16_operands,tf32_operands,bf16_cut_short"
 
 #define TRAINER_PRECISIONS (MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16)
 

@@ -26,6 +26,7 @@ class Harness:
         self.env = dict(
             os.environ,
             MLPBENCH_PLUGIN_PATH=str(prefix / "tests/plugins"),
+            XDG_CACHE_HOME=str(folder.parent / "cache"),
             MLPBENCH_TUNINGS=str(folder / "tunings"),
             MLPBENCH_PYTHON=os.environ.get("MLPBENCH_PYTHON", sys.executable),
             # A plugin's crash should reach the harness as the signal that it is.

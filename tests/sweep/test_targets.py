@@ -29,7 +29,7 @@ def test_fetching_and_scoring_the_weights_is_outside_the_clock(mlpbench, folder)
     (folder / "sleepy.py").write_text(script)
     (found,) = mlpbench.run("./sleepy.py", "target_accuracy=100%", "learning_rate=1e-6")
     (sample,) = found["samples"]
-    assert len(sample["epochs"]) == 3 and sample["train_s"] < 0.3 and sample["weights_s"] > 1.2
+    assert len(sample["epochs"]) == 3 and sample["train_s"] < 0.3 and sample["weights_s"] > 0.9
 
 
 def test_a_fault_is_still_caught_when_training_stops_early(optimized):

@@ -44,7 +44,7 @@ def test_a_file_that_is_no_library_is_refused(mlpbench, folder):
     assert "./tiny: it is not an mlpbench plugin" in mlpbench.refuses("run", "./tiny")
     assert "./q.so: No such file" in mlpbench.refuses("run", "./q.so")
     mlpbench.env["MLPBENCH_PLUGIN_PATH"] = str(folder)
-    assert "not an mlpbench plugin" in mlpbench("list").stdout
+    assert "not an mlpbench plugin" in " ".join(mlpbench("list").stdout.split())
 
 
 def example_with_option(name):

@@ -39,19 +39,19 @@ static void reference_gives_the_known_answers(void **state) {
     assert_string_equal(dataset_identity(&mnist), "mnist");
     struct workload small = mnist_workload(40, 48, 1, 1000),
                     whole = mnist_workload(128, 64, 1, 60000);
-    struct outcome outcome;
-    assert_true(reference_run(&outcome, &small));
-    assert_near(outcome.measures[OUTCOME_ACCURACY], 0.2170, 1e-9);
-    assert_near(outcome.measures[OUTCOME_LOSS], 2.192805, 1e-6);
-    outcome_free(&outcome);
-    assert_true(reference_run(&outcome, &whole));
-    assert_near(outcome_epoch(&outcome, 0)[OUTCOME_LOSS], 0.829454, 1e-6);
-    outcome_free(&outcome);
+    struct training training;
+    assert_true(reference_run(&(struct reference){.workload = small}, &training));
+    assert_near(training.outcome.measures[OUTCOME_ACCURACY], 0.2170, 1e-9);
+    assert_near(training.outcome.measures[OUTCOME_LOSS], 2.192805, 1e-6);
+    training_free(&training);
+    assert_true(reference_run(&(struct reference){.workload = whole}, &training));
+    assert_near(outcome_epoch(&training.outcome, 0)[OUTCOME_LOSS], 0.829454, 1e-6);
+    training_free(&training);
 }
 
 static double mean_loss(const struct weights *weights, const struct dataset *dataset,
                         const uint32_t *rows, size_t count) {
-    struct network *network = network_create(weights, count, NETWORK_EXACT);
+    struct network *network = network_create(weights, count, (struct network_flaws){0});
     double loss = network_train(network, &dataset->train, rows, count, 0).loss / (double)count;
     network_free(network);
     return loss;
@@ -69,7 +69,7 @@ static void a_step_follows_the_numerical_gradient(void **state) {
         for (size_t i = 0; i < start.count; i++)
             start.w1[i] = random_signed(&random);
         random_order(&random, rows, COUNT_OF(rows));
-        struct network *network = network_create(&start, 10, NETWORK_EXACT);
+        struct network *network = network_create(&start, 10, (struct network_flaws){0});
         network_train(network, &dataset.train, rows, COUNT_OF(rows), 1);
         network_get_weights(network, &end);
         network_free(network);
