@@ -15,7 +15,7 @@
 
 static inline void *array_grow(void *array, size_t count, size_t size) {
     bool is_full = (count & (count - 1)) == 0; /* its room doubles */
-    return is_full ? memory_resize(array, 2 * count + 1, size) : array;
+    return is_full || !array ? memory_resize(array, 2 * count + 1, size) : array;
 }
 
 /* Before the declaration of a variable: calls `release` on its address when its scope ends. */

@@ -40,12 +40,14 @@ static enum exit_status run(const struct arguments *arguments) {
     return EXIT_WELL;
 }
 
+#define EXPORT_WORD(name, only_ok) " " #name
+
 const struct command command_export = {
     .name = "export",
-    .usage = "RESULT --format csv|markdown|gbench|bmf",
+    .usage = "RESULT --format FORMAT",
     .summary = "Print a result in another tool's format",
     .details = "gbench is Google Benchmark's JSON, and bmf is Bencher's metric format.",
-    .flags =
-        (const struct flag[]){{"--format", NULL, "FORMAT", "csv, markdown, gbench or bmf"}, {0}},
+    .flags = (const struct flag[]){{"--format", NULL, "FORMAT", "one of:" EACH_EXPORT(EXPORT_WORD)},
+                                   {0}},
     .run = run,
 };

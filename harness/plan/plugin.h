@@ -21,9 +21,9 @@ struct plugin {
     const char *path;
     const char *name; /* as it declares it; from the file's name if it could not be loaded */
     const char *summary, *build;
-    uint32_t precisions, default_precision, rung;
     struct plugin_option *options;
     size_t option_count;
+    uint32_t precisions, default_precision, rung;
     bool is_peer, is_tunable, has_ranks, links_openmp;
     bool described; /* false if it could not be loaded, so that all the above is a guess */
 

@@ -22,7 +22,7 @@ static void add_calls(struct table *table, const struct cell *cell, const char *
     table_add_text(table, "%s", is_first_transfer ? "first transfer" : kind);
     FOR_EACH (field, counts, COUNT_OF(counts)) {
         double count = cell_median_of(cell, figure_of, &(struct figure){phase, kind, *field});
-        table_add_text(table, count > 0 ? "%.0f" : "", count);
+        table_add_text(table, "%s", count > 0 ? intern_format("%.0f", count) : "");
     }
     table_add_digits(table, 1e3 * wait_s, 3, "");
     table_add_fixed(table, 100 * wait_s / phase_s, 1, "%");

@@ -53,13 +53,13 @@ static void add_row(struct table *table, const struct row *row, const struct row
                      "\u00d7");
     table_add_fixed(table, 100 * entry->accuracy, 2, "%");
     double points = most_precise ? 100 * (entry->accuracy - most_precise->entry->accuracy) : NAN;
-    if (isfinite(points))
+    if (most_precise && isfinite(points))
         table_add_text(table, "%+.2f on %s", fabs(points) < 0.005 ? 0 : points,
                        most_precise->entry->params->precision);
     else
         table_add_fixed(table, NAN, 0, "");
     table_add_fixed(table, entry->cell->test_loss, 6, "");
-    table_add_text(table, isfinite(error) ? "%.0e" : "", error);
+    table_add_text(table, "%s", isfinite(error) ? intern_format("%.0e", error) : "");
     if (row->departs)
         table_add_text(table, "%s", entry->cell->reason ? entry->cell->reason : "yes");
 }
