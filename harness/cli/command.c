@@ -139,6 +139,6 @@ static enum exit_status parse_and_run(struct arguments *arguments, int count, ch
 }
 
 enum exit_status command_execute(const struct command *command, int count, char **words) {
-    g_autofree const char **others = memory_zeroed((size_t)count, sizeof *others);
+    g_autofree const char **others = memory_zeroed((size_t)count + 1, sizeof *others);
     return parse_and_run(&(struct arguments){.command = command, .words = others}, count, words);
 }

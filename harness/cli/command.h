@@ -19,7 +19,7 @@ enum { COMMAND_MOST_FLAGS = 16 };
 struct arguments {
     const struct command *command;
     const char *flag_values[COMMAND_MOST_FLAGS];
-    const char **words; /* all that is not a flag */
+    const char **words; /* all that is not a flag, and then NULL */
     size_t word_count;
     const char *const *passed; /* what follows --, once the command's `passing_flag` is given */
     size_t passed_count;
