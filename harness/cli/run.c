@@ -7,11 +7,13 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_run = {
     .name = "run",
-    .usage = "VARIANTS [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
+    .usage = "VARIANT... [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
              "         [--figures]",
     .summary = "Measure some variants without a sweep file",
-    .details = "VARIANTS are names or paths, with commas between them. For example:\n"
-               "  mlpbench run v1,v6 batch=16,64 precision=all",
+    .details = "A VARIANT is a name or a path, or several with commas between them. Several\n"
+               "variants are ranked. Files that declare one name become NAME@PART. For example:\n"
+               "  mlpbench run v1,v6 batch=16,64 precision=all\n"
+               "  mlpbench run entries/*/mlp.so",
     .flags = measure_flags,
     .passing_flag = "--slurm",
     .takes_keys = true,

@@ -1,9 +1,13 @@
 #include "plan/catalog.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/prefix.h"
 #include "base/text.h"
+#include "cell/names.h"
 #include "cell/paper.h"
+
+#include <mlpbench/variant.h>
 
 /* Name -> path, where the first folder that has a name wins. Last come the stand-ins: for each
  * built-in variant, a plugin that describes it and declines to run. */
@@ -46,6 +50,8 @@ static const char *path_of_name(const char *typed, struct error *error) {
     if (!found && nearest.word != typed)
         error_format(error, "%s is the variant %s, which this mlpbench does not have", typed,
                      nearest.word);
+    else if (!found && keys_find(typed))
+        error_format(error, "'%s' is not of the form KEY=LIST, such as batch=32,64", typed);
     else if (!found)
         error_format(error, "unknown variant '%.60s'%s", typed,
                      names ? nearest.hint : "; no plugins are installed");
@@ -67,18 +73,44 @@ static struct plugin *prefer_stand_in(struct plugin *plugin, double timeout_s) {
     return stand_in;
 }
 
-/* Returns `plugin`, or the same file if that is there already. */
-static struct plugin *enter(struct catalog *catalog, struct plugin *plugin, struct error *error) {
-    struct plugin **link = &catalog->plugins;
-    while (*link && (*link)->name != plugin->name)
-        link = &(*link)->next;
-    if (!*link)
-        return *link = plugin;
-    bool same = strcmp((*link)->checksum.hex, plugin->checksum.hex) == 0 ||
-                error_set(error, "%s and %s both call themselves '%s'; give one another name",
-                          (*link)->path, plugin->path, plugin->name);
-    plugin_free(plugin);
-    return same ? *link : NULL;
+/* Takes the place of a file that is there, but is no plugin. */
+static struct plugin *forgive(struct catalog *catalog, const char *path, const char *reason) {
+    struct stat status;
+    struct error unused;
+    if (!catalog->forgives || interrupt_signal() || lstat(path, &status) != 0)
+        return NULL;
+    const char *file = file_name_of(path), *dot = strrchr(file, '.');
+    struct plugin *plugin = memory_zeroed(1, sizeof *plugin);
+    *plugin = (struct plugin){
+        .path = path,
+        .name = intern_format("%.*s", (int)(dot && dot > file ? dot - file : INT_MAX), file),
+        .precisions = MLPBENCH_FP32,
+        .default_precision = MLPBENCH_FP32,
+        .status = CELL_FAILED,
+        .reason = intern_format("%s", reason),
+    };
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        checksum_of_file(&plugin->checksum, path, &unused);
+    catalog->forgiven_count++;
+    return plugin;
+}
+
+static struct plugin *open_once(struct catalog *catalog, const char *path, struct error *error) {
+    struct stat file;
+    const char *inode = stat(path, &file) == 0 ? intern_format("%ju %ju", (uintmax_t)file.st_dev,
+                                                               (uintmax_t)file.st_ino)
+                                               : path;
+    struct plugin *plugin = g_hash_table_lookup(catalog->by_inode, inode), **end;
+    if (plugin)
+        return plugin;
+    double timeout_s = catalog->timeout_s > 0 ? catalog->timeout_s : params_default().timeout_s;
+    plugin = plugin_open(path, timeout_s, error);
+    plugin = plugin ? prefer_stand_in(plugin, timeout_s) : forgive(catalog, path, error->text);
+    for (end = &catalog->plugins; *end;)
+        end = &(*end)->next;
+    g_hash_table_insert(catalog->by_inode, (void *)inode, plugin);
+    g_hash_table_insert(catalog->typed_paths, plugin, (void *)path);
+    return *end = plugin;
 }
 
 struct plugin *catalog_find(struct catalog *catalog, const char *name, const char *folder,
@@ -86,13 +118,48 @@ struct plugin *catalog_find(struct catalog *catalog, const char *name, const cha
     bool is_path = strchr(name, '/') || strstr(name, ".so") || file_is_python(name);
     const char *path =
         is_path ? intern_take(file_resolve(folder, name)) : path_of_name(name, error);
-    double timeout_s = catalog->timeout_s > 0 ? catalog->timeout_s : params_default().timeout_s;
-    catalog->by_path = catalog->by_path ? catalog->by_path : intern_table();
+    if (!catalog->by_path) {
+        catalog->by_path = intern_table();
+        catalog->by_inode = intern_table();
+        catalog->typed_paths = intern_table();
+    }
     struct plugin *plugin = g_hash_table_lookup(catalog->by_path, path);
-    if (path && !plugin && (plugin = plugin_open(path, timeout_s, error)))
-        plugin = enter(catalog, prefer_stand_in(plugin, timeout_s), error);
-    g_hash_table_insert(catalog->by_path, (void *)path, plugin);
+    if (path && !plugin)
+        g_hash_table_insert(catalog->by_path, (void *)path,
+                            plugin = open_once(catalog, path, error));
     return plugin;
+}
+
+/* One that did not load is named after its file, and so is also told from the files of that name.
+ */
+static void name_namesakes_apart(struct catalog *catalog, const char *name) {
+    g_autoptr(GPtrArray) plugins = g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    const char *file = NULL;
+    for (struct plugin *each = catalog->plugins; each; each = each->next)
+        if (each->name == name && !each->described)
+            file = file_name_of(each->path);
+    for (struct plugin *each = catalog->plugins; each; each = each->next) {
+        if (each->name != name && g_strcmp0(file, file_name_of(each->path)) != 0)
+            continue;
+        g_ptr_array_add(plugins, each);
+        g_ptr_array_add(paths, g_hash_table_lookup(catalog->typed_paths, each));
+    }
+    g_autofree const char **parts = names_parts_of((const char **)paths->pdata, paths->len);
+    for (size_t i = 0; plugins->len > 1 && i < plugins->len; i++) {
+        struct plugin *plugin = plugins->pdata[i];
+        if (plugin->name == name)
+            plugin->name = intern_join(name, "@", parts ? parts[i] : intern_format("%zu", i + 1));
+    }
+}
+
+void catalog_name_apart(struct catalog *catalog) {
+    g_autoptr(GHashTable) names = intern_table();
+    for (const struct plugin *plugin = catalog->plugins; plugin; plugin = plugin->next)
+        g_hash_table_add(names, (void *)plugin->name);
+    for (const struct plugin *plugin = catalog->plugins; plugin; plugin = plugin->next)
+        if (g_hash_table_remove(names, plugin->name))
+            name_namesakes_apart(catalog, plugin->name);
 }
 
 void catalog_free(struct catalog *catalog) {
@@ -102,4 +169,6 @@ void catalog_free(struct catalog *catalog) {
         plugin_free(plugin);
     }
     g_clear_pointer(&catalog->by_path, g_hash_table_unref);
+    g_clear_pointer(&catalog->by_inode, g_hash_table_unref);
+    g_clear_pointer(&catalog->typed_paths, g_hash_table_unref);
 }

@@ -1,7 +1,7 @@
 #include "plan/grid.h"
 
 #include "base/text.h"
-#include "cell/paper.h"
+#include "cell/names.h"
 #include "plan/values.h"
 #include "worker/protocol.h"
 
@@ -21,9 +21,23 @@ static const struct spec_entry *strongest(const struct layers *layers, const cha
     return found;
 }
 
+static json_t *parse_words(const struct key *key, const struct spec_entry *entry,
+                           struct error *error) {
+    json_auto_t *values = json_array();
+    FOR_EACH (word, entry->words, entry->word_count) {
+        json_auto_t *items = g_file_test(*word, G_FILE_TEST_EXISTS)
+                                 ? json_pack("[o]", json_string_nocheck(*word))
+                                 : values_parse(key, *word, error);
+        if (json_array_extend(values, items) != 0)
+            return NULL;
+    }
+    return json_incref(values);
+}
+
 static json_t *parse_entry(const struct key *key, const struct spec_entry *entry,
                            struct error *error) {
-    json_t *values = values_parse(key, entry->value, error);
+    json_t *values =
+        entry->words ? parse_words(key, entry, error) : values_parse(key, entry->value, error);
     if (!values)
         error_format(error, "%s: %s", entry->where, error->text);
     return values;
@@ -32,7 +46,7 @@ static json_t *parse_entry(const struct key *key, const struct spec_entry *entry
 const struct plugin_option *grid_option_meant(const struct plugin *plugin, const char *key) {
     const char *dot = strrchr(key, '.');
     g_autofree char *prefix = dot ? g_strndup(key, (size_t)(dot - key)) : NULL;
-    bool is_meant = !dot || strcasecmp(paper_variant_meant(prefix), plugin->name) == 0;
+    bool is_meant = !dot || names_match(prefix, plugin->name);
     return is_meant ? plugin_option(plugin, dot ? dot + 1 : key) : NULL;
 }
 
@@ -75,6 +89,7 @@ static bool apply_entry(struct grid *grid, const struct spec_entry *entry, struc
 static bool find_plugins(struct grid *grid, const struct layers *layers, struct catalog *catalog,
                          struct error *error) {
     const struct spec_entry *entry = strongest(layers, "variant");
+    grid->option_lists = json_array();
     if (!entry)
         return true; /* reported later, since a misspelt key makes the better message */
     const struct spec_entry *timeout = strongest(layers, "timeout");
@@ -95,14 +110,33 @@ static bool find_plugins(struct grid *grid, const struct layers *layers, struct 
     return ok;
 }
 
-static bool build(struct grid *grid, const struct layers *layers, struct catalog *catalog,
-                  struct error *error) {
+static struct layers layers_of(const struct spec *spec, size_t section) {
+    return (struct layers){{&spec->defaults, &spec->sections[section], &spec->overrides}};
+}
+
+/* A file that is no plugin costs only its own cells, unless there are no others. */
+static bool find_all_plugins(struct grid *grids, const struct spec *spec, struct catalog *catalog,
+                             struct error *error) {
+    size_t count = 0;
+    catalog->forgives = true;
+    for (size_t i = 0; i < spec->count; i++) {
+        struct layers layers = layers_of(spec, i);
+        if (!find_plugins(&grids[i], &layers, catalog, error))
+            return false;
+    }
+    for (const struct plugin *plugin = catalog->plugins; plugin; plugin = plugin->next)
+        count++;
+    catalog_name_apart(catalog);
+    return !catalog->plugins || count > catalog->forgiven_count ||
+           error_set(error, "%s", catalog->plugins->reason);
+}
+
+static bool build(struct grid *grid, const struct layers *layers, struct error *error) {
     grid->lists = json_object();
-    grid->option_lists = json_array();
     grid->dataset = strongest(layers, "dataset");
     grid->train_samples = strongest(layers, "train_samples");
     grid->vary = strongest(layers, "vary");
-    bool ok = find_plugins(grid, layers, catalog, error);
+    bool ok = true;
     /* Within a layer, "variant.option" goes last, and so wins over a bare "option". */
     for (size_t pass = 0; pass < 2 * (size_t)LAYERS; pass++) {
         const struct spec_section *section = layers->sections[pass / 2];
@@ -113,7 +147,8 @@ static bool build(struct grid *grid, const struct layers *layers, struct catalog
     return ok;
 }
 
-/* A key must be the harness's, or an option of a variant in one of the grids that it reaches. */
+/* A key must be the harness's, or an option of a variant in one of the grids that it reaches. It
+ * may be an option of one that did not load, unless it looks like a slip. */
 static bool check_key(const struct spec_entry *entry, const struct grid *grids, size_t count,
                       struct error *error) {
     if (keys_find(entry->key))
@@ -123,16 +158,20 @@ static bool check_key(const struct spec_entry *entry, const struct grid *grids, 
                                    .hint = "; --help lists the keys"};
     for (size_t i = 0; i < key_count; i++)
         text_nearest_offer(&nearest, keys[i].name);
+    bool any_skipped = false, any_failed = false;
     FOR_EACH (grid, grids, count) {
         for (size_t i = 0; i < grid->plugin_count; i++) {
             const struct plugin *plugin = grid->plugins[i];
-            if (!plugin->described || grid_option_meant(plugin, entry->key))
+            if (grid_option_meant(plugin, entry->key))
                 return true;
+            any_skipped |= !plugin->described && plugin->status == CELL_SKIPPED;
+            any_failed |= !plugin->described;
             FOR_EACH (option, plugin->options, plugin->option_count)
                 text_nearest_offer(&nearest, option->name);
         }
     }
-    return error_set(error, "%s: unknown key '%.60s'%s", entry->where, entry->key, nearest.hint);
+    return any_skipped || (any_failed && !nearest.found) ||
+           error_set(error, "%s: unknown key '%.60s'%s", entry->where, entry->key, nearest.hint);
 }
 
 static bool check_varied_name(const struct spec_entry *entry, const char *name,
@@ -177,12 +216,12 @@ static bool check_keys(const struct spec_section *section, const struct grid *gr
 
 struct grid *grid_build_all(const struct spec *spec, struct catalog *catalog, struct error *error) {
     struct grid *grids = memory_zeroed(spec->count, sizeof *grids);
-    bool ok = true;
+    bool ok = find_all_plugins(grids, spec, catalog, error);
     for (size_t i = 0; ok && i < spec->count; i++) {
-        struct layers layers = {{&spec->defaults, &spec->sections[i], &spec->overrides}};
+        struct layers layers = layers_of(spec, i);
         grids[i].where = spec->sections[i].where;
-        ok = build(&grids[i], &layers, catalog, error) &&
-             check_keys(&spec->sections[i], &grids[i], 1, error);
+        ok =
+            build(&grids[i], &layers, error) && check_keys(&spec->sections[i], &grids[i], 1, error);
     }
     ok = ok && check_keys(&spec->defaults, grids, spec->count, error) &&
          check_keys(&spec->overrides, grids, spec->count, error);

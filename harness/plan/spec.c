@@ -32,8 +32,9 @@ bool spec_add_entry(struct spec_section *section, const char *key, const char *v
             ok = error_set(error, "%s: %s is already set (%s); give it once, with a list", where,
                            normal, section->entries[i].where);
     if (ok)
-        APPEND(section->entries, section->count) = (struct spec_entry){
-            normal, g_intern_string(value), g_intern_string(where), g_intern_string(folder)};
+        APPEND(section->entries, section->count) =
+            (struct spec_entry){normal, g_intern_string(value), g_intern_string(where),
+                                .folder = g_intern_string(folder)};
     return ok;
 }
 
@@ -45,6 +46,16 @@ bool spec_add_argument(struct spec *spec, const char *argument, struct error *er
     const char *where =
         intern_format("argument '%.60s%s'", argument, strlen(argument) > 60 ? "..." : "");
     return spec_add_entry(&spec->overrides, key, equals + 1, where, ".", error);
+}
+
+bool spec_add_variants(struct spec *spec, const char *const *words, size_t count,
+                       struct error *error) {
+    struct spec_section *overrides = &spec->overrides;
+    if (!spec_add_entry(overrides, "variant", "", "the command line", ".", error))
+        return false;
+    overrides->entries[overrides->count - 1].words = words;
+    overrides->entries[overrides->count - 1].word_count = count;
+    return true;
 }
 
 void spec_free(struct spec *spec) {

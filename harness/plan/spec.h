@@ -12,6 +12,9 @@ struct spec_entry {
     const char *value;
     const char *where;  /* for errors: "sweep.conf:12", or the argument */
     const char *folder; /* what relative paths in it start from */
+    /* In place of `value`, for variants that came as words of a command line. Borrowed. */
+    const char *const *words;
+    size_t word_count;
 };
 
 struct spec_section {
@@ -41,6 +44,11 @@ bool spec_add_entry(struct spec_section *section, const char *key, const char *v
 
 /* Adds a KEY=LIST from the command line to the overrides. */
 bool spec_add_argument(struct spec *spec, const char *argument, struct error *error);
+
+/* Makes the words the variants of every section. Each is a list, or a file whose path is taken as
+ * it is. They must outlast the spec. */
+bool spec_add_variants(struct spec *spec, const char *const *words, size_t count,
+                       struct error *error);
 
 /* Adds the sections of a sweep file. */
 bool spec_read_file(struct spec *spec, const char *path, struct error *error);

@@ -28,6 +28,10 @@ struct plugin *catalog_find(struct catalog *catalog, const char *name, const cha
     return plugin;
 }
 
+void catalog_name_apart(struct catalog *catalog) {
+    (void)catalog;
+}
+
 void catalog_free(struct catalog *catalog) {
     (void)catalog;
 }
