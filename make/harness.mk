@@ -3,7 +3,7 @@
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %.cu,$(1))) $(patsubst %,$(CUDA_OBJECTS)/%.o,$(filter %.cu,$(1)))
 
 GLIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
-HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lzip -lz -lgsl -lgslcblas -lnettle -lm -ldl -pthread
+HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lzip -lz -lisal -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
 LIBRARY_SOURCES := $(filter-out harness/cli/% harness/offload/% harness/worker/main.c,$(wildcard harness/*/*.c harness/*/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so

@@ -71,7 +71,8 @@ $(TOOLS_HEADER): always
 		BUILD_NVCC_FLAGS '$(call c_string,$(if $(LACKS_cuda),,$(NVCC_FLAGS)))' \
 		BUILD_OFFLOAD_FLAGS '$(call c_string,$(OFFLOAD_FLAGS))' \
 		BUILD_HAS_NVTX $(if $(NVTX_FLAGS),1,0) \
-		$(foreach need,cuda cublas cupti offload mpi,BUILD_LACKS_$(need) '$(call c_string,$(LACKS_$(need)))') >$(NEW)
+		$(foreach need,$(sort cuda cupti offload $(foreach each,$(VARIANTS),$($(each)_NEEDS))), \
+			BUILD_LACKS_$(need) '$(call c_string,$(LACKS_$(need)))') >$(NEW)
 	@$(replace_if_changed)
 
 COMMIT = $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null))

@@ -3,8 +3,8 @@
 # toolkit, and a daemon only for --slurm, which is why it leaves out recommended packages too.
 set -eu
 
-packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libgsl-dev nettle-dev
-    libopenblas0 gnuplot-nox fonts-liberation libcmocka-dev python3-pytest python3-numpy
+packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libisal-dev libgsl-dev nettle-dev
+    libopenblas0 libxsmm-dev gnuplot-nox fonts-liberation libcmocka-dev python3-pytest python3-numpy
     libcsv-dev libmagic-dev libzip-dev libglib2.0-dev pkgconf libpython3-dev python3-pytest-xdist"
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
     texlive-latex-base poppler-utils clang-14 libclang-rt-14-dev libbenchmark-tools python3-scipy
@@ -50,9 +50,9 @@ if [ -n "$missing" ]; then
         as_root=sudo
     fi
     $as_root apt-get -qq update || echo "apt-get update failed; trying the lists at hand" >&2
-    # Newer releases no longer have LLVM 14, and not every release and CPU has the other two.
+    # Newer releases no longer have LLVM 14, and not every release and CPU has the other three.
     apt-cache show clang-tidy-14 >/dev/null 2>&1 || missing=$(echo "$missing" | sed 's/-14//g')
-    for package in python3-torch gcc-offload-nvptx; do
+    for package in python3-torch gcc-offload-nvptx libxsmm-dev; do
         apt-cache show "$package" 2>/dev/null | grep -q . || missing=$(echo "$missing" | sed "s/ $package//")
     done
     # shellcheck disable=SC2086 # a list of words
