@@ -138,6 +138,7 @@ struct exchange {
     struct request request;
     struct reply reply;
     struct description description;
+    char loaded_files[1 << 20]; /* as in loaded_files.h, after DESCRIBE and FINISH */
 };
 
 struct epoch_record {
