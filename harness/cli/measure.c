@@ -34,6 +34,13 @@ bool measure_is_key(const char *word) {
     return word[strcspn(word, "=/")] == '=' && !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
+size_t measure_count_variants(const struct arguments *arguments) {
+    size_t count = 0;
+    while (count < arguments->word_count && !measure_is_key(arguments->words[count]))
+        count++;
+    return count;
+}
+
 bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
                       struct error *error) {
     for (size_t i = first; i < arguments->word_count; i++)
@@ -202,9 +209,9 @@ enum exit_status measure_named_variants(struct spec *spec, const struct argument
     if (arguments->word_count == 0 || measure_is_key(arguments->words[0]))
         return command_misused(arguments, "name the variants first; `mlpbench list` shows them");
     struct error error;
-    struct spec_section *section = spec_add_section(spec, "the command line");
-    bool ok = spec_add_entry(&spec->overrides, "variant", arguments->words[0], section->where, ".",
-                             &error) &&
-              measure_add_keys(spec, arguments, 1, &error);
+    size_t count = measure_count_variants(arguments);
+    spec_add_section(spec, "the command line");
+    bool ok = spec_add_variants(spec, arguments->words, count, &error) &&
+              measure_add_keys(spec, arguments, count, &error);
     return ok ? measure_spec(spec, arguments, EXHIBIT_IN_RUN) : command_fail(&error);
 }

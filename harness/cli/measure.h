@@ -13,6 +13,9 @@ extern const struct flag measure_flags[];
 /* Whether a word of the command line is a KEY=LIST, and not a file or a list of variants. */
 bool measure_is_key(const char *word);
 
+/* How many words come before the first KEY=LIST. */
+size_t measure_count_variants(const struct arguments *arguments);
+
 /* Adds the words from `first` on to the spec's overrides. */
 bool measure_add_keys(struct spec *spec, const struct arguments *arguments, size_t first,
                       struct error *error);

@@ -99,14 +99,14 @@ static void print_json(json_t *diagnoses, const struct result *result) {
 }
 
 static enum exit_status run(const struct arguments *arguments) {
-    bool named = arguments->word_count > 0 && !measure_is_key(arguments->words[0]);
+    size_t named = measure_count_variants(arguments);
     AUTO(spec_free) struct spec spec = {0};
     AUTO(plan_free) struct plan plan = {0};
     AUTO(store_close) struct store store = {0};
     struct error error;
-    if (!measure_add_keys(&spec, arguments, named, &error) ||
-        !verification_plan(&plan, &spec, named ? arguments->words[0] : NULL,
-                           command_flag(arguments, "--full") != NULL, &error) ||
+    if ((named && !spec_add_variants(&spec, arguments->words, named, &error)) ||
+        !measure_add_keys(&spec, arguments, named, &error) ||
+        !verification_plan(&plan, &spec, NULL, command_flag(arguments, "--full") != NULL, &error) ||
         !tunings_apply(&plan, &error))
         return command_fail(&error);
     bool only_lists = command_flag(arguments, "--dry-run");
@@ -127,12 +127,13 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_verify = {
     .name = "verify",
-    .usage = "[VARIANTS] [KEY=LIST]... [--full] [--json] [--dry-run]",
+    .usage = "[VARIANT]... [KEY=LIST]... [--full] [--json] [--dry-run]",
     .summary = "Check variants against the fp64 reference on awkward shapes",
-    .details = "Without VARIANTS it checks all, in every precision. The shapes are batch 1, 7 and\n"
-               "larger than the data; hidden 1, 40 and 200; and 3 and 47 classes. A KEY=LIST\n"
-               "overrides them: seed=1..200 tries 200 seeds. It writes no file.\n"
-               "For a variant that fails, it names the first step and tensors that differ.",
+    .details =
+        "Without a VARIANT it checks all, in every precision. The shapes are batch 1, 7 and\n"
+        "larger than the data; hidden 1, 40 and 200; and 3 and 47 classes. A KEY=LIST\n"
+        "overrides them: seed=1..200 tries 200 seeds. It writes no file.\n"
+        "For a variant that fails, it names the first step and tensors that differ.",
     .flags = (const struct flag[]){{"--full", NULL, NULL, "also check a whole training on MNIST"},
                                    {"--json", NULL, NULL, "print each cell and diagnosis as JSON"},
                                    {"--dry-run", NULL, NULL, "list the cells, and run nothing"},

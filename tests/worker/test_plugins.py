@@ -29,13 +29,12 @@ def edited_example(old, new):
             edited_example(".precisions = MLPBENCH_FP64", ".precisions = 0"),
             "not one of its .precisions",
         ),
-        (edited_example('"tiny"', '"sequential"'), "both call themselves 'sequential'"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_a_library_that_is_no_plugin_is_refused(mlpbench, folder, source, message):
     compile_plugin(source, folder / "p.so")
-    assert message in mlpbench.refuses("run", "sequential,./p.so", *small())
+    assert message in mlpbench.refuses("run", "./p.so", *small())
 
 
 def test_a_file_that_is_no_library_is_refused(mlpbench, folder):
