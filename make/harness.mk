@@ -5,9 +5,11 @@ objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %.cu,$(1))) $(patsub
 GLIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 2>/dev/null))
 HARNESS_LIBS := -lglib-2.0 -lmagic -ljansson -linih -lcsv -lzip -lz -lisal -lgsl -lgslcblas -lnettle -lm -ldl -pthread
 LIBRARY := $(BUILD)/objects/libharness.a
-LIBRARY_SOURCES := $(filter-out harness/cli/% harness/offload/% harness/worker/main.c,$(wildcard harness/*/*.c harness/*/*/*.c))
+LIBRARY_SOURCES := $(filter-out harness/cli/% harness/offload/% harness/worker/main.c harness/worker/nvtx_relay.c, \
+	$(wildcard harness/*/*.c harness/*/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
-PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER)
+NVTX_RELAY := $(BUILD)/libexec/mlpbench/nvtx-relay.so
+PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER) $(NVTX_RELAY)
 
 $(BUILD)/objects/harness/%.c.o: harness/%.c $(C_RECORD) | $(TOOLS_HEADER) $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
@@ -26,9 +28,15 @@ $(BUILD)/bin/mlpbench: $(call objects_of,$(wildcard harness/cli/*.c)) $(LIBRARY)
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -o $@ \
 		-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/mlpbench/bundled'
 
+# It has its own unwinder, since a crash is no time to load one.
 $(BUILD)/libexec/mlpbench/mlpbench-worker: $(call objects_of,harness/worker/main.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
-	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -ldl -pthread -o $@
+	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -static-libgcc -lm -ldl -pthread -o $@
+
+# Never sanitized, since whatever program a plugin starts may load it.
+$(NVTX_RELAY): harness/worker/nvtx_relay.c harness/worker/nvtx.h $(C_RECORD)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(CC) -O2 $(WARNINGS) $(LDFLAGS) -Iharness -shared -fPIC $< -o $@
 
 SHARED_FILES := $(BUILD)/include/mlpbench/variant.h $(addprefix $(BUILD)/share/mlpbench/, \
 	sweep.conf $(wildcard plots/*.gp plots/shared/*.gp datasets/mnist/*))

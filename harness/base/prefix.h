@@ -12,6 +12,7 @@
 /* For the worker, which lies one folder deeper than mlpbench does. */
 #define PREFIX_FORWARDER "../lib/mlpbench/remote/libgomp-plugin-nvptx.so.1"
 #define PREFIX_OFFLOAD_SERVER "../libexec/mlpbench/mlpbench-offload-server"
+#define PREFIX_NVTX_RELAY "../libexec/mlpbench/nvtx-relay.so"
 #define PREFIX_PYTHON_ADAPTER "../libexec/mlpbench/python-adapter.so"
 
 /* The absolute path of one of the above. Release with free(). */

@@ -16,13 +16,15 @@ void range_observe(void (*observer)(const char *name)) {
 }
 
 void range_push(const char *name) {
-    nvtxRangePushA(name);
     if (range_observer)
         range_observer(name);
+    else
+        nvtxRangePushA(name);
 }
 
 void range_pop(void) {
     if (range_observer)
         range_observer(NULL);
-    nvtxRangePop();
+    else
+        nvtxRangePop();
 }

@@ -2,6 +2,7 @@
 #include "cell/precision.h"
 #include "cli/command.h"
 #include "plan/catalog.h"
+#include "plan/values.h"
 #include "report/formats/terminal.h"
 
 static const char *const tunes[] = {NULL, "tiling", "ordering"};
@@ -53,28 +54,52 @@ static void print_variant(const struct plugin *plugin) {
                    plugin->reason);
 }
 
-static enum exit_status run(const struct arguments *arguments) {
-    if (arguments->word_count > 0)
-        return command_misused(arguments, "list takes no arguments");
-    AUTO(catalog_free) struct catalog catalog = {0};
+static void show(const struct plugin *plugin, json_t *listing, bool is_first) {
+    if (listing) {
+        json_array_append_new(json_object_get(listing, "variants"), describe(plugin));
+    } else {
+        fputs(is_first ? "" : "\n", stdout);
+        print_variant(plugin);
+    }
+}
+
+/* One bad file on MLPBENCH_PLUGIN_PATH should not hide the others. */
+static void show_all(struct catalog *catalog, json_t *listing) {
     g_autoptr(GList) names = catalog_names();
-    json_auto_t *listing =
-        command_flag(arguments, "--json") ? json_pack("{s[]}", "variants") : NULL;
     for (const GList *name = names; name; name = name->next) {
         struct error error = {""};
-        const struct plugin *found = catalog_find(&catalog, name->data, ".", &error);
-        /* One bad file on MLPBENCH_PLUGIN_PATH should not hide the others. */
+        const struct plugin *found = catalog_find(catalog, name->data, ".", &error);
         struct plugin bad = {.name = intern_format("%s", (char *)name->data),
                              .status = CELL_FAILED,
                              .reason = intern_format("%s", error.text)};
-        if (listing) {
-            json_array_append_new(json_object_get(listing, "variants"),
-                                  describe(found ? found : &bad));
-        } else {
-            fputs(name->prev ? "\n" : "", stdout);
-            print_variant(found ? found : &bad);
-        }
+        show(found ? found : &bad, listing, !name->prev);
     }
+}
+
+/* A word is a file, or else a list as `run` takes it. */
+static bool find_named(struct catalog *catalog, const char *word, struct error *error) {
+    if (g_file_test(word, G_FILE_TEST_IS_REGULAR))
+        return catalog_find(catalog, word, ".", error);
+    json_auto_t *names = values_parse(keys_find("variant"), word, error);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (!catalog_find(catalog, json_string_value(json_array_get(names, i)), ".", error))
+            return false;
+    return names;
+}
+
+static enum exit_status run(const struct arguments *arguments) {
+    AUTO(catalog_free) struct catalog catalog = {0};
+    struct error error;
+    FOR_EACH (word, arguments->words, arguments->word_count)
+        if (!find_named(&catalog, *word, &error))
+            return command_fail(&error);
+    catalog_name_apart(&catalog);
+    json_auto_t *listing =
+        command_flag(arguments, "--json") ? json_pack("{s[]}", "variants") : NULL;
+    for (const struct plugin *plugin = catalog.plugins; plugin; plugin = plugin->next)
+        show(plugin, listing, plugin == catalog.plugins);
+    if (arguments->word_count == 0)
+        show_all(&catalog, listing);
     if (listing)
         json_print(listing, stdout);
     return EXIT_WELL;
@@ -82,9 +107,10 @@ static enum exit_status run(const struct arguments *arguments) {
 
 const struct command command_list = {
     .name = "list",
-    .usage = "[--json]",
+    .usage = "[VARIANT]... [--json]",
     .summary = "Show the variants, their precisions and options, and which can run here",
-    .details = "Plugins in the folders of MLPBENCH_PLUGIN_PATH are listed too.",
+    .details = "A VARIANT is a name or a path, such as ./mine.so. Without one it shows all, with\n"
+               "those in the folders of MLPBENCH_PLUGIN_PATH.",
     .flags = (const struct flag[]){{"--json", NULL, NULL, "print JSON"}, {0}},
     .run = run,
 };

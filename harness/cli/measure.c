@@ -9,7 +9,10 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/shard_runner.h"
+#include "cli/verdicts.h"
+#include "process/transcript.h"
 #include "sweep/layout.h"
+#include "sweep/weights_file.h"
 #include "tuning/tunings.h"
 
 const struct flag measure_flags[] = {
@@ -22,6 +25,8 @@ const struct flag measure_flags[] = {
     {DURATION_FLAG, NULL, "RESULT",
      "a result or folder to predict it from; left out, " DESTINATION_FOLDER "/"},
     {"--figures", NULL, NULL, "then do what `report` does, in a folder beside RESULT"},
+    {"--save-weights", NULL, "FOLDER", "write each cell's trained weights there, as .npz"},
+    DEBUG_FLAGS,
     {"--shard", NULL, "I/N", "run only share I of N, from 0; `merge` joins them"},
     {"--devices", NULL, "LIST", "run a shard on each of these GPUs, as 0,1 or all, and merge"},
     {"--slurm", NULL, NULL, "run the shards as a job array, and merge; sbatch's options follow --"},
@@ -82,14 +87,21 @@ struct result *measure_list_cells(const struct plan *plan) {
     return result;
 }
 
-bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
-                   struct result *earlier, struct error *error) {
-    struct progress progress = progress_begin(store->result, !untimed);
+bool measure_rounds(const struct plan *plan, struct store *store, struct rounds_options options,
+                    struct result *earlier, struct error *error) {
+    struct progress progress = progress_begin(store->result, !options.untimed && !options.tool);
     progress.earlier = earlier;
-    struct rounds_options options = {untimed, progress_observe, &progress};
+    progress.shares_stderr = options.tool || transcript_is_heard();
+    options.observe = progress_observe;
+    options.user = &progress;
     bool ok = rounds_run(plan, store, &options, error);
     progress_end(&progress);
     return ok;
+}
+
+bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
+                   struct result *earlier, struct error *error) {
+    return measure_rounds(plan, store, (struct rounds_options){.untimed = untimed}, earlier, error);
 }
 
 enum exit_status measure_status(const struct result *result) {
@@ -105,12 +117,13 @@ enum exit_status measure_status(const struct result *result) {
 
 /* True if the result is complete. */
 static bool fill_result(struct store *store, const char *path, const struct plan *plan,
-                        struct result *earlier) {
+                        struct result *earlier, const char *weights_folder) {
     struct error error, end_error;
     size_t pending = result_count_status(store->result, CELL_PENDING);
     fprintf(stderr, "Measuring %zu of %zu cell%s into %s\n", pending, plan->count,
             text_plural(plan->count), path);
-    bool ran = measure_cells(plan, store, false, earlier, &error);
+    bool ran = measure_rounds(
+        plan, store, (struct rounds_options){.weights_folder = weights_folder}, earlier, &error);
     bool complete = ran;
     FOR_EACH (cell, store->result->cells, store->result->count)
         complete &= cell_is_finished(cell);
@@ -142,6 +155,19 @@ static void name_timelines(const struct result *result, const char *path) {
                 (int)strcspn(last, count > 1 ? "/" : ""), last);
 }
 
+static void name_weights(const struct result *result, const char *folder) {
+    size_t missing = 0;
+    FOR_EACH (cell, result->cells, result->count) {
+        const char *name = json_get_text(cell->record, "weights_file", "");
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        missing += cell_is_timed(cell) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    }
+    fprintf(stderr, "The weights are in %s; each cell's weights_file names its own\n", folder);
+    if (missing > 0)
+        fprintf(stderr, "That lacks %zu cell%s, which an earlier command had finished\n", missing,
+                text_plural(missing));
+}
+
 static enum exit_status present(const struct result *result, const char *path,
                                 const struct arguments *arguments, enum exhibit_flags printed) {
     AUTO(report_free) struct report report = report_create(result);
@@ -152,6 +178,8 @@ static enum exit_status present(const struct result *result, const char *path,
     enum exit_status status = measure_status(result);
     fprintf(stderr, "\nThe result is in %s\n", path);
     name_timelines(result, path);
+    if (command_flag(arguments, "--save-weights"))
+        name_weights(result, command_flag(arguments, "--save-weights"));
 
     g_autofree char *folder = result_path_beside(path, "", "-report");
     if (command_flag(arguments, "--figures"))
@@ -166,16 +194,37 @@ static enum exit_status measure_plan(const struct plan *plan, const struct shard
                                      enum exhibit_flags printed) {
     AUTO(store_close) struct store store = {0};
     struct error error;
-    const char *path;
+    const char *path, *weights = command_flag(arguments, "--save-weights");
     enum store_mode mode = destination_mode(arguments);
     interrupt_watch();
     if (!destination_open(&store, &path, arguments, &error) ||
+        (weights && !weights_file_prepare(weights, plan, mode != STORE_NEW, &error)) ||
         (!runner->engine && !destination_begin(&store, path, plan, mode, &error)))
         return command_fail(&error);
     enum exit_status status = runner->engine ? shard_runner_run(runner, plan, &store, path, mode)
-                              : fill_result(&store, path, plan, earlier) ? EXIT_WELL
-                                                                         : EXIT_BAD_INPUT;
+                              : fill_result(&store, path, plan, earlier, weights) ? EXIT_WELL
+                                                                                  : EXIT_BAD_INPUT;
     return status == EXIT_WELL ? present(store.result, path, arguments, printed) : status;
+}
+
+/* The first flag that was given and needs a result, or NULL. -o and --force need none: they can
+ * stay in a command that --under is added to. */
+static const char *flag_needing_result(const struct arguments *arguments) {
+    static const char *const harmless[] = {"--under",  "--verbose", "--dry-run",
+                                           "--output", "--force",   NULL};
+    for (const struct flag *flag = measure_flags; flag->name; flag++)
+        if (command_flag(arguments, flag->name) && !g_strv_contains(harmless, flag->name))
+            return flag->name;
+    return arguments->command == &command_profile ? "`profile`" : NULL;
+}
+
+static enum exit_status run_under_tool(struct plan *plan, const struct tool *tool,
+                                       const struct arguments *arguments) {
+    enum exit_status status = verdicts_give(plan, tool, arguments);
+    const char *output = command_flag(arguments, "--output");
+    fprintf(stderr, "\nTimes under %s are no measurements, so %s was written.\n", tool->name,
+            output ? intern_format("nothing, not even %s,", output) : "no result");
+    return status;
 }
 
 enum exit_status measure_spec(const struct spec *spec, const struct arguments *arguments,
@@ -188,18 +237,24 @@ enum exit_status measure_spec(const struct spec *spec, const struct arguments *a
                                "--resume keeps the result and --force discards it; choose one");
     if (command_flag(arguments, "--retry") && !command_flag(arguments, "--resume"))
         return command_misused(arguments, "--retry needs --resume");
+    if (command_flag(arguments, "--under") && flag_needing_result(arguments))
+        return command_misused(arguments, intern_format("%s needs a result, and --under makes none",
+                                                        flag_needing_result(arguments)));
+    AUTO(tool_free) struct tool tool = {0};
     AUTO(plan_free) struct plan plan = {0};
     AUTO(shard_runner_free) struct shard_runner runner = {0};
     AUTO(result_free) struct result *earlier = NULL;
     struct error error;
-    if (!shard_runner_read(&runner, arguments, &error) ||
+    if (!debug_flags_read(arguments, &tool, &error) ||
+        !shard_runner_read(&runner, arguments, &error) ||
         !duration_read_earlier(arguments, &earlier, &error) ||
         !measure_plan_spec(&plan, spec, &error))
         return command_fail(&error);
     if (!runner.engine && runner.sharding.count > 0)
         shard_keep(&plan, runner.sharding, runner.index);
     if (!command_flag(arguments, "--dry-run"))
-        return measure_plan(&plan, &runner, earlier, arguments, printed);
+        return tool.name ? run_under_tool(&plan, &tool, arguments)
+                         : measure_plan(&plan, &runner, earlier, arguments, printed);
     AUTO(result_free) struct result *listed = measure_list_cells(&plan);
     duration_announce(&plan, listed, earlier);
     return EXIT_WELL;

@@ -1,12 +1,14 @@
 /* What `sweep`, `run`, `profile` and `verify` share: from a spec to a finished result. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/debug_flags.h"
 #include "plan/plan.h"
 #include "report/exhibits.h"
-#include "results/store.h"
+#include "sweep/rounds.h"
 
 #define MEASURE_USUAL_FILE "sweep.conf"
+
+#define MEASURE_USAGE "[--save-weights FOLDER] " DEBUG_USAGE
 
 extern const struct flag measure_flags[];
 
@@ -30,6 +32,8 @@ bool measure_plan_spec(struct plan *plan, const struct spec *spec, struct error 
 struct result *measure_list_cells(const struct plan *plan);
 
 /* Runs the store's pending cells, with progress on stderr. `earlier` may be NULL. */
+bool measure_rounds(const struct plan *plan, struct store *store, struct rounds_options options,
+                    struct result *earlier, struct error *error);
 bool measure_cells(const struct plan *plan, struct store *store, bool untimed,
                    struct result *earlier, struct error *error);
 

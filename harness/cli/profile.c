@@ -11,7 +11,7 @@ static enum exit_status run(const struct arguments *arguments) {
 const struct command command_profile = {
     .name = "profile",
     .usage = "VARIANT [KEY=VALUE]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
-             "         [--figures]",
+             "         [--figures] [--verbose]",
     .summary = "Show where a variant's time goes, and write a timeline",
     .details =
         "It trains once to check and time the cell, and once more to profile it: ranges, and on a\n"

@@ -117,8 +117,10 @@ void progress_observe(void *user, const struct rounds *rounds, enum rounds_event
     } else if (event == ROUNDS_PROFILE) {
         clear_line(progress);
         fprintf(stderr, "Profiling %s\n", cell->label);
+    } else if (event == ROUNDS_START && progress->shares_stderr) {
+        fprintf(stderr, "Running %s\n", cell->label);
     }
-    if (progress->on_terminal)
+    if (progress->on_terminal && !progress->shares_stderr)
         draw_line(progress, rounds, event, cell->label);
     else if (event == ROUNDS_SAMPLE && progress->logs_samples)
         log_sample(rounds, cell);

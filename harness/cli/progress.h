@@ -8,6 +8,7 @@ struct progress {
     const struct result *result;
     struct result *earlier; /* results that the time left can go by; may be NULL */
     bool on_terminal, logs_samples, line_is_drawn;
+    bool shares_stderr; /* with workers, so it names each sample as it starts, and draws no line */
     double estimated_at_s, estimate_again_s, drawn_at_s, left_s;
     GHashTable *reasons_given; /* for skipping, each of which is given once */
 };

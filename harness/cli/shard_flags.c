@@ -39,6 +39,15 @@ static json_t *list_of(const char *const *words, size_t count) {
     return list;
 }
 
+static json_t *flags_for_tasks(const struct arguments *arguments) {
+    json_t *flags = json_array();
+    if (command_flag(arguments, "--verbose"))
+        program_add_word(flags, "--verbose");
+    if (command_flag(arguments, "--save-weights"))
+        program_add_word(flags, "--save-weights=%s", command_flag(arguments, "--save-weights"));
+    return flags;
+}
+
 bool shard_runner_read(struct shard_runner *runner, const struct arguments *arguments,
                        struct error *error) {
     const char *shard = command_flag(arguments, "--shard");
@@ -51,6 +60,7 @@ bool shard_runner_read(struct shard_runner *runner, const struct arguments *argu
     runner->command = arguments->command->name;
     runner->words = list_of(arguments->words, arguments->word_count);
     runner->sbatch_options = list_of(arguments->passed, arguments->passed_count);
+    runner->flags = flags_for_tasks(arguments);
     if (ways > 1)
         return error_set(error, "choose one of --shard, --slurm and --devices");
     if (ways == 0 && runner->sharding.splits)
@@ -68,5 +78,6 @@ bool shard_runner_read(struct shard_runner *runner, const struct arguments *argu
 void shard_runner_free(struct shard_runner *runner) {
     json_decref(runner->devices);
     json_decref(runner->words);
+    json_decref(runner->flags);
     json_decref(runner->sbatch_options);
 }

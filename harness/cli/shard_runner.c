@@ -187,6 +187,7 @@ enum exit_status shard_runner_run(const struct shard_runner *runner, const struc
     struct error error;
     struct tasks tasks = {.command = runner->command,
                           .words = runner->words,
+                          .flags = runner->flags,
                           .devices = runner->devices,
                           .sbatch_options = runner->sbatch_options,
                           .retries = mode == STORE_RETRY,

@@ -10,7 +10,7 @@ struct shard_runner {
     size_t index;             /* of the one shard to run, if there is no engine */
     const struct engine *engine;
     size_t most_at_once;
-    json_t *devices, *words, *sbatch_options;
+    json_t *devices, *words, *flags, *sbatch_options;
     const char *command;
 };
 

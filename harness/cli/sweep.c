@@ -11,7 +11,7 @@ static enum exit_status run(const struct arguments *arguments) {
 const struct command command_sweep = {
     .name = "sweep",
     .usage = "[FILE] [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
-             "         [--figures] [--split]\n"
+             "         [--figures] " MEASURE_USAGE " [--split]\n"
              "         [--shard I/N | --devices LIST | --slurm [--shards N] [-- SBATCH_OPTION...]]",
     .summary = "Measure the cells of a sweep file, and print the paper's tables",
     .details =

@@ -1,133 +1,31 @@
-#include "base/interrupt.h"
+#include "cli/debug_flags.h"
 #include "cli/measure.h"
-#include "cli/output.h"
+#include "cli/verdicts.h"
 #include "plan/verification.h"
-#include "report/formats/terminal.h"
-#include "sweep/diagnosis.h"
-#include "sweep/layout.h"
 #include "tuning/tunings.h"
-
-#include <math.h>
-
-/* The cells of one variant and precision. */
-struct row {
-    const struct cell *any;
-    size_t count, by_status[CELL_UNKNOWN_STATUS + 1];
-    double worst_error;
-};
-
-static void add_row(struct table *table, const struct row *cells) {
-    size_t passed = cells->by_status[CELL_OK], skipped = cells->by_status[CELL_SKIPPED];
-    size_t excused = cells->by_status[CELL_DEPARTS] + cells->by_status[CELL_DIVERGED];
-    size_t failed = cells->count - passed - skipped - excused;
-    double worst = cells->worst_error;
-    table_add_row(table, false);
-    table_add_text(table, "%s", cells->any->params.variant);
-    table_add_text(table, "%s", cells->any->params.precision);
-    table_add_text(table, "%zu", cells->count);
-    table_add_text(table, "%zu", passed);
-    table_add_text(table, "%zu", failed);
-    table_add_text(table, "%zu", skipped);
-    if (isnan(worst))
-        table_add_fixed(table, worst, 0, "");
-    else
-        table_add_text(table, "%.2g", worst);
-    table_add_text(table, failed    ? "FAILED"
-                          : passed  ? "passed"
-                          : excused ? "not proven"
-                                    : "skipped");
-}
-
-static void print_summary(const struct result *result) {
-    struct table table = table_create(NULL);
-    g_autoptr(GHashTable) known = intern_table();
-    g_autofree struct row *rows = memory_zeroed(result->count, sizeof *rows);
-    FOR_EACH (cell, result->cells, result->count) {
-        struct row *row =
-            &rows[intern_number(known, cell_group(cell, AFFECTS_VARIANT | AFFECTS_PRECISION))];
-        row->worst_error = fmax(row->count++ ? row->worst_error : NAN, cell->check_error);
-        row->by_status[cell->status]++;
-        row->any = cell;
-    }
-    table_add_columns(&table,
-                      "Variant|Precision|>Cells|>Passed|>Failed|>Skipped|>Update error|Verdict");
-    FOR_EACH (row, rows, g_hash_table_size(known))
-        add_row(&table, row);
-    table_add_note(&table, "Update error is the largest relative error of a few steps' weight "
-                           "updates, against the fp64 reference.");
-    output_table(table);
-}
-
-/* One for each variant that has a faulty cell. */
-static json_t *diagnose(const struct plan *plan, const struct result *result) {
-    json_t *diagnoses = json_array();
-    g_autoptr(GHashTable) done = intern_table();
-    FOR_EACH (cell, result->cells, interrupt_signal() ? 0 : result->count)
-        if (cell_status_is_fault(cell->status) &&
-            g_hash_table_add(done, (void *)cell->params.variant))
-            json_array_append_new(diagnoses, diagnosis_make(plan, result, cell->params.variant));
-    return diagnoses;
-}
-
-static void print_diagnoses(const json_t *diagnoses, const struct result *result) {
-    size_t i, k;
-    json_t *diagnosis, *line;
-    json_array_foreach (diagnoses, i, diagnosis)
-        json_array_foreach (json_object_get(diagnosis, "lines"), k, line)
-            terminal_print(stdout, 4, "%s%s", k ? "  " : "\n", json_string_value(line));
-    g_autoptr(GHashTable) told = intern_table();
-    FOR_EACH (cell, result->cells, result->count)
-        if ((cell->status == CELL_DEPARTS || cell->status == CELL_DIVERGED) &&
-            g_hash_table_add(told,
-                             (void *)intern_join(cell->params.variant, " ", cell->status_name)))
-            terminal_print(stdout, 4, "\nNot proven, since it is `%s`: %s: %s.", cell->status_name,
-                           cell->label, cell->reason);
-}
-
-static void print_json(json_t *diagnoses, const struct result *result) {
-    json_auto_t *all = json_pack("{s[] sO}", "cells", "diagnoses", diagnoses);
-    FOR_EACH (cell, result->cells, result->count) {
-        json_t *record = cell->record;
-        json_array_append_new(json_object_get(all, "cells"),
-                              json_pack("{sO ss ss ss? sO* sO*}", "params",
-                                        json_object_get(record, "params"), "label", cell->label,
-                                        "status", cell->status_name, "reason", cell->reason,
-                                        "check_before", json_object_get(record, "check_before"),
-                                        "check_after", json_object_get(record, "check_after")));
-    }
-    json_print(all, stdout);
-}
 
 static enum exit_status run(const struct arguments *arguments) {
     size_t named = measure_count_variants(arguments);
     AUTO(spec_free) struct spec spec = {0};
     AUTO(plan_free) struct plan plan = {0};
-    AUTO(store_close) struct store store = {0};
+    AUTO(tool_free) struct tool tool = {0};
     struct error error;
-    if ((named && !spec_add_variants(&spec, arguments->words, named, &error)) ||
+    if (!debug_flags_read(arguments, &tool, &error) ||
+        (named && !spec_add_variants(&spec, arguments->words, named, &error)) ||
         !measure_add_keys(&spec, arguments, named, &error) ||
         !verification_plan(&plan, &spec, NULL, command_flag(arguments, "--full") != NULL, &error) ||
         !tunings_apply(&plan, &error))
         return command_fail(&error);
-    bool only_lists = command_flag(arguments, "--dry-run");
-    store.result = only_lists ? measure_list_cells(&plan) : layout_new(&plan);
-    if (only_lists)
-        return EXIT_WELL;
-    if (!measure_cells(&plan, &store, true, NULL, &error))
-        return command_fail(&error);
-    json_auto_t *diagnoses = diagnose(&plan, store.result);
-    if (command_flag(arguments, "--json")) {
-        print_json(diagnoses, store.result);
-    } else {
-        print_summary(store.result);
-        print_diagnoses(diagnoses, store.result);
-    }
-    return measure_status(store.result);
+    if (!command_flag(arguments, "--dry-run"))
+        return verdicts_give(&plan, &tool, arguments);
+    struct result *listed = measure_list_cells(&plan);
+    result_free(&listed);
+    return EXIT_WELL;
 }
 
 const struct command command_verify = {
     .name = "verify",
-    .usage = "[VARIANT]... [KEY=LIST]... [--full] [--json] [--dry-run]",
+    .usage = "[VARIANT]... [KEY=LIST]... [--full] [--json] [--dry-run] " DEBUG_USAGE,
     .summary = "Check variants against the fp64 reference on awkward shapes",
     .details =
         "Without a VARIANT it checks all, in every precision. The shapes are batch 1, 7 and\n"
@@ -137,6 +35,7 @@ const struct command command_verify = {
     .flags = (const struct flag[]){{"--full", NULL, NULL, "also check a whole training on MNIST"},
                                    {"--json", NULL, NULL, "print each cell and diagnosis as JSON"},
                                    {"--dry-run", NULL, NULL, "list the cells, and run nothing"},
+                                   DEBUG_FLAGS,
                                    {0}},
     .takes_keys = true,
     .run = run,

@@ -106,6 +106,7 @@ void tasks_append_words(const struct tasks *tasks, json_t *command) {
         json_array_append_new(command, json_string("--retry"));
     if (tasks->sharding.splits)
         json_array_append_new(command, json_string("--split"));
+    json_array_extend(command, (json_t *)tasks->flags);
     json_array_append_new(command, json_string("--"));
     json_array_extend(command, (json_t *)tasks->words);
 }

@@ -30,6 +30,7 @@ struct tasks {
     /* Set by the caller, and borrowed. */
     const char *command;   /* "sweep" */
     const json_t *words;   /* the file and keys */
+    const json_t *flags;   /* more for each task, or NULL */
     const json_t *devices; /* for engine_devices: a card for each shard */
     const json_t *sbatch_options;
     bool retries;

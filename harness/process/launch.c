@@ -27,18 +27,21 @@ json_t *launch_command(const struct launch *launch, int door, const char *plugin
     json_t *command = json_array();
     program_add_word(command, "%s", worker);
     program_add_word(command, WORKER_LAUNCH);
-    json_t *launcher = program_split(launch->launcher);
-    json_array_extend(command, launcher);
-    program_add_word(command, "-n");
-    program_add_word(command, "%u", launch->processes);
+    if (launch->launcher) {
+        json_auto_t *launcher = program_split(launch->launcher);
+        json_array_extend(command, launcher);
+        program_add_word(command, "-n");
+        program_add_word(command, "%u", launch->processes);
+    }
+    if (launch->tool)
+        json_array_extend(command, launch->tool->command);
     program_add_word(command, "%s", worker);
     program_add_word(command, WORKER_JOIN);
     program_add_word(command, "%s", address.sun_path + 1);
-    program_add_word(command, "%s", launch->role);
+    program_add_word(command, "%s", launch->launcher ? launch->role : ROLE_ALONE);
     bool is_relative = *plugin_path != '/' && here; /* a rank may start in another folder */
     program_add_word(command, "%s%s%s", is_relative ? here : "", is_relative ? "/" : "",
                      plugin_path);
-    json_decref(launcher);
     free(worker);
     free(here);
     return command;

@@ -1,7 +1,8 @@
-/* The parent's part in starting a worker through an MPI launcher. See worker/launching.h. */
+/* The parent's part in starting a worker through an MPI launcher, a tool, or both. See
+ * worker/launching.h. */
 #pragma once
 
-#include "base/json.h"
+#include "process/tool.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -9,9 +10,10 @@
 #define LAUNCH_USUAL_LAUNCHER "mpirun"
 
 struct launch {
-    const char *launcher; /* a command line, to which "-n PROCESSES PROGRAM..." is added */
+    const char *launcher; /* a command line, to which "-n PROCESSES PROGRAM..." is added; or NULL */
     uint32_t processes;
-    const char *role; /* of all but the first */
+    const char *role;        /* of all but the first */
+    const struct tool *tool; /* that each process runs under, or NULL */
 };
 
 /* A listening socket, or -1 with errno set. */

@@ -6,6 +6,7 @@
 #include "base/procfs.h"
 #include "base/resources.h"
 #include "base/text.h"
+#include "process/explanation.h"
 
 #include <math.h>
 #include <poll.h>
@@ -17,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TICK_MS = 50, SCHEDULER_MS = 2000, NO_STATUS = -1 };
+enum { TICK_MS = 50, SCHEDULER_MS = 2000 };
 
 /* How long a launcher may take to notice that rank 0 is gone. */
 #define LAUNCHER_PATIENCE_S 5
@@ -76,31 +77,26 @@ static void note_pause(struct process *process) {
     process->limits.started_s = clock_now_s();
 }
 
-/* Keeps the end of what the worker prints, which often says why it died. False at the end of it. */
+/* False at the end of it. */
 static bool read_output(struct process *process) {
-    char block[PROCESS_TAIL_BYTES], *tail = process->output_tail;
-    ssize_t size = -1;
-    while (process->output_bytes <= PROCESS_MOST_OUTPUT_BYTES &&
-           (size = read(process->output, block, sizeof block)) > 0) {
-        size_t held = strlen(tail), room = PROCESS_TAIL_BYTES - (size_t)size;
-        size_t kept = held < room ? held : room;
-        memmove(tail, tail + held - kept, kept);
-        memcpy(tail + kept, block, (size_t)size);
-        tail[kept + (size_t)size] = '\0';
-        process->output_bytes += (size_t)size;
-        if (memmem(block, (size_t)size, PAUSE_MESSAGE, strlen(PAUSE_MESSAGE)))
-            note_pause(process);
-    }
-    return size != 0;
+    bool is_open = transcript_read(&process->transcript, process->output);
+    if (process->transcript.tells_of_pause)
+        note_pause(process);
+    process->transcript.tells_of_pause = false;
+    return is_open;
 }
 
-/* Has the supervisor end everything. Returns the worker's wait status, or NO_STATUS. */
+/* Has the supervisor end everything. Returns the worker's wait status, if it is known. */
 static int stop(struct process *process) {
-    int status = NO_STATUS;
+    int status = EXPLANATION_NO_STATUS;
     shutdown(process->lifeline, SHUT_WR);
     recv(process->lifeline, &status, sizeof status, MSG_WAITALL);
     waitpid(process->supervisor, NULL, 0);
-    read_output(process);
+    for (struct pollfd output = {process->output, POLLIN, 0};
+         !process->transcript.is_flooded && poll(&output, 1, 0) > 0 && read_output(process);)
+        continue;
+    if (process->tool)
+        tool_reclaim_terminal(status);
     close(process->commands);
     close(process->lifeline);
     close(process->output);
@@ -139,51 +135,24 @@ static enum process_outcome blame(struct process *process, enum process_outcome 
     return process_name_shortage(&process->reason) ? PROCESS_MACHINE_FAULT : outcome;
 }
 
-/* Adds what the worker was doing and the last thing that it printed to the reason. */
-static enum process_outcome explain(struct process *process, enum process_outcome outcome) {
-    const char *activity = PROCESS_TEXT(reply_of(process)->activity);
-    char *tail = text_trim(process->output_tail), *last_line = strrchr(tail, '\n');
-    char *reason =
-        text_format("%s while %s", process->reason.text, *activity ? activity : "starting");
-    char *last =
-        process->role ? launch_last_words(tail) : text_copy(last_line ? last_line + 1 : tail);
-    if (*last && process->output_bytes <= PROCESS_MOST_OUTPUT_BYTES)
-        text_join(&reason, "; ", "its last output was: %.*s", process->role ? 600 : 300, last);
-    free(last);
-    error_format(&process->reason, "%s", text_make_printable(reason));
-    free(reason);
+/* Ends a worker that has broken a rule, which the reason names. */
+static enum process_outcome cut_short(struct process *process, enum process_outcome outcome) {
+    stop(process);
+    explanation_add_circumstances(process);
     wait_for_the_scheduler();
     return interrupt_signal() ? PROCESS_INTERRUPTED : outcome;
 }
 
-static enum process_outcome explain_death(struct process *process, int status) {
-    struct error *reason = &process->reason;
-    const char *told = strstr(process->output_tail, MACHINE_MESSAGE);
-    if (told) {
-        told += strlen(MACHINE_MESSAGE);
-        error_format(reason, "%.*s", (int)strcspn(told, "\n"), told);
-        return blame(process, PROCESS_MACHINE_FAULT);
-    }
-    if (process->role && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_LAUNCHER) {
-        char *words = launch_last_words(process->output_tail);
-        error_format(reason, "%s", text_make_printable(words));
-        free(words);
-        return blame(process, PROCESS_DECLINED);
-    }
-    if (status == NO_STATUS)
-        error_format(reason, "its processes were killed");
-    else if (process->role && strcmp(process->role, ROLE_SERVER) == 0)
-        error_format(reason, "an offload server, or its client on rank 0, was lost");
-    else if (process->role)
-        error_format(reason, "a rank was lost");
-    else if (WIFEXITED(status))
-        error_format(reason, "it exited with status %d", WEXITSTATUS(status));
-    else if (WTERMSIG(status) == SIGKILL)
-        error_format(reason, "it was killed by SIGKILL, as happens when memory runs out,");
-    else
-        error_format(reason, "it crashed with signal %d (%s)", WTERMSIG(status),
-                     strsignal(WTERMSIG(status)));
-    return blame(process, explain(process, PROCESS_FAILED));
+/* For a worker, or its launcher or tool, that has ended by itself. */
+static enum process_outcome take_end(struct process *process, enum event event) {
+    int status = stop(process);
+    bool is_well = status == 0 || (process->tool && process->tool->is_debugger);
+    if (event == EVENT_EXIT && is_well && !transcript_report(&process->transcript))
+        return PROCESS_DONE;
+    enum process_outcome outcome = explanation_of_end(process, status, event == EVENT_EXIT);
+    if (outcome == PROCESS_FAILED)
+        wait_for_the_scheduler();
+    return blame(process, outcome);
 }
 
 static bool is_stopped_in(const struct procfs_entry *entry, pid_t session) {
@@ -212,15 +181,17 @@ static enum process_outcome check_time(struct process *process) {
 /* PROCESS_DONE if the worker is within its limits. */
 static enum process_outcome check_limits(struct process *process, bool waiting) {
     const struct process_limits *limits = &process->limits;
-    if (process->output_bytes > PROCESS_MOST_OUTPUT_BYTES) {
+    if (process->transcript.is_flooded) {
         error_format(&process->reason, "it flooded stdout or stderr with more than %d MiB",
-                     PROCESS_MOST_OUTPUT_BYTES >> 20);
+                     TRANSCRIPT_MOST_BYTES >> 20);
         return PROCESS_FAILED;
     }
     if (!waiting)
         return PROCESS_DONE;
     if (interrupt_signal())
         return PROCESS_INTERRUPTED;
+    if (process->tool)
+        return PROCESS_DONE;
     if (memory_bytes(process->worker) > limits->most_memory_bytes) {
         error_format(&process->reason, "it ran out of memory (max_memory is %.0f MiB)",
                      limits->most_memory_bytes / 0x1p20);
@@ -236,40 +207,40 @@ static bool admit(struct process *process) {
         return false;
     close(process->commands);
     process->commands = guest;
-    close_door(process);
+    process->is_awaited = false;
+    if (!process->tool)
+        close_door(process);
     return true;
 }
 
 static enum process_outcome await(struct process *process, enum event event) {
-    const int sources[] = {
-        [EVENT_ARRIVAL] = process->door, [EVENT_REPLY] = process->commands, [EVENT_EXIT] = -1};
+    enum { DOOR, COMMANDS, LIFELINE, OUTPUT };
     struct pollfd watched[] = {
-        {sources[event], POLLIN, 0}, {process->lifeline, POLLIN, 0}, {process->output, POLLIN, 0}};
+        [DOOR] = {process->door, POLLIN, 0},
+        [COMMANDS] = {event == EVENT_REPLY ? process->commands : -1, POLLIN, 0},
+        [LIFELINE] = {process->lifeline, POLLIN, 0},
+        [OUTPUT] = {process->output, POLLIN, 0}};
     for (double give_up_s = INFINITY;;) {
         char echo;
-        bool ready = poll(watched, 3, TICK_MS) > 0, happened = false;
-        if (ready && watched[2].revents && !read_output(process))
-            watched[2].fd = -1;
-        if (ready && watched[0].revents && event == EVENT_ARRIVAL) {
-            happened = admit(process);
-        } else if (ready && watched[0].revents &&
-                   !(happened = recv(process->commands, &echo, 1, 0) == 1)) {
-            watched[0].fd = -1;
-            give_up_s = process->role ? clock_now_s() + LAUNCHER_PATIENCE_S : INFINITY;
+        bool ready = poll(watched, COUNT_OF(watched), TICK_MS) > 0, happened = false;
+        if (ready && watched[OUTPUT].revents && !read_output(process))
+            watched[OUTPUT].fd = -1;
+        if (ready && watched[DOOR].revents && admit(process))
+            return event == EVENT_ARRIVAL ? PROCESS_DONE : PROCESS_RESTARTED;
+        if (ready && watched[COMMANDS].revents &&
+            !(happened = recv(process->commands, &echo, 1, 0) == 1)) {
+            watched[COMMANDS].fd = -1;
+            if (process->role && !process->tool)
+                give_up_s = clock_now_s() + LAUNCHER_PATIENCE_S;
         }
-        bool ended = (ready && watched[1].revents) || clock_now_s() > give_up_s;
+        bool ended = (ready && watched[LIFELINE].revents) || clock_now_s() > give_up_s;
         enum process_outcome outcome = check_limits(process, !happened && !ended);
-        if (outcome != PROCESS_DONE) {
-            stop(process);
-            return explain(process, outcome);
-        }
+        if (outcome != PROCESS_DONE)
+            return cut_short(process, outcome);
         if (happened)
             return PROCESS_DONE;
-        if (ended) {
-            int status = stop(process);
-            return event == EVENT_EXIT && status == 0 ? PROCESS_DONE
-                                                      : explain_death(process, status);
-        }
+        if (ended)
+            return take_end(process, event);
         if (process->limits.tick)
             process->limits.tick(process->limits.user);
     }
@@ -282,14 +253,18 @@ enum process_outcome process_end(struct process *process) {
 
 enum process_outcome process_command(struct process *process, enum command command) {
     enum process_outcome outcome =
-        process->door >= 0 ? await(process, EVENT_ARRIVAL) : PROCESS_DONE;
+        process->is_awaited ? await(process, EVENT_ARRIVAL) : PROCESS_DONE;
     if (outcome != PROCESS_DONE)
         return outcome;
     char byte = (char)command;
     send(process->commands, &byte, 1, MSG_NOSIGNAL);
     outcome = await(process, EVENT_REPLY);
     struct reply *reply = reply_of(process);
-    if (outcome != PROCESS_DONE || reply->status == REPLY_OK)
+    if (outcome != PROCESS_DONE)
+        return outcome;
+    if (transcript_report(&process->transcript)) /* UBSan, for one, lets a plugin go on */
+        return cut_short(process, PROCESS_FAILED);
+    if (reply->status == REPLY_OK)
         return outcome;
 
     struct error reason;
@@ -305,8 +280,8 @@ enum process_outcome process_command(struct process *process, enum command comma
     }
     if (process->role)
         stop(process); /* the other ranks may be waiting for this one */
-    else
-        process_end(process);
+    else if (process_end(process) == PROCESS_RESTARTED)
+        return PROCESS_RESTARTED;
     process->reason = reason;
     return blame(process, outcome);
 }
@@ -315,5 +290,6 @@ void process_free(struct process *process) {
     if (process->supervisor)
         stop(process);
     shared_memory_free(&process->exchange);
+    transcript_clear(&process->transcript);
     *process = (struct process){0};
 }

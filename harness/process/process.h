@@ -3,11 +3,10 @@
 
 #include "cell/cell.h"
 #include "process/launch.h"
+#include "process/transcript.h"
 #include "worker/protocol.h"
 
 #include <sys/types.h>
-
-enum { PROCESS_MOST_OUTPUT_BYTES = 1 << 20, PROCESS_TAIL_BYTES = 4096 };
 
 enum process_outcome {
     PROCESS_DONE,
@@ -17,9 +16,10 @@ enum process_outcome {
     PROCESS_TIMED_OUT,
     PROCESS_MACHINE_FAULT, /* which says nothing about the plugin */
     PROCESS_INTERRUPTED,
+    PROCESS_RESTARTED, /* by its debugger: a new worker is waiting for the first command */
 };
 
-/* Set by the caller before it gives commands. */
+/* Set by the caller before it gives commands. A worker under a tool has no limits. */
 struct process_limits {
     double started_s, timeout_s, most_memory_bytes;
     void (*tick)(void *user); /* called a few times a second; may be NULL */
@@ -38,19 +38,21 @@ struct process {
     bool is_stopped;          /* when it was last looked at, which is only past the timeout */
     pid_t supervisor, worker; /* 0 when it is not running */
     int commands, lifeline, output;
-    const char *role; /* of the other ranks, if it was launched; otherwise NULL */
-    int door;         /* until rank 0 has come through it; otherwise -1 */
-    int dataset;      /* borrowed */
-    size_t output_bytes;
-    char output_tail[PROCESS_TAIL_BYTES + 1];
+    const char *role;        /* of the other ranks, if it was launched; otherwise NULL */
+    const struct tool *tool; /* that it runs under, or NULL; borrowed */
+    int door;        /* until rank 0 has come through it, or the tool has ended; otherwise -1 */
+    bool is_awaited; /* at the door */
+    int dataset;     /* borrowed */
+    struct transcript transcript; /* empty under a tool */
 };
 
 /* `dataset` may be NULL for a worker that only describes, and `launch` for one that needs no
- * launcher. Release with process_free(), whatever it returns. */
+ * launcher or tool. Release with process_free(), whatever it returns. */
 bool process_start(struct process *process, const char *plugin_path, const struct dataset *dataset,
                    const struct launch *launch, struct error *error);
 
-/* Sends a command and waits for the reply. Any outcome but PROCESS_DONE ends the worker. */
+/* Sends a command and waits for the reply. Any outcome but PROCESS_DONE and PROCESS_RESTARTED ends
+ * the worker. */
 enum process_outcome process_command(struct process *process, enum command command);
 
 /* Lets the worker exit by itself, so that a profiler attached to it can write its data. */

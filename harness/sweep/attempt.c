@@ -23,21 +23,23 @@ static bool start_worker(struct sampler *sampler, const struct plan_cell *planne
     struct process *process = &sampler->process;
     bool fits = sampler->plugin == planned->plugin && sampler->dataset == planned->workload.dataset;
     bool is_launched = planned->plugin->has_ranks || plan_servers(planned) > 0;
-    struct launch launch = {planned->params.launcher ? planned->params.launcher
-                                                     : LAUNCH_USUAL_LAUNCHER,
+    const char *launcher =
+        planned->params.launcher ? planned->params.launcher : LAUNCH_USUAL_LAUNCHER;
+    struct launch launch = {is_launched ? launcher : NULL,
                             planned->params.ranks + plan_servers(planned),
-                            plan_servers(planned) > 0 ? ROLE_SERVER : ROLE_RANK};
-    if (!process->supervisor || !fits || is_launched)
+                            plan_servers(planned) > 0 ? ROLE_SERVER : ROLE_RANK, sampler->tool};
+    if (!process->supervisor || !fits || (is_launched && !sampler->tool))
         sampler_free(sampler);
-    process->output_bytes = 0;
+    transcript_clear(&process->transcript);
     process->was_paused = false;
     process->limits = (struct process_limits){clock_now_s(), planned->params.timeout_s,
                                               (double)planned->params.most_memory_bytes,
                                               sampler->tick, sampler->user};
     sampler->plugin = planned->plugin;
     sampler->dataset = planned->workload.dataset;
-    return process->supervisor || process_start(process, planned->plugin->path, sampler->dataset,
-                                                is_launched ? &launch : NULL, error);
+    return process->supervisor ||
+           process_start(process, planned->plugin->path, sampler->dataset,
+                         is_launched || sampler->tool ? &launch : NULL, error);
 }
 
 static bool write_request(struct attempt *attempt, struct sampler *sampler, struct error *error) {
@@ -135,10 +137,8 @@ static enum process_outcome run_phases(struct attempt *attempt, struct sampler *
     attempt->checked = check_judge(attempt->check, &attempt->arrays.weights,
                                    precision_named(attempt->planned->params.precision));
     bool is_wrong = !attempt->checked.passed && !attempt->reply->departure[0];
-    if (attempt->goal == ATTEMPT_CHECK_ONLY || (attempt->goal != ATTEMPT_TRAIN && is_wrong)) {
-        process_end(process);
-        return PROCESS_DONE;
-    }
+    if (attempt->goal == ATTEMPT_CHECK_ONLY || (attempt->goal != ATTEMPT_TRAIN && is_wrong))
+        return process_end(process) == PROCESS_RESTARTED ? PROCESS_RESTARTED : PROCESS_DONE;
     json_auto_t *scores = json_array();
     outcome = train(attempt, sampler, record, scores);
     if (outcome == PROCESS_DONE)
@@ -171,6 +171,13 @@ static bool try_once(struct attempt *attempt, struct sampler *sampler, struct er
 }
 
 bool attempt_make(struct attempt *attempt, struct sampler *sampler, struct error *error) {
+    if (sampler->tool) { /* a pause spoils no time here, and a debugger may start its worker anew */
+        bool ok;
+        do
+            ok = try_once(attempt, sampler, error);
+        while (ok && attempt->outcome == PROCESS_RESTARTED);
+        return ok;
+    }
     for (int made = 0; made < MOST_PAUSED_ATTEMPTS; made++) {
         int pauses = interrupt_pauses();
         if (!try_once(attempt, sampler, error))

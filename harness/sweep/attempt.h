@@ -13,6 +13,9 @@ struct sampler {
      * times, but spares `verify` the start of a GPU context for every cell. */
     bool reuses_workers;
     bool profiles;
+    bool keeps_weights;
+    const struct tool *tool; /* that each worker runs under, or NULL; times then mean nothing */
+    bool skips_calm_run;     /* which would overwrite a profiler's file */
     void (*tick)(void *user);
     void *user;
 

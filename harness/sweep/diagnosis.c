@@ -105,7 +105,8 @@ static bool locate(json_t *diagnosis, const struct plan_cell *planned, const str
     return false;
 }
 
-json_t *diagnosis_make(const struct plan *plan, const struct result *result, const char *variant) {
+json_t *diagnosis_make(const struct plan *plan, const struct result *result, const char *variant,
+                       bool is_partial) {
     const struct cell *clearest = NULL, *passed = NULL;
     size_t faulty = 0, passing = 0;
     FOR_EACH (cell, result->cells, result->count) {
@@ -127,6 +128,8 @@ json_t *diagnosis_make(const struct plan *plan, const struct result *result, con
     if (!is_before || !locate(diagnosis, &plan->cells[clearest - result->cells], clearest))
         add_line(diagnosis,
                  intern_format("%c%s.", g_ascii_toupper(*clearest->reason), clearest->reason + 1));
+    if (is_partial)
+        return diagnosis;
     const char *values = passing_values(result, variant);
     add_line(diagnosis, *values  ? intern_format("It passes wherever %s.", values)
                         : passed ? intern_format("One that passes is %s.", passed->label)

@@ -72,3 +72,10 @@ struct result *layout_new(const struct plan *plan) {
     json_object_set(document, "shards", plan->shards);
     return result_parse(document);
 }
+
+const char *layout_file_stem(const struct plan_cell *planned) {
+    const struct cell_params *params = &planned->params;
+    char *stem = g_strdup_printf("%s-%s-%u-%.8s", params->variant, params->precision, params->batch,
+                                 checksum_of_bytes(planned->key, strlen(planned->key)).hex);
+    return intern_take(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-'));
+}

@@ -12,3 +12,7 @@ struct result *layout_new(const struct plan *plan);
  * lacks one of its cells. Only shards may change their machine, which costs *dropped_samples. */
 bool layout_resume(struct result **result, const struct plan *plan, size_t *dropped_samples,
                    struct error *error);
+
+/* For the names of a cell's own files. It comes from the cell's identity, since its place in the
+ * result can change on resuming. Interned. */
+const char *layout_file_stem(const struct plan_cell *planned);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "results/result.h"
+#include "sweep/layout.h"
 #include "sweep/timeline.h"
 
 static const char *const kind_names[PROFILE_KINDS] = {"ranges", "kernels", "api_calls", "copies"};
@@ -58,15 +59,11 @@ static json_t *describe(struct profile_log *log, const json_t *record, bool used
     return profile;
 }
 
-/* It is named from the cell's identity, since its place in the result can change on resuming. */
-static bool save_timeline(json_t *profile, const struct profile_log *log, const struct cell *cell,
-                          const char *result_path, struct error *error) {
+static bool save_timeline(json_t *profile, const struct profile_log *log,
+                          const struct plan_cell *planned, const char *result_path,
+                          struct error *error) {
     g_autofree char *folder = result_path_beside(result_path, "-timelines", "-timelines");
-    g_autofree char *name =
-        g_strdup_printf("%s-%s-%u-%.8s", cell->params.variant, cell->params.precision,
-                        cell->params.batch, checksum_of_bytes(cell->key, strlen(cell->key)).hex);
-    g_autofree char *path = g_strdup_printf(
-        "%s/%s.json", folder, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-'));
+    g_autofree char *path = g_strdup_printf("%s/%s.json", folder, layout_file_stem(planned));
     json_object_set_new(profile, "timeline",
                         json_from_text(path + (file_name_of(folder) - folder)));
     return file_make_folders(folder, error) && timeline_write(log, path, error);
@@ -85,7 +82,7 @@ bool profile_record_take(struct sampler *sampler, const struct plan_cell *planne
         const char *fault = json_get_text(sample.members, "reason", NULL);
         if (fault && cell->status == CELL_OK)
             json_object_set_new(*profile, "error", json_from_text(fault));
-        ok = save_timeline(*profile, sample.profile, cell, result_path, error);
+        ok = save_timeline(*profile, sample.profile, planned, result_path, error);
     } else if (sample.members) {
         *profile = json_pack("{sO}", "error", json_object_get(sample.members, "reason"));
     }

@@ -4,9 +4,11 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cell/precision.h"
+#include "cell/record.h"
 #include "check/after_clock.h"
 #include "sweep/profile_record.h"
 #include "sweep/sample.h"
+#include "sweep/weights_file.h"
 
 #include <math.h>
 
@@ -86,10 +88,12 @@ static bool put_off(struct rounds *rounds, const struct error *fault) {
 }
 
 /* Why the cell needs no sample after `sample`, or NULL. */
-static const char *reason_to_stop(const struct cell_state *state,
-                                  const struct taken_sample *sample) {
+static const char *reason_to_stop(const struct rounds *rounds, const struct taken_sample *sample) {
+    const struct cell_state *state = rounds->current;
     if (json_object_get(sample->members, "status"))
         return "fault";
+    if (rounds->options->tool)
+        return "repeats";
     if (sample->is_in_doubt)
         return NULL;
     size_t count;
@@ -101,28 +105,79 @@ static const char *reason_to_stop(const struct cell_state *state,
     return stopping_reason(&state->planned->params.stopping, &train_s, state->spent_s);
 }
 
+/* Each sample that counts replaces the cell's file. */
+static bool save_weights(const struct rounds *rounds, struct taken_sample *sample,
+                         struct error *error) {
+    AUTO(weights_free) struct weights weights = sample->weights;
+    if (!weights.w1 || sample->is_set_aside || json_object_get(sample->members, "status"))
+        return true;
+    const struct cell_state *state = rounds->current;
+    const char *name = weights_file_name(state->planned);
+    if (!weights_file_write(&weights, rounds->options->weights_folder, name, error))
+        return false;
+    json_object_set_new(sample->members, "weights_file", json_string(name));
+    return true;
+}
+
+/* Under a tool, after a fault of the current cell. */
+static bool skip_its_other_cells(struct rounds *rounds, struct error *error) {
+    const struct plugin *plugin = rounds->current->planned->plugin;
+    bool ok = true;
+    FOR_EACH (state, rounds->cells, rounds->cell_count) {
+        if (!ok || !state->sampling || state->planned->plugin != plugin)
+            continue;
+        state->sampling = false;
+        rounds->progress.cells_done++;
+        rounds->current = state;
+        ok =
+            record(rounds, record_status(CELL_SKIPPED, "a tool stops at the first cell that fails"),
+                   NULL, error);
+    }
+    return ok;
+}
+
 static bool advance(struct rounds *rounds, struct cell_state *state, struct error *error) {
     struct taken_sample sample = {0};
     size_t epochs = state->planned->workload.epochs;
     rounds->current = state;
-    tell(rounds, ROUNDS_TICK);
+    if (!state->sampling)
+        return true;
+    tell(rounds, ROUNDS_START);
     bool ok = store_reserve(rounds->store, ENTRY_BYTES + epochs * ENTRY_BYTES_PER_EPOCH, error) &&
               sampler_take(&rounds->sampler, state->planned, state->cell, &sample, error);
     if (ok && !sample.members)
         return true;
+    /* Without its weights the cell keeps the sample, but stays pending. */
+    bool is_saved = save_weights(rounds, &sample, error);
     const char *stopped_by = NULL;
     if (sample.record) {
         json_object_set_new(sample.record, "round",
                             json_integer((json_int_t)rounds->progress.round));
         state->spent_s += measures_get(sample.record, MEASURE_WALL_S);
-        stopped_by = reason_to_stop(state, &sample);
+        stopped_by = is_saved ? reason_to_stop(rounds, &sample) : NULL;
         json_object_set_new(sample.members, "stopped_by", json_from_text(stopped_by));
     }
     if (stopped_by)
         sample_conclude(&sample);
     state->sampling = ok && !json_object_get(sample.members, "status");
     rounds->progress.cells_done += !state->sampling;
-    return ok ? record(rounds, sample.members, sample.record, error) : put_off(rounds, error);
+    if (!ok)
+        return put_off(rounds, error);
+    return record(rounds, sample.members, sample.record, error) && is_saved &&
+           (!rounds->options->tool || !cell_status_is_fault(state->cell->status) ||
+            skip_its_other_cells(rounds, error));
+}
+
+/* A worker that no other cell will use ends within its cell, so that a fault at its exit counts. */
+static bool shares_worker(const struct rounds *rounds, const struct cell_state *state,
+                          const struct cell_state *next) {
+    return rounds->options->untimed && !rounds->options->tool && next &&
+           next->planned->plugin == state->planned->plugin &&
+           next->planned->workload.dataset == state->planned->workload.dataset;
+}
+
+static bool is_in_order(const struct rounds_options *options) {
+    return options->untimed || options->tool;
 }
 
 static bool run_rounds(struct rounds *rounds, struct error *error) {
@@ -141,8 +196,11 @@ static bool run_rounds(struct rounds *rounds, struct error *error) {
         count = kept;
         rounds->progress.round++;
         random_order(&random, order, count);
-        for (size_t i = 0; ok && i < count && !interrupt_signal(); i++)
-            ok = advance(rounds, active[rounds->options->untimed ? i : order[i]], error);
+        for (size_t i = 0; ok && i < count && !interrupt_signal(); i++) {
+            rounds->sampler.reuses_workers =
+                shares_worker(rounds, active[i], i + 1 < count ? active[i + 1] : NULL);
+            ok = advance(rounds, active[is_in_order(rounds->options) ? i : order[i]], error);
+        }
     }
     free(active);
     free(order);
@@ -152,6 +210,7 @@ static bool run_rounds(struct rounds *rounds, struct error *error) {
 /* After the last round, so that no timed sample has a profiler's run just before it. */
 static bool profile_cells(struct rounds *rounds, const struct plan *plan, struct error *error) {
     struct store *store = rounds->store;
+    rounds->sampler.keeps_weights = false;
     bool ok = true;
     for (size_t i = 0; ok && i < plan->count && !interrupt_signal(); i++) {
         const struct cell *cell = rounds->cells[i].cell;
@@ -177,12 +236,13 @@ bool rounds_run(const struct plan *plan, struct store *store, const struct round
         .cells = memory_zeroed(plan->count, sizeof *rounds.cells),
         .cell_count = plan->count,
         .cache = {.on_reference = tell_reference, .user = &rounds},
-        .sampler = {&rounds.cache, .reuses_workers = options->untimed, .tick = tell_tick,
-                    .user = &rounds},
+        .sampler = {&rounds.cache, .keeps_weights = options->weights_folder != NULL,
+                    .tool = options->tool, .skips_calm_run = options->tool && !options->untimed,
+                    .tick = tell_tick, .user = &rounds},
     };
     survey(&rounds, plan);
     bool ok =
-        run_rounds(&rounds, error) && (options->untimed || profile_cells(&rounds, plan, error));
+        run_rounds(&rounds, error) && (is_in_order(options) || profile_cells(&rounds, plan, error));
     if (ok && rounds.put_off_count > 0)
         ok = error_set(error, "a fault of the machine left %zu cell%s pending; %s%s",
                        rounds.put_off_count, text_plural(rounds.put_off_count),

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "process/tool.h"
 #include "results/store.h"
 
 enum rounds_event {
-    ROUNDS_TICK,      /* a sample has started, or is still running */
+    ROUNDS_START,     /* a sample starts */
+    ROUNDS_TICK,      /* it is still running */
     ROUNDS_SAMPLE,    /* the cell has a new sample */
     ROUNDS_REFERENCE, /* a reference run starts, for the cell's workload */
     ROUNDS_STATUS,    /* the cell has its final status */
@@ -22,6 +24,10 @@ struct rounds_options {
     void (*observe)(void *user, const struct rounds *rounds, enum rounds_event event,
                     const struct cell *cell);
     void *user;
+    /* If set, each cell gets one sample, in the plan's order and under this tool. A plugin's first
+     * fault skips its other cells, so that quitting a debugger does not bring up the next. */
+    const struct tool *tool;
+    const char *weights_folder; /* or NULL */
 };
 
 /* The store's result must be laid out from `plan`. True also when interrupted: the result then has

@@ -25,6 +25,17 @@ static void end_cell(const struct taking *taking, enum cell_status status, const
     json_object_update_new(taking->sample->members, record_status(status, reason));
 }
 
+/* For a worker that did not finish. `when` may be empty. */
+static void lose_cell(const struct taking *taking, enum process_outcome outcome, const char *when) {
+    const struct process *process = &taking->sampler->process;
+    const char *report = transcript_report(&process->transcript);
+    end_cell(taking, process_status(outcome), intern_join(when, ", ", process->reason.text));
+    if (report && outcome != PROCESS_DECLINED) {
+        g_autofree char *text = g_utf8_make_valid(report, -1);
+        set_member(taking, "sanitizer_report", json_string(text));
+    }
+}
+
 static bool goes_on(const struct taking *taking) {
     return !json_object_get(taking->sample->members, "status") && !interrupt_signal();
 }
@@ -51,7 +62,7 @@ static bool take_timed(struct taking *taking) {
             break;
     }
     if (timed->outcome != PROCESS_DONE) {
-        end_cell(taking, process_status(timed->outcome), taking->sampler->process.reason.text);
+        lose_cell(taking, timed->outcome, "");
         return true;
     }
     const struct check_outcome *checked = &timed->checked;
@@ -68,6 +79,8 @@ static bool take_timed(struct taking *taking) {
         end_cell(taking, CELL_WRONG, intern_format("before the clock, %s", checked->reason));
     taking->sample->profile = timed->arrays.profile;
     taking->sample->used_gpu = timed->reply->gpu_uuid[0];
+    if (timed->record && taking->sampler->keeps_weights)
+        taking->sample->weights = weights_clone(&timed->arrays.weights);
     return true;
 }
 
@@ -100,8 +113,7 @@ static bool make_extra(const struct taking *taking, struct attempt *extra, const
     if (!attempt_make(extra, taking->sampler, taking->error))
         return false;
     if (!extra->record && extra->outcome != PROCESS_DECLINED)
-        end_cell(taking, process_status(extra->outcome),
-                 intern_format("%s, %s", when, taking->sampler->process.reason.text));
+        lose_cell(taking, extra->outcome, when);
     return true;
 }
 
@@ -169,12 +181,8 @@ static void weigh(const struct taking *taking, const char *sign) {
             intern_format("%s; %d fresh processes showed such a sign", sign, SIGNS_TO_CONVICT));
 }
 
-static bool check_timed(const struct taking *taking) {
+static bool check_clock(const struct taking *taking) {
     const struct attempt *timed = &taking->timed;
-    struct after_clock judged = judge(taking, timed, "check_after", "after the clock");
-    measures_set(timed->record, MEASURE_DISTANCE, judged.distance);
-    if (!goes_on(taking) || timed->reply->departure[0] || taking->sampler->profiles)
-        return true;
     const char *sign =
         signs_in_reply(timed->reply, timed->planned->params.threads, timed->training.update.count);
     double check_epoch_s =
@@ -182,8 +190,21 @@ static bool check_timed(const struct taking *taking) {
     if (!sign && !try_unseen_seed(taking, check_epoch_s, &sign))
         return false;
     weigh(taking, sign);
-    return sign || !goes_on(taking) || taking->cell->had_calm_run ||
-           !after_clock_is_blunt(&judged, timed->workload) || run_calmly(taking);
+    return true;
+}
+
+static bool check_timed(const struct taking *taking) {
+    const struct attempt *timed = &taking->timed;
+    const struct sampler *sampler = taking->sampler;
+    struct after_clock judged = judge(taking, timed, "check_after", "after the clock");
+    measures_set(timed->record, MEASURE_DISTANCE, judged.distance);
+    if (!goes_on(taking) || timed->reply->departure[0] || sampler->profiles)
+        return true;
+    if (!sampler->tool && !check_clock(taking))
+        return false;
+    return taking->sample->is_set_aside || !goes_on(taking) || taking->cell->had_calm_run ||
+           sampler->skips_calm_run || !after_clock_is_blunt(&judged, timed->workload) ||
+           run_calmly(taking);
 }
 
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const struct cell *cell,
@@ -202,6 +223,7 @@ bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, cons
     if (!ok || interrupt_signal()) {
         json_decref(sample->members);
         json_decref(sample->record);
+        weights_free(&sample->weights);
         *sample = (struct taken_sample){0};
     }
     return ok;

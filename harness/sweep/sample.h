@@ -12,6 +12,7 @@ struct taken_sample {
     /* With a record, if the sampler profiles. It is the sampler's, until its next call. */
     struct profile_log *profile;
     bool used_gpu;
+    struct weights weights; /* with a record, if the sampler keeps them; for weights_free() */
 };
 
 /* `cell` is the result's cell so far. Fails only for a fault of the machine, which leaves the cell

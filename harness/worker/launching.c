@@ -105,7 +105,7 @@ static struct descriptors fetch_descriptors(const char *door) {
 }
 
 struct descriptors launching_join(const char *door, const char *role, const char *plugin_path) {
-    const char *rank = own_rank();
+    const char *rank = strcmp(role, ROLE_ALONE) == 0 ? "0" : own_rank();
     if (!rank)
         give_up("the launcher did not say which rank this is; it must be an MPI launcher", "");
     if (strcmp(rank, "0") == 0)

@@ -1,6 +1,7 @@
-/* A worker that an MPI launcher starts. The supervisor runs the launcher, which starts this program
- * once for each rank. Rank 0 becomes the worker, and since a launcher passes no descriptors on, it
- * fetches them from the parent through an abstract Unix socket, the door. */
+/* A worker that an MPI launcher, or a tool such as gdb, starts. The supervisor runs the launcher,
+ * which starts this program once for each rank. Rank 0 becomes the worker, and since a launcher
+ * passes no descriptors on, it fetches them from the parent through an abstract Unix socket, the
+ * door. */
 #pragma once
 
 #include "worker/protocol.h"

@@ -22,14 +22,15 @@ struct descriptors {
  *
  *   PLUGIN                     a supervisor and its worker
  *   --work PLUGIN              that worker
- *   --launch COMMAND...        a supervisor and an MPI launcher
- *   --join DOOR ROLE PLUGIN    a rank, started by that launcher
+ *   --launch COMMAND...        a supervisor and an MPI launcher, or a tool such as gdb
+ *   --join DOOR ROLE PLUGIN    a rank or a lone worker, started by that command
  *   --cards [LIST]             prints the UUIDs of the cards that CUDA sees, or would see in LIST
  */
 #define WORKER_WORK "--work"
 #define WORKER_CARDS "--cards"
 #define WORKER_LAUNCH "--launch"
 #define WORKER_JOIN "--join"
+#define ROLE_ALONE "alone"
 #define ROLE_RANK "rank"
 #define ROLE_SERVER "server"
 
@@ -40,6 +41,14 @@ enum { EXIT_NO_LAUNCHER = 121 };
 /* What any of these processes prints before a fault that is not the plugin's, and after a pause. */
 #define MACHINE_MESSAGE "mlpbench, a fault of the machine: "
 #define PAUSE_MESSAGE "mlpbench, stopped and continued"
+
+/* A crash writes such a line for each frame, innermost first: NUMBER OFFSET SYMBOL PATH follow. */
+#define FRAME_MESSAGE "mlpbench, crashed in frame "
+
+/* Variables. With the first, output is not to be buffered. With the second, it goes to the user's
+ * terminal, so the messages above would reach nobody who wants them. */
+#define VARIABLE_UNBUFFERED "MLPBENCH_WORKER_UNBUFFERED"
+#define VARIABLE_ATTACHED "MLPBENCH_WORKER_ATTACHED"
 
 /* Brings rank 0 the exchange and the dataset. */
 union door_message {

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,13 +30,17 @@ void signals_add_endings(sigset_t *set) {
     sigaddset(set, SIGHUP);
 }
 
+void signals_write(const char *line) {
+    ssize_t unused = write(output, line, strlen(line));
+    (void)unused;
+}
+
 /* A rank's parent is its launcher's daemon, which ends it when another rank has crashed. */
 void signals_tell(int number, pid_t sender) {
     bool is_own = sender > 0 && (sender == getppid() || getsid(sender) == getsid(0));
     for (size_t i = 0; i < COUNT_OF(watched); i++)
-        if (watched[i].number == number && (watched[i].is_limit || !is_own) &&
-            write(output, watched[i].line, strlen(watched[i].line)) < 0)
-            return;
+        if (watched[i].number == number && (watched[i].is_limit || !is_own))
+            signals_write(watched[i].line);
 }
 
 static void on_signal(int number, siginfo_t *about, void *context) {
@@ -50,7 +55,8 @@ static void on_signal(int number, siginfo_t *about, void *context) {
 }
 
 void signals_watch(void) {
-    output = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, FD_END); /* a plugin may redirect stderr */
+    /* A copy, since a plugin may redirect stderr. */
+    output = getenv(VARIABLE_ATTACHED) ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, FD_END);
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(watched); i++)
         sigaction(watched[i].number, &action, NULL);

@@ -7,6 +7,9 @@
 /* Those that ask a process to end. The supervisor starts with them blocked. */
 void signals_add_endings(sigset_t *set);
 
+/* Writes a line for the parent. Safe in a handler. */
+void signals_write(const char *line);
+
 /* Tells of signal `number`, unless `sender` belongs to the sample. Safe in a handler. */
 void signals_tell(int number, pid_t sender);
 

@@ -45,7 +45,8 @@ static void wait_for_an_end(pid_t worker, const sigset_t *signals) {
         if (poll(watched, 2, -1) > 0 && watched[1].revents &&
             read(arrivals, &arrival, sizeof arrival) < 0)
             break;
-    signals_tell((int)arrival.ssi_signo, (pid_t)arrival.ssi_pid);
+    if (!getenv(VARIABLE_ATTACHED))
+        signals_tell((int)arrival.ssi_signo, (pid_t)arrival.ssi_pid);
 }
 
 _Noreturn static void keep(pid_t worker, const sigset_t *signals, bool is_launcher) {
@@ -81,6 +82,9 @@ void supervisor_start(bool is_launcher) {
     sigaddset(&signals, SIGCHLD);
     signals_add_endings(&signals);
     sigprocmask(SIG_BLOCK, &signals, NULL);
+    bool is_attached = getenv(VARIABLE_ATTACHED);
+    if (is_attached)
+        sigdelset(&signals, SIGINT);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t supervisor = getpid(), worker = fork();
     if (worker < 0) {
@@ -90,7 +94,8 @@ void supervisor_start(bool is_launcher) {
     if (worker > 0)
         keep(worker, &signals, is_launcher);
 
-    setpgid(0, 0);
+    if (!is_attached)
+        setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != supervisor)
         _exit(EXIT_FAILURE);

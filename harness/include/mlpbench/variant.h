@@ -108,8 +108,8 @@ struct mlpbench_option {
     const char *help;
 };
 
-/* Hooks return an enum mlpbench_status. They never print or exit, and they return with the device
- * idle. Only `probe` and `serve` may be NULL. */
+/* Hooks return an enum mlpbench_status. They never exit, and they return with the device idle.
+ * What they print shows with --verbose. Only `probe` and `serve` may be NULL. */
 struct mlpbench_variant {
     size_t size;
     const char *name;
