@@ -6,8 +6,8 @@
 #include "base/memory.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +42,20 @@ static struct shift around(struct shift interval, double centre) {
     return (struct shift){fmin(interval.low, centre), fmax(interval.high, centre)};
 }
 
+bool change_is_gross(double ratio) {
+    return ratio >= CHANGE_GROSS_RATIO * (1 - 1e-9);
+}
+
+/* Whether the logarithms in `high` are so far above those in `low` as to need no interval. */
+static bool is_plainly_above(const double *high, size_t high_count, const double *low,
+                             size_t low_count, double ratio, double threshold) {
+    size_t fewer = high_count < low_count ? high_count : low_count;
+    return ratio > 1 + threshold &&
+           (change_is_gross(ratio) ||
+            (fewer > 1 && ratio >= (fewer == 2 ? 3 : 2) &&
+             gsl_stats_min(high, 1, high_count) > gsl_stats_max(low, 1, low_count)));
+}
+
 struct change change_judge(const double *base, size_t base_count, const double *values,
                            size_t count, double threshold, size_t comparisons) {
     struct change change = {.low = NAN, .high = NAN, .samples_needed = SHIFT_LEAST_VALUES};
@@ -67,6 +81,12 @@ struct change change_judge(const double *base, size_t base_count, const double *
                 : samples_to_shrink(is_beyond ? all : own, fewer, is_beyond ? tail : TAIL,
                                     fabs(fabs(centre) - limit));
     }
+    if (is_plainly_above(after, count, before, base_count, change.ratio, threshold))
+        change.verdict = CHANGE_UP;
+    if (is_plainly_above(before, base_count, after, count, 1 / change.ratio, threshold))
+        change.verdict = CHANGE_DOWN;
+    if (change.verdict != CHANGE_INCONCLUSIVE)
+        change.samples_needed = 0;
     free(before);
     free(after);
     return change;

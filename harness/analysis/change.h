@@ -1,7 +1,12 @@
 /* Whether a cell's samples in one result are beyond a threshold from those in another. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* No noise explains such a ratio, even between two single samples. */
+#define CHANGE_GROSS_RATIO 5
+bool change_is_gross(double ratio);
 
 enum change_verdict { CHANGE_INCONCLUSIVE, CHANGE_SAME, CHANGE_UP, CHANGE_DOWN };
 
@@ -18,6 +23,9 @@ struct change {
  *
  * UP and DOWN need the whole interval beyond the threshold. SAME needs only this comparison's own
  * 95% interval inside it: more cells give more chances of a false alarm, but none of a false
- * all-clear for the one that changed. */
+ * all-clear for the one that changed.
+ *
+ * Where there is no interval, or too wide a one, a gross ratio is a change all the same. So is a
+ * ratio of 3 with two samples of each, or of 2 with more, if the two sets do not overlap. */
 struct change change_judge(const double *base, size_t base_count, const double *values,
                            size_t count, double threshold, size_t comparisons);

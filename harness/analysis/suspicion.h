@@ -10,7 +10,11 @@ enum { SUSPICION_RECENT_NIGHTS = 7 };
 /* Whether tonight's median is most of the way to the threshold above that of an earlier night. */
 bool suspicion_is_slower(double tonight_s, double earlier_s, double threshold);
 
-/* Whether it is so far below that the machine may have got faster, which could hide a slowdown. */
+/* Whether a changed build could be slower for all that: the machine may have got faster, or the
+ * threshold is so fine that drift would cover it. */
+bool suspicion_may_hide_slowdown(double tonight_s, double earlier_s, double threshold);
+
+/* Whether it is below by twice the threshold. */
 bool suspicion_is_far_faster(double tonight_s, double earlier_s, double threshold);
 
 /* Which of 1 to SUSPICION_RECENT_NIGHTS medians, the newest first, stands for them all: the middle

@@ -1,6 +1,7 @@
 #include "regression/comparison.h"
 
 #include "analysis/change.h"
+#include "regression/growth.h"
 
 static bool is_judged(const struct comparison *asked, const struct cell *base,
                       enum measure measure) {
@@ -12,8 +13,10 @@ static bool is_judged(const struct comparison *asked, const struct cell *base,
 /* Counts the comparisons to make, and fails if there is nothing to compare. */
 static bool survey(const struct comparison *asked, size_t *comparisons, struct error *error) {
     size_t in_common = 0, of_measure[MEASURE_COUNT] = {0};
+    const char *reason = "";
     FOR_EACH (base, asked->base->cells, asked->base->count) {
         const struct cell *cell = result_find(asked->result, base->key);
+        reason = cell && base->reason ? base->reason : reason;
         if (cell && !asked->any_machine && cell->machine_name != base->machine_name)
             return error_set(error,
                              "%s is from %s, and %s from %s; pass --any-machine to compare "
@@ -29,7 +32,7 @@ static bool survey(const struct comparison *asked, size_t *comparisons, struct e
         return error_set(error, "%s and %s have no cell in common", asked->base_name, asked->name);
     if (of_measure[MEASURE_TRAIN_S] == 0)
         return error_set(error, "%s has a time for none of the cells that it shares with %s",
-                         asked->base_name, asked->name);
+                         asked->base_name, intern_join(asked->name, ": ", reason));
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         if (asked->gated[measure] && of_measure[measure] == 0)
             return error_set(error, "no shared cell of %s has %s, so that cannot be gated",
@@ -57,6 +60,9 @@ static struct finding judge(const struct cell *base, const struct cell *cell, en
         : change.verdict == CHANGE_INCONCLUSIVE
             ? intern_format("so near the threshold that it needs over %d samples of each",
                             STOPPING_MOST_SAMPLES)
+        : change.verdict != CHANGE_SAME && !(change.low > 1 + threshold) &&
+                !(change.high * (1 + threshold) < 1)
+            ? intern_format("too large for noise, even with %zu and %zu samples", base_count, count)
             : NULL;
     return (struct finding){
         cell,
@@ -82,12 +88,23 @@ static struct finding unjudged(const struct cell *cell, const char *verdict) {
     return row;
 }
 
+static void judge_measure(const struct comparison *asked, const struct cell *base,
+                          const struct cell *cell, enum measure measure, size_t comparisons,
+                          struct findings *findings) {
+    const struct duel *duel = asked->duels ? &asked->duels[cell - asked->result->cells] : NULL;
+    struct finding row = duel && measure == MEASURE_TRAIN_S
+                             ? findings_row_of_duel(cell, duel, findings->threshold)
+                             : judge(base, cell, measure, findings->threshold, comparisons);
+    APPEND(findings->rows, findings->count) = row;
+    if (row.fails && measure == MEASURE_TRAIN_S)
+        growth_explain(base, cell, findings);
+}
+
 static void compare_cell(const struct comparison *asked, const struct cell *base,
                          size_t comparisons, struct findings *findings) {
     const struct cell *cell = result_find(asked->result, base->key);
     if (!cell) {
-        APPEND(findings->rows, findings->count) =
-            findings_row(base, FINDING_OF_STATUS, VERDICT_MISSING, base->status == CELL_OK);
+        APPEND(findings->rows, findings->count) = findings_row_of_missing(base);
         return;
     }
     struct finding worse = findings_row_of_worse(cell, base);
@@ -95,8 +112,7 @@ static void compare_cell(const struct comparison *asked, const struct cell *base
     for (size_t i = 0; !has_stopped && i < MEASURE_COUNT; i++) {
         enum measure measure = (MEASURE_TRAIN_S + i) % MEASURE_COUNT; /* that one comes first */
         if (is_judged(asked, base, measure))
-            APPEND(findings->rows, findings->count) =
-                judge(base, cell, measure, findings->threshold, comparisons);
+            judge_measure(asked, base, cell, measure, comparisons, findings);
     }
     if (cell_is_worse(cell, base))
         APPEND(findings->rows, findings->count) = worse;
@@ -123,6 +139,8 @@ bool comparison_make(const struct comparison *asked, struct findings *findings,
     FOR_EACH (cell, asked->result->cells, asked->result->count)
         if (!result_find(asked->base, cell->key))
             APPEND(findings->rows, findings->count) = unjudged(cell, VERDICT_NEW);
+    if (asked->duels)
+        return true;
     findings_note(
         findings,
         intern_format("Ratio is the new median over the base's. The 95%% intervals hold all at "

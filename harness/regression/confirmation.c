@@ -1,5 +1,6 @@
 #include "regression/confirmation.h"
 
+#include "cell/record.h"
 #include "regression/plugin_archive.h"
 #include "regression/rerun.h"
 
@@ -55,34 +56,15 @@ static bool confirm_breakage(struct retest *retest, struct error *error) {
     return true;
 }
 
-static json_t *describe_pairs(const struct duel *duel) {
-    json_t *old = json_array(), *new = json_array();
-    for (size_t i = 0; i < duel->pairs; i++) {
-        json_array_append_new(old, json_real(duel->old_s[i]));
-        json_array_append_new(new, json_real(duel->new_s[i]));
-    }
-    return json_pack("{s{so so}}", "duel", "old_s", old, "new_s", new);
-}
-
-static void judge_duel(struct retest *retest, struct duel *duel, bool is_same_build) {
+static void judge_duel(struct retest *retest, const struct duel *duel, double threshold) {
     const struct opponent *opponent = retest->opponent;
     struct finding *row = &retest->row;
-    row->evidence = describe_pairs(duel);
-    row->base = statistics_median(duel->old_s, duel->pairs);
-    row->value = statistics_median(duel->new_s, duel->pairs);
-    row->ratio = duel->ratio, row->low = duel->low, row->high = duel->high;
-    double threshold = retest->shared->evidence->threshold, drift = row->base / opponent->train_s;
-    /* A build cannot be slower than itself, whatever chance makes of the pairs. */
-    enum duel_verdict verdict = is_same_build ? DUEL_CLEARED : duel->verdict;
-    row->fails = verdict == DUEL_SLOWER;
-    row->verdict = verdict == DUEL_SLOWER                               ? VERDICT_SLOWER
-                   : verdict == DUEL_UNDECIDED                          ? VERDICT_INCONCLUSIVE
-                   : drift > 1 + threshold                              ? VERDICT_MACHINE
-                   : !is_same_build && duel->high * (1 + threshold) < 1 ? VERDICT_FASTER
-                                                                        : VERDICT_SAME;
-    row->reason = intern_format("%zu pairs against %s, commit %s", duel->pairs, opponent->role,
-                                opponent->commit);
-    if (findings_row_is(row, VERDICT_MACHINE)) {
+    *row = findings_row_of_duel(retest->suspect->cell, duel, threshold);
+    double drift = row->base / opponent->train_s;
+    row->reason =
+        intern_format("%s against %s, commit %s", row->reason, opponent->role, opponent->commit);
+    if (duel->verdict == DUEL_CLEARED && drift > 1 + retest->shared->evidence->threshold) {
+        row->verdict = VERDICT_MACHINE;
         row->reason = intern_format("both builds are slower: the old one by %.0f%% since %s",
                                     100 * (drift - 1), opponent->role);
         note_machine(retest);
@@ -96,19 +78,25 @@ static bool confirm_slowdown(struct retest *retest, struct error *error) {
                            : old->status
                                ? intern_format("the old build cannot run: %s", old->reason)
                                : NULL;
-    struct duel duel = {0};
-    /* Against itself it has only to show how fast the machine is, and one look does that. */
+    AUTO(record_release) struct cell old_cell = {.record = json_object()};
+    AUTO(record_release) struct cell new_cell = {.record = json_object()};
+    AUTO(check_cache_free) struct check_cache cache = {0};
+    /* A build cannot be slower than itself. It has only to show how fast the machine is, and one
+     * look does that. */
     bool is_same_build = retest->opponent->build.checksum == cell->build.checksum;
-    double threshold = is_same_build ? 1e6 : retest->shared->evidence->threshold;
-    if (!obstacle && !rerun_duel(&duel, &retest->old, &retest->new, threshold,
-                                 retest->shared->duels, &obstacle, error))
+    struct bout bout = {{&retest->old, &old_cell},
+                        {&retest->new, &new_cell},
+                        is_same_build ? 1e6 : retest->shared->evidence->threshold,
+                        retest->shared->duels,
+                        .obstacle = obstacle};
+    if (!obstacle && !rerun_duel(&bout, &cache, error))
         return false;
     retest->row = findings_row(cell, MEASURE_TRAIN_S, VERDICT_INCONCLUSIVE, false);
     retest->row.base = retest->opponent->train_s;
     retest->row.value = cell_median(cell, MEASURE_TRAIN_S);
-    retest->row.reason = obstacle ? obstacle : "interrupted";
-    if (!obstacle && duel.pairs >= DUEL_LEAST_PAIRS)
-        judge_duel(retest, &duel, is_same_build);
+    retest->row.reason = bout.obstacle ? bout.obstacle : "interrupted";
+    if (!bout.obstacle && bout.duel.pairs >= DUEL_LEAST_PAIRS)
+        judge_duel(retest, &bout.duel, bout.threshold);
     return true;
 }
 

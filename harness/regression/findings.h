@@ -1,6 +1,7 @@
 /* What `compare` or `nightly` found. Its texts are interned. */
 #pragma once
 
+#include "analysis/duel.h"
 #include "cell/cell.h"
 
 #define VERDICT_SLOWER "slower"
@@ -26,13 +27,22 @@ struct finding {
     json_t *evidence; /* more members for its JSON, or NULL; it is the findings' once added */
 };
 
+/* A range, kernel, copy or API call that took longer in a slower cell's training. */
+struct growth {
+    const struct cell *cell; /* borrowed */
+    const char *kind, *name;
+    double base_s, new_s, base_calls, new_calls;
+};
+
 /* Starts with `threshold` set and the rest zeroed. Release with findings_free(). */
 struct findings {
     double threshold;
     bool passed;
     struct finding *rows;
+    const char *commit; /* that a night judged, or NULL */
     const char **notes;
-    size_t count, note_count;
+    struct growth *growths;
+    size_t count, note_count, growth_count;
 };
 
 /* A row with no figures and no reason. */
@@ -42,6 +52,13 @@ struct finding findings_row(const struct cell *cell, enum measure measure, const
 /* The row of a cell for which cell_is_worse(). */
 struct finding findings_row_of_worse(const struct cell *cell, const struct cell *base);
 
+/* The row of a duel that has had its first look, with its pairs as the evidence. */
+struct finding findings_row_of_duel(const struct cell *cell, const struct duel *duel,
+                                    double threshold);
+
+/* The row of a cell that its base has and its result lacks. */
+struct finding findings_row_of_missing(const struct cell *base);
+
 bool findings_row_is(const struct finding *row, const char *verdict);
 
 /* Adds a note, unless it has that one. */
@@ -49,6 +66,9 @@ void findings_note(struct findings *findings, const char *note);
 
 /* Sets `passed`. With `strict`, an inconclusive row fails. */
 void findings_close(struct findings *findings, bool strict);
+
+/* How many cells are inconclusive or new. Sets *cells to those that have a time on either side. */
+size_t findings_count_unjudged(const struct findings *findings, size_t *cells);
 
 /* New references, as docs/reference/findings.md describes them. The first maps verdicts to their
  * counts, and the other two leave out which cell a row is about, or all the rows. */

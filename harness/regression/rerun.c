@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "cell/record.h"
 #include "sweep/layout.h"
 #include "sweep/rounds.h"
 #include "sweep/sample.h"
@@ -22,41 +21,31 @@ struct result *rerun_cell(const struct plan_cell *planned, struct error *error) 
     return store.result;
 }
 
-struct side {
-    const char *name;
-    const struct plan_cell *planned;
-    struct cell cell;
-    double train_s;
-};
-
-/* Leaves train_s NAN after an obstacle or an interrupt. */
-static bool take_turn(struct side *side, struct check_cache *cache, const char **obstacle,
+/* Leaves *train_s NAN after an obstacle or an interrupt. */
+static bool take_turn(struct bout *bout, bool is_new, struct check_cache *cache, double *train_s,
                       struct error *error) {
-    bool ok = sample_add_to(&side->cell, side->planned, cache, &side->train_s, error);
-    if (ok && !interrupt_signal() && !(side->train_s > 0))
-        *obstacle = intern_format("the %s build gave no sound sample: %s", side->name,
-                                  side->cell.reason ? side->cell.reason : "no time");
+    struct bout_side side = is_new ? bout->new : bout->old;
+    bool ok = sample_add_to(side.cell, side.planned, cache, train_s, error);
+    if (ok && !interrupt_signal() && !(*train_s > 0))
+        bout->obstacle =
+            intern_format("the %s build gave no sound sample: %s", is_new ? "new" : "old",
+                          side.cell->reason ? side.cell->reason : "no time");
     return ok;
 }
 
-bool rerun_duel(struct duel *duel, const struct plan_cell *old, const struct plan_cell *planned,
-                double threshold, size_t duels, const char **obstacle, struct error *error) {
-    struct side sides[] = {{"old", old, {.record = json_object()}, 0},
-                           {"new", planned, {.record = json_object()}, 0}};
-    AUTO(check_cache_free) struct check_cache cache = {0};
-    double started_s = clock_now_s();
+bool rerun_duel(struct bout *bout, struct check_cache *cache, struct error *error) {
+    struct duel *duel = &bout->duel;
+    double started_s = clock_now_s(), train_s[2] = {0};
     bool ok = true, goes_on = true;
     while (goes_on) {
         /* Each goes first in every other pair, so that a steady drift favours neither. */
         for (size_t turn = 0; goes_on && turn < 2; turn++) {
-            struct side *side = &sides[(turn + duel->pairs) % 2];
-            ok = take_turn(side, &cache, obstacle, error);
-            goes_on = ok && side->train_s > 0 && !interrupt_signal();
+            size_t side = (turn + duel->pairs) % 2;
+            ok = take_turn(bout, side, cache, &train_s[side], error);
+            goes_on = ok && train_s[side] > 0 && !interrupt_signal();
         }
-        goes_on = goes_on && duel_add(duel, sides[0].train_s, sides[1].train_s, threshold, duels) &&
+        goes_on = goes_on && duel_add(duel, train_s[0], train_s[1], bout->threshold, bout->duels) &&
                   (duel->pairs < DUEL_LEAST_PAIRS || clock_now_s() - started_s < MOST_DUEL_S);
     }
-    record_release(&sides[0].cell);
-    record_release(&sides[1].cell);
     return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/duel.h"
+#include "check/check_cache.h"
 #include "plan/plan.h"
 #include "results/result.h"
 
@@ -9,7 +10,18 @@
  * interrupt; or NULL if no worker can be started. Release with result_free(). */
 struct result *rerun_cell(const struct plan_cell *planned, struct error *error);
 
-/* Fills in a zeroed duel, for as long as it asks and time allows. If either build stops giving
- * sound samples, it sets *obstacle. Fails if no worker can be started. */
-bool rerun_duel(struct duel *duel, const struct plan_cell *old, const struct plan_cell *planned,
-                double threshold, size_t duels, const char **obstacle, struct error *error);
+struct bout_side {
+    const struct plan_cell *planned;
+    struct cell *cell; /* gains the samples */
+};
+
+struct bout {
+    struct bout_side old, new;
+    double threshold;
+    size_t duels;
+    struct duel duel;
+    const char *obstacle; /* set if either build stops giving sound samples */
+};
+
+/* Fills in the duel, for as long as it asks and time allows. Fails if no worker can be started. */
+bool rerun_duel(struct bout *bout, struct check_cache *cache, struct error *error);

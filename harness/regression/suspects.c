@@ -44,7 +44,7 @@ static void choose_duels(const struct evidence *evidence, const struct opponent 
     /* A machine that got faster, or changed at all, could hide a slower build. */
     bool may_be_hidden = baseline->build.checksum != suspect->cell->build.checksum &&
                          (*suspects_machine_changes(suspect) ||
-                          suspicion_is_far_faster(tonight_s, baseline->train_s, threshold));
+                          suspicion_may_hide_slowdown(tonight_s, baseline->train_s, threshold));
     bool by_baseline =
         suspicion_is_slower(tonight_s, baseline->train_s, threshold) || may_be_hidden;
     bool by_recent = typical && suspicion_is_slower(tonight_s, typical->train_s, threshold);

@@ -48,8 +48,7 @@ static bool judge_cells(struct tonight *tonight, const struct evidence *evidence
 static void close_findings(const struct tonight *tonight, struct findings *findings) {
     const struct result *result = tonight->result, *baseline = tonight->baseline;
     FOR_EACH (pinned, baseline ? baseline->cells : NULL, baseline->count) {
-        struct finding row =
-            findings_row(pinned, FINDING_OF_STATUS, VERDICT_MISSING, pinned->status == CELL_OK);
+        struct finding row = findings_row_of_missing(pinned);
         row.reason = "the baseline has it, and the sweep no longer does";
         if (!result_find(result, pinned->key))
             APPEND(findings->rows, findings->count) = row;

@@ -12,7 +12,14 @@ static const char *headline(const struct findings *findings) {
     json_t *count;
     json_object_foreach (counts, verdict, count)
         line = intern_join(line, ", ", intern_format("%.0f %s", json_number_value(count), verdict));
-    return intern_join(findings->passed ? "Passed" : "Failed", ": ", *line ? line : "no cells");
+    size_t cells, unjudged = findings_count_unjudged(findings, &cells);
+    const char *outcome = !findings->passed       ? "Failed"
+                          : 2 * unjudged <= cells ? "Passed"
+                          : unjudged == cells
+                              ? "Passed, but no cell was judged"
+                              : intern_format("Passed, but %zu of %zu cells were not judged",
+                                              unjudged, cells);
+    return intern_join(outcome, ": ", *line ? line : "no cells");
 }
 
 static const char *value_text(const struct finding *row, double value) {
@@ -57,7 +64,7 @@ static enum selection kind_of(const struct finding *row) {
     return row->fails ? FAILING : is_routine ? ROUTINE : NOTABLE;
 }
 
-/* The failing rows come first, and the notes go with them. */
+/* The failing rows come first. */
 static struct table table_of(const struct findings *findings, unsigned selection) {
     struct table table = table_create(NULL);
     table_add_columns(&table, "Cell|Measure|>Base|>New|>Ratio|>95% interval|Verdict|Why");
@@ -68,7 +75,26 @@ static struct table table_of(const struct findings *findings, unsigned selection
                 add_row(&table, row, table_row_count(&table) == before);
     }
     table_drop_empty_columns(&table);
-    FOR_EACH (note, findings->notes, selection & FAILING ? findings->note_count : 0)
+    return table;
+}
+
+/* What grew, if anything is known to have, and then the notes. */
+static struct table details_of(const struct findings *findings) {
+    struct table table = table_create(NULL);
+    table_add_columns(&table, "Cell|What grew|>Base (ms)|>New (ms)|>Growth (ms)|>Calls");
+    FOR_EACH (growth, findings->growths, findings->growth_count) {
+        table_add_row(&table, growth == findings->growths || growth[-1].cell != growth->cell);
+        table_add_text(&table, "%s", growth->cell->label);
+        table_add_text(&table, "%s %s", growth->kind, growth->name);
+        table_add_digits(&table, 1e3 * growth->base_s, 3, "");
+        table_add_digits(&table, 1e3 * growth->new_s, 3, "");
+        table_add_digits(&table, 1e3 * (growth->new_s - growth->base_s), 3, "");
+        if (growth->base_calls == growth->new_calls)
+            table_add_text(&table, "%.0f", growth->new_calls);
+        else
+            table_add_text(&table, "%.0f to %.0f", growth->base_calls, growth->new_calls);
+    }
+    FOR_EACH (note, findings->notes, findings->note_count)
         table_add_note(&table, "%s", *note);
     return table;
 }
@@ -78,23 +104,42 @@ void findings_write_text(const struct findings *findings, const char *title, boo
     (void)title;
     AUTO(table_free)
     struct table table = table_of(findings, FAILING | NOTABLE | (brief ? 0 : ROUTINE));
+    AUTO(table_free) struct table details = details_of(findings);
     table_print(&table, file);
+    fputs(table_row_count(&table) > 0 ? "\n" : "", file);
+    table_print(&details, file);
     fprintf(file, "\n%s.\n", headline(findings));
 }
 
 void findings_write_markdown(const struct findings *findings, const char *title, bool brief,
                              FILE *file) {
     AUTO(table_free) struct table shown = table_of(findings, FAILING | NOTABLE);
+    AUTO(table_free) struct table details = details_of(findings);
     AUTO(table_free) struct table folded = table_of(findings, ROUTINE);
     fprintf(file, "### %s\n\n**", title);
     markdown_write_text(headline(findings), file);
     fputs(".**\n\n", file);
     markdown_write_table(&shown, file);
+    fputs(table_row_count(&shown) > 0 ? "\n" : "", file);
+    markdown_write_table(&details, file);
     if (!brief && table_row_count(&folded) > 0) {
         fputs("\n<details><summary>The other cells</summary>\n\n", file);
         markdown_write_table(&folded, file);
         fputs("\n</details>\n", file);
     }
+}
+
+static void describe_growths(const struct findings *findings, const struct finding *row,
+                             json_t *described) {
+    FOR_EACH (growth, findings->growths, findings->growth_count)
+        if (growth->cell == row->cell && row->measure == MEASURE_TRAIN_S)
+            json_array_append_new(
+                json_ensure_array(described, "grew"),
+                json_pack("{ss ss so so so so}", "kind", growth->kind, "name", growth->name,
+                          "base_s", json_from_number(growth->base_s), "new_s",
+                          json_from_number(growth->new_s), "base_calls",
+                          json_from_number(growth->base_calls), "new_calls",
+                          json_from_number(growth->new_calls)));
 }
 
 void findings_write_json(const struct findings *findings, const char *title, bool brief,
@@ -106,6 +151,7 @@ void findings_write_json(const struct findings *findings, const char *title, boo
         json_t *described = json_pack("{ss sO}", "label", row->cell->label, "params",
                                       json_object_get(row->cell->record, "params"));
         json_object_update_new(described, findings_describe_row(row));
+        describe_growths(findings, row, described);
         json_array_append_new(rows, described);
     }
     json_print(all, file);
@@ -117,7 +163,7 @@ static const char *outcome_of(const struct finding *row) {
     return row->fails ? "failure" : is_judged ? "system-out" : "skipped";
 }
 
-static void write_test_case(const struct finding *row, FILE *file) {
+static void write_test_case(const struct finding *row, const char *commit, FILE *file) {
     static const char *const before[] = {"base", "new", "ratio", "interval"};
     const char *message = row->verdict, *outcome = outcome_of(row);
     struct figures figures = figures_of(row);
@@ -125,6 +171,8 @@ static void write_test_case(const struct finding *row, FILE *file) {
         if (*figures.texts[i])
             message = intern_format("%s, %s %s", message, before[i], figures.texts[i]);
     message = intern_join(message, ": ", row->reason ? row->reason : "");
+    if (commit)
+        message = intern_format("%s (at commit %s)", message, commit);
     /* A cell that stops running is the same test as when it had a time. */
     fprintf(file, "<testcase classname=\"mlpbench.%s\" name=\"",
             measures[row->measure == FINDING_OF_STATUS ? MEASURE_TRAIN_S : row->measure].name);
@@ -153,6 +201,6 @@ void findings_write_junit(const struct findings *findings, const char *title, bo
             "tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n",
             title, findings->count, failures, skipped);
     FOR_EACH (row, findings->rows, findings->count)
-        write_test_case(row, file);
+        write_test_case(row, findings->commit, file);
     fputs("</testsuite>\n</testsuites>\n", file);
 }
