@@ -24,15 +24,15 @@ static void look(struct duel *duel, double threshold, size_t duels) {
         differences[i] = log(duel->new_s[i] / duel->old_s[i]);
     double centre = statistics_median(differences, duel->pairs);
     struct shift usual = shift_of_pairs(differences, duel->pairs, USUAL_TAIL);
-    struct shift sure = shift_of_pairs(differences, duel->pairs,
-                                       FALSE_ALARMS_A_NIGHT / (double)(looks_for(threshold) * duels));
+    struct shift sure = shift_of_pairs(
+        differences, duel->pairs, FALSE_ALARMS_A_NIGHT / (double)(looks_for(threshold) * duels));
     duel->ratio = exp(centre);
     duel->low = exp(fmin(usual.low, centre));
     duel->high = exp(fmax(usual.high, centre));
     bool is_sure = sure.low > limit / 2 || change_is_gross(duel->ratio);
-    duel->verdict = centre > limit && is_sure ? DUEL_SLOWER
-                    : duel->high < 1 + threshold           ? DUEL_CLEARED
-                                                           : DUEL_UNDECIDED;
+    duel->verdict = centre > limit && is_sure    ? DUEL_SLOWER
+                    : duel->high < 1 + threshold ? DUEL_CLEARED
+                                                 : DUEL_UNDECIDED;
 }
 
 bool duel_add(struct duel *duel, double old_s, double new_s, double threshold, size_t duels) {

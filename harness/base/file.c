@@ -14,6 +14,13 @@ const char *file_name_of(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *file_place_in(const char *folder, const char *path) {
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    if (strcmp(folder, path) == 0)
+        return ".";
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
 char *file_resolve(const char *folder, const char *path) {
     const char *home = getenv("HOME");
     if (home && strncmp(path, "~/", 2) == 0)

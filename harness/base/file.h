@@ -10,6 +10,10 @@
 /* The part of `path` after its last '/'. */
 const char *file_name_of(const char *path);
 
+/* The rest of `path` after `folder`, "." for the folder itself, or NULL if it lies elsewhere. Both
+ * are taken as they are written. */
+const char *file_place_in(const char *folder, const char *path);
+
 /* Whether it ends in ".py", in any case. Inline, since the worker does not link file.c. */
 static inline bool file_is_python(const char *path) {
     return fnmatch("*.py", path, FNM_CASEFOLD) == 0;

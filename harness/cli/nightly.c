@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "cli/gate_flags.h"
 #include "cli/measure.h"
-#include "regression/plugin_archive.h"
 #include "regression/tonight.h"
 #include "sweep/layout.h"
 
@@ -14,14 +13,6 @@
 
 static void announce(const struct cell *cell, const struct opponent *opponent) {
     fprintf(stderr, "Checking %s against %s\n", cell->label, opponent->role);
-}
-
-static bool keep_plugins(const struct history *history, const struct plan *plan,
-                         struct error *error) {
-    bool ok = true;
-    for (const struct plugin *plugin = plan->catalog.plugins; ok && plugin; plugin = plugin->next)
-        ok = plugin->status || plugin_archive_add(history, plugin, error);
-    return ok;
 }
 
 static bool sweep_into_scratch(const struct history *history, const struct plan *plan,
@@ -37,8 +28,8 @@ static bool sweep_into_scratch(const struct history *history, const struct plan 
     return store_end(store, ok, ok ? error : &end_error) && ok;
 }
 
-static enum exit_status run_night(const struct plan *plan, const char *folder,
-                                  const struct gate *gate) {
+static enum exit_status run_night(const struct plan *plan, const struct revision *revision,
+                                  const char *folder, const struct gate *gate) {
     struct error error;
     AUTO(history_close) struct history history = {0};
     AUTO(store_close) struct store store = {0};
@@ -47,10 +38,16 @@ static enum exit_status run_night(const struct plan *plan, const char *folder,
     interrupt_watch();
     bool ok = history_open(&history, folder, &error) &&
               history_read_baseline(&history, &baseline, &error) &&
-              keep_plugins(&history, plan, &error) &&
+              (baseline || history_check_is_new(&history, &error)) &&
               sweep_into_scratch(&history, plan, &store, &error);
-    struct tonight tonight = {&history,     plan,     store.result, baseline,
-                              gate->strict, announce, false};
+    struct tonight tonight = {&history,
+                              plan,
+                              revision,
+                              .baseline = baseline,
+                              .strict = gate->strict,
+                              .announce = announce};
+    ok = ok && tonight_keep_builds(&tonight, &store.result, &error);
+    tonight.result = store.result;
     if (!ok || !tonight_judge_and_file(&tonight, &findings, &error)) {
         command_fail(&error);
         if (store.result)
@@ -80,9 +77,10 @@ static enum exit_status run(const struct arguments *arguments) {
         return command_misused(arguments, "--threshold must be at least 1%");
     AUTO(spec_free) struct spec spec = {0};
     AUTO(plan_free) struct plan plan = {0};
-    bool ok =
-        measure_read_spec(&spec, arguments, &error) && measure_plan_spec(&plan, &spec, &error);
-    return ok ? run_night(&plan, folder, &gate) : command_fail(&error);
+    if (!measure_read_spec(&spec, arguments, &error) || !measure_plan_spec(&plan, &spec, &error))
+        return command_fail(&error);
+    struct revision revision = revision_find(&spec, &plan);
+    return run_night(&plan, &revision, folder, &gate);
 }
 
 const struct command command_nightly = {

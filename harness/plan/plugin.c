@@ -121,6 +121,15 @@ static bool take_description(struct plugin *plugin, struct description *descript
            mark_options(plugin, TEXT(description->size_options), TUNES_NOTHING, error);
 }
 
+void plugin_note_loaded(struct plugin *plugin, const struct exchange *exchange) {
+    struct plugin_loaded *loaded = plugin->loaded;
+    g_autofree char *lines = strndup(exchange->loaded_files, sizeof exchange->loaded_files);
+    g_auto(GStrv) paths = g_strsplit(memory_checked(lines), "\n", 0);
+    for (char **path = paths; *path; path++)
+        if (g_hash_table_add(loaded->seen, (void *)g_intern_string(*path)))
+            APPEND(loaded->paths, loaded->count) = g_intern_string(*path);
+}
+
 static bool ask_worker(struct plugin *plugin, struct process *process, struct error *error) {
     enum process_outcome outcome = process_command(process, COMMAND_DESCRIBE);
     if (outcome == PROCESS_DONE)
@@ -133,8 +142,9 @@ static bool ask_worker(struct plugin *plugin, struct process *process, struct er
         plugin->status = process_status(outcome);
         plugin->reason = intern_format("%s", process->reason.text);
     }
-    return take_description(plugin, &((struct exchange *)process->exchange.bytes)->description,
-                            error);
+    struct exchange *exchange = process->exchange.bytes;
+    plugin_note_loaded(plugin, exchange);
+    return take_description(plugin, &exchange->description, error);
 }
 
 static bool examine_file(struct plugin *plugin, struct checksum *checksum, struct error *error) {
@@ -148,6 +158,8 @@ static bool examine_file(struct plugin *plugin, struct checksum *checksum, struc
 struct plugin *plugin_open(const char *path, double timeout_s, struct error *error) {
     struct plugin *plugin = memory_zeroed(1, sizeof *plugin);
     plugin->path = g_intern_string(path);
+    plugin->loaded = memory_zeroed(1, sizeof *plugin->loaded);
+    plugin->loaded->seen = intern_table();
     struct process process = {.limits = {.started_s = clock_now_s(),
                                          .timeout_s = timeout_s,
                                          .most_memory_bytes = process_usual_memory_bytes()}};
@@ -179,5 +191,8 @@ void plugin_free(struct plugin *plugin) {
     FOR_EACH (option, plugin->options, plugin->option_count)
         free(option->choices);
     free(plugin->options);
+    g_hash_table_unref(plugin->loaded->seen);
+    free(plugin->loaded->paths);
+    free(plugin->loaded);
     free(plugin);
 }

@@ -16,6 +16,13 @@ struct plugin_option {
     bool is_size; /* its value is its default, or a number of bytes with a unit */
 };
 
+/* The libraries and Python modules that its workers have had, in the order first seen. */
+struct plugin_loaded {
+    const char **paths;
+    size_t count;
+    GHashTable *seen;
+};
+
 /* Its texts are interned. */
 struct plugin {
     const char *path;
@@ -32,6 +39,7 @@ struct plugin {
 
     struct checksum checksum;
     struct stat file;
+    struct plugin_loaded *loaded;
     struct plugin *next; /* in the catalog */
 };
 
@@ -52,6 +60,10 @@ const char *plugin_job_value(const struct plugin_option *option, const char *val
 /* New arrays of names. The default precision is the first, and any text has the choices NULL. */
 json_t *plugin_precisions(const struct plugin *plugin);
 json_t *plugin_choices(const struct plugin_option *option);
+
+/* Adds the files that a worker has listed. */
+struct exchange;
+void plugin_note_loaded(struct plugin *plugin, const struct exchange *exchange);
 
 /* Fails if the file is no longer the one that was opened. */
 bool plugin_is_unchanged(struct plugin *plugin, struct error *error);

@@ -1,9 +1,10 @@
 #include "regression/baseline.h"
 
 json_t *baseline_create(const struct result *result) {
-    return json_pack("{si sb ss sO* sO* s{} s[]}", "format", RESULT_FORMAT, "complete", true,
+    return json_pack("{si sb ss sO* sO* sO* s{} s[]}", "format", RESULT_FORMAT, "complete", true,
                      "started", result->started, "machine", result->machine, "build",
-                     json_object_get(result->document, "build"), "datasets", "cells");
+                     json_object_get(result->document, "build"), "source",
+                     json_object_get(result->document, "source"), "datasets", "cells");
 }
 
 /* Takes over `record`, which is for that cell. */

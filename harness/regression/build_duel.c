@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "cell/record.h"
 #include "regression/comparison.h"
+#include "regression/own_files.h"
 #include "regression/rerun.h"
 #include "sweep/layout.h"
 #include "sweep/profile_record.h"
@@ -119,6 +120,32 @@ static bool profile_losers(const struct arena *arena, const struct duel *duels,
     return ok;
 }
 
+/* A duel is blind to a file that both builds load. That is an error if `other` has its own. */
+static bool check_shared(const struct plugin *owner, const struct plugin *other,
+                         struct findings *findings, struct error *error) {
+    struct own_root root = own_files_root(owner), other_root = own_files_root(other);
+    FOR_EACH (path, other->loaded->paths, other->loaded->count) {
+        const char *place = own_files_place(root, *path);
+        if (!place || place == root.plugin || !g_hash_table_contains(owner->loaded->seen, *path))
+            continue;
+        const char *twin = intern_join(other_root.folder, "/", place);
+        struct checksum loaded, own;
+        if (checksum_of_file(&loaded, *path, error) && checksum_of_file(&own, twin, error)) {
+            if (strcmp(loaded.hex, own.hex) != 0)
+                return error_set(error,
+                                 "%s loads %s in place of its own %s; make it find that through "
+                                 "$ORIGIN or its own path, and not through the environment",
+                                 other->path, *path, twin);
+            if (root.folder != other_root.folder)
+                continue;
+        }
+        findings_note(findings, intern_format("Both builds load the same %s, so no change in it "
+                                              "is measured.",
+                                              place));
+    }
+    return true;
+}
+
 static enum build_verdict verdict_of(const struct findings *findings) {
     bool is_broken = false, is_undecided = false;
     FOR_EACH (row, findings->rows, findings->count) {
@@ -159,6 +186,8 @@ static bool run_arena(struct arena *arena, struct findings *findings, struct err
     g_autofree struct duel *duels = memory_zeroed(duel->new->count, sizeof *duels);
     return fight(arena, findings->threshold, duels, error) && profile_losers(arena, duels, error) &&
            (!interrupt_signal() || error_set(error, "interrupted")) &&
+           check_shared(arena->new.catalog.plugins, arena->old.catalog.plugins, findings, error) &&
+           check_shared(arena->old.catalog.plugins, arena->new.catalog.plugins, findings, error) &&
            judge(duel, duels, findings, error);
 }
 

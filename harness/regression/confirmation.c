@@ -1,8 +1,17 @@
 #include "regression/confirmation.h"
 
+#include "base/interrupt.h"
 #include "cell/record.h"
 #include "regression/plugin_archive.h"
 #include "regression/rerun.h"
+
+#include <math.h>
+
+/* Without a fair duel, only the old build's recorded time is left, and the machine may have drifted
+ * since. A cell must then be this much slower if a file of its own is known to have changed, or
+ * twice the threshold; and that much if nothing is known. */
+#define LEAST_UNPAIRED_RATIO 1.1
+#define LEAST_BLIND_RATIO 3
 
 /* One suspect against one opponent. */
 struct retest {
@@ -11,16 +20,23 @@ struct retest {
     const struct opponent *opponent;
     struct plan_cell new, old; /* the old one's plugin is NULL if there is an obstacle */
     struct error obstacle;
+    bool is_kept;
     struct finding row;
 };
 
 static struct plugin *open_opponent(struct retest *retest) {
     const struct history *history = retest->shared->evidence->history;
-    bool is_kept = plugin_archive_has(history, retest->opponent->build, &retest->obstacle);
-    retest->shared->is_damaged |= !is_kept;
-    return is_kept ? plugin_archive_open(history, retest->opponent->build, retest->new.plugin,
-                                         retest->new.params.timeout_s, &retest->obstacle)
-                   : NULL;
+    retest->is_kept = plugin_archive_has(history, retest->opponent->build, &retest->obstacle);
+    retest->shared->is_damaged |= !retest->is_kept;
+    return retest->is_kept
+               ? plugin_archive_open(history, retest->opponent->build, retest->new.plugin,
+                                     retest->new.params.timeout_s, &retest->obstacle)
+               : NULL;
+}
+
+static const char *find_stray(const struct retest *retest) {
+    return plugin_archive_find_stray(retest->shared->evidence->history, retest->opponent->build,
+                                     retest->old.plugin, retest->new.plugin);
 }
 
 static void note_machine(const struct retest *retest) {
@@ -28,8 +44,7 @@ static void note_machine(const struct retest *retest) {
     findings_note(retest->shared->findings,
                   *changes
                       ? intern_format("The machine has changed since the baseline: %s.", changes)
-                      : "The machine's fingerprint is as it was. Look for other load, heat, "
-                        "or a library that was updated.");
+                      : "The machine's fingerprint is as it was. Look for other load, or heat.");
 }
 
 /* A cell that stays broken fails whoever is to blame: the old build only says who that is. */
@@ -40,6 +55,8 @@ static bool confirm_breakage(struct retest *retest, struct error *error) {
     AUTO(result_free) struct result *old = NULL;
     if (!again || (is_confirmed && retest->old.plugin && !(old = rerun_cell(&retest->old, error))))
         return false;
+    if (old && find_stray(retest))
+        result_free(&old);
     bool blames_machine = old && cell_is_worse(old->cells, pinned);
     const char *outcome = !is_confirmed    ? "but not when run again"
                           : blames_machine ? "and so is the old build, so the machine changed"
@@ -67,11 +84,10 @@ static void judge_duel(struct retest *retest, const struct duel *duel, double th
         row->verdict = VERDICT_MACHINE;
         row->reason = intern_format("both builds are slower: the old one by %.0f%% since %s",
                                     100 * (drift - 1), opponent->role);
-        note_machine(retest);
     }
 }
 
-static bool confirm_slowdown(struct retest *retest, struct error *error) {
+static bool fight(struct retest *retest, struct error *error) {
     const struct cell *cell = retest->suspect->cell;
     const struct plugin *old = retest->old.plugin;
     const char *obstacle = !old ? intern_format("%s", retest->obstacle.text)
@@ -100,6 +116,58 @@ static bool confirm_slowdown(struct retest *retest, struct error *error) {
     return true;
 }
 
+/* Fails the row if tonight's build is over `ratio` times the opponent's record, and is so again. */
+static bool judge_by_record(struct retest *retest, double ratio, const char *why,
+                            struct error *error) {
+    const struct opponent *opponent = retest->opponent;
+    const struct cell *cell = retest->suspect->cell;
+    double most_s = opponent->train_s * fmax(ratio, 1 + 2 * retest->shared->evidence->threshold);
+    if (!(cell_median(cell, MEASURE_TRAIN_S) > most_s))
+        return true;
+    AUTO(result_free) struct result *again = rerun_cell(&retest->new, error);
+    if (!again || cell_median(again->cells, MEASURE_TRAIN_S) <= most_s)
+        return again != NULL;
+    struct finding *row = &retest->row;
+    json_decref(row->evidence);
+    *row = findings_row(cell, MEASURE_TRAIN_S, VERDICT_SLOWER, true);
+    row->base = opponent->train_s;
+    row->value = cell_median(cell, MEASURE_TRAIN_S);
+    row->ratio = row->value / row->base;
+    row->reason = intern_format("twice, against the recorded time of %s, commit %s, since %s",
+                                opponent->role, opponent->commit, why);
+    return true;
+}
+
+static bool lacks_own_files(const struct retest *retest) {
+    const struct suspect *suspect = retest->suspect;
+    return retest->opponent->build.checksum == suspect->pinned->build.checksum &&
+           !suspects_plugin_member(suspect->pinned, "own_files") &&
+           json_object_size(suspects_plugin_member(suspect->cell, "own_files")) > 1;
+}
+
+static bool confirm_slowdown(struct retest *retest, struct error *error) {
+    struct finding *row = &retest->row;
+    if (!fight(retest, error))
+        return false;
+    if (row->fails || !retest->is_kept || interrupt_signal())
+        return true;
+    if (!row->evidence)
+        return judge_by_record(retest, LEAST_BLIND_RATIO, row->reason, error);
+    const char *stray = find_stray(retest);
+    if (stray) {
+        row->verdict = VERDICT_INCONCLUSIVE;
+        row->reason = intern_format(
+            "%s changed, and the old build loads the new one by an absolute path", stray);
+        return judge_by_record(retest, LEAST_UNPAIRED_RATIO, row->reason, error);
+    }
+    if (!findings_row_is(row, VERDICT_MACHINE) || !lacks_own_files(retest))
+        return true;
+    findings_note(retest->shared->findings,
+                  "The baseline was kept without its plugin's libraries and modules, so it ran "
+                  "with tonight's. Accept a good night to keep them.");
+    return judge_by_record(retest, LEAST_BLIND_RATIO, "its own files were not kept", error);
+}
+
 /* Of a cell's rows, the most serious stands. */
 static int seriousness(const struct finding *row) {
     return row->fails                                   ? 4
@@ -124,6 +192,8 @@ bool confirmation_settle(struct confirmation *confirmation, const struct plan_ce
         json_auto_t *pairs = retest.row.evidence;
         if (!ok || (kept->cell && seriousness(&retest.row) <= seriousness(kept)))
             continue;
+        if (findings_row_is(&retest.row, VERDICT_MACHINE))
+            note_machine(&retest);
         json_decref(kept->evidence);
         *kept = retest.row;
         kept->evidence = json_pack("{s{so ss}}", "against", "night",

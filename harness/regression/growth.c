@@ -47,7 +47,8 @@ void growth_explain(const struct cell *base, const struct cell *cell, struct fin
         findings_note(findings, intern_format("A profile of %s: %s.", cell->label, fault));
     double whole_s = cell_median(cell, MEASURE_TRAIN_S) - cell_median(base, MEASURE_TRAIN_S);
     size_t first = findings->growth_count;
-    FOR_EACH (tally, cell->profile.tallies, base->profile.tally_count ? cell->profile.tally_count : 0) {
+    FOR_EACH (tally, cell->profile.tallies,
+              base->profile.tally_count ? cell->profile.tally_count : 0) {
         struct growth growth = growth_of(base, cell, tally);
         if (is_telling(tally) && growth.new_s - growth.base_s > MAX(0, LEAST_SHARE * whole_s))
             APPEND(findings->growths, findings->growth_count) = growth;

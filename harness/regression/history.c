@@ -110,6 +110,44 @@ bool history_read_baseline(const struct history *history, struct result **baseli
                      error->text, intern_take(text_path_for_shell(history->folder)));
 }
 
+/* A night pins every cell that it times. Results that only lie in the folder were no nights. */
+static bool made_a_baseline(const struct night *night, bool *passed) {
+    bool is_timed = false;
+    *passed = true;
+    FOR_EACH (cell, night->cells, night->count) {
+        is_timed |= cell->train_s > 0;
+        *passed &= !cell->failed_nightly;
+    }
+    return is_timed && night->machine == fingerprint_own_name() &&
+           g_str_has_prefix(night->file, NIGHTS_FOLDER "/");
+}
+
+bool history_check_is_new(const struct history *history, struct error *error) {
+    AUTO(nights_free) struct nights nights;
+    if (!nights_read(&nights, history->folder, error))
+        return false;
+    const struct night *best = NULL;
+    bool passed, has_passed = false;
+    FOR_EACH (night, nights.items, nights.count)
+        if (made_a_baseline(night, &passed) && (passed || !has_passed))
+            best = night, has_passed = passed;
+    const char *path = intern_join(history->machine_folder, "/", BASELINE_FILE);
+    FOR_EACH (night, nights.damaged, nights.count == 0 ? nights.damaged_count : 0)
+        if (g_str_has_prefix(night->file, NIGHTS_FOLDER "/"))
+            return error_set(error,
+                             "the history has lost its baseline, %s, and no night can be read "
+                             "(%s); restore them, or start a history in another folder",
+                             path, night->damage);
+    return !best ||
+           error_set(error,
+                     "the history has nights from this machine, but has lost their baseline, %s. "
+                     "Put it back, or pin the last night%s (commit %s) with `mlpbench accept %s "
+                     "--night %s`",
+                     path, has_passed ? " that passed" : "", best->commit,
+                     intern_take(text_path_for_shell(history->folder)),
+                     intern_take(text_path_for_shell(best->file)));
+}
+
 bool history_write_baseline(const struct history *history, json_t *document, struct error *error) {
     return write_into_new_folder(document, intern_join(history->machine_folder, "/", BASELINE_FILE),
                                  error);

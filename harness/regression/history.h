@@ -31,4 +31,8 @@ bool history_store_night(const struct history *history, const char *name, json_t
 /* Sets *baseline to NULL if this machine has none yet. */
 bool history_read_baseline(const struct history *history, struct result **baseline,
                            struct error *error);
+
+/* For a machine that has no baseline. Fails, with the way to recover, if its nights had one. */
+bool history_check_is_new(const struct history *history, struct error *error);
+
 bool history_write_baseline(const struct history *history, json_t *document, struct error *error);

@@ -4,10 +4,24 @@
 #include "regression/plugin_archive.h"
 #include "results/fingerprint.h"
 
+const json_t *suspects_plugin_member(const struct cell *cell, const char *name) {
+    return json_object_get(result_plugin_entry(cell->result->document, cell->record), name);
+}
+
+/* That a build starts or stops loading a library is no change of the machine. */
+static const char *installed_changes(const struct suspect *suspect) {
+    json_auto_t *then = json_copy((json_t *)suspects_plugin_member(suspect->pinned, "installed"));
+    json_auto_t *now = json_copy(then);
+    json_object_update_existing(now, (json_t *)suspects_plugin_member(suspect->cell, "installed"));
+    return fingerprint_changes(then, now);
+}
+
 const char *suspects_machine_changes(const struct suspect *suspect) {
     const struct cell *cell = suspect->cell, *pinned = suspect->pinned;
-    return intern_join(fingerprint_changes(pinned->machine, cell->machine), "; ",
-                       cell->facts ? fingerprint_changes(pinned->facts, cell->facts) : "");
+    const char *changes =
+        intern_join(fingerprint_changes(pinned->machine, cell->machine), "; ",
+                    cell->facts ? fingerprint_changes(pinned->facts, cell->facts) : "");
+    return intern_join(changes, "; ", installed_changes(suspect));
 }
 
 /* This machine's last nights since the cell was pinned on which it passed, the newest first. A

@@ -32,3 +32,6 @@ struct suspect suspects_examine(const struct evidence *evidence, const struct ce
 
 /* What differs between the fingerprints of its two cells, or "". Interned. */
 const char *suspects_machine_changes(const struct suspect *suspect);
+
+/* A member of the entry of the cell's plugin, or NULL. */
+const json_t *suspects_plugin_member(const struct cell *cell, const char *name);

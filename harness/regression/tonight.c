@@ -3,8 +3,23 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "regression/advice.h"
 #include "regression/baseline.h"
 #include "regression/plugin_archive.h"
+
+bool tonight_keep_builds(const struct tonight *tonight, struct result **result,
+                         struct error *error) {
+    json_t *document = (*result)->document, *entries = json_object_get(document, "plugins");
+    for (const struct plugin *plugin = tonight->plan->catalog.plugins; plugin;
+         plugin = plugin->next)
+        if (!plugin->status && !plugin_archive_add(tonight->history, plugin,
+                                                   json_object_get(entries, plugin->name), error))
+            return false;
+    revision_record(tonight->revision, json_incref(document));
+    result_free(result);
+    *result = result_parse(document);
+    return true;
+}
 
 /* For a cell that needs no second run. One that is faulty fails, with or without a baseline. */
 static struct finding plain_row(const struct suspect *suspect) {
@@ -80,6 +95,10 @@ static void add_notes(const struct tonight *tonight, struct findings *findings, 
                                               text_plural(pinned)));
     findings_note(findings, intern_format("The night is commit %s, and is in %s/%s.",
                                           tonight->result->commit, folder, name));
+    if (tonight->revision->fault)
+        findings_note(findings,
+                      intern_format("git could not name the commit: %s", tonight->revision->fault));
+    advice_on_bisecting(tonight->revision, tonight->plan, findings);
     if (tonight->baseline && !findings->passed)
         findings_note(findings,
                       intern_format("If the change is intended, accept it with: mlpbench accept %s",
@@ -118,6 +137,7 @@ bool tonight_judge_and_file(struct tonight *tonight, struct findings *findings,
     g_autoptr(GHashTable) needed = intern_table();
     struct evidence evidence = {tonight->history, tonight->baseline,
                                 .threshold = findings->threshold, .needed = needed};
+    findings->commit = tonight->result->commit;
     bool ok = nights_read(&evidence.nights, tonight->history->folder, error);
     FOR_EACH (night, evidence.nights.damaged, evidence.nights.damaged_count)
         findings_note(findings, intern_format("Left out: %s.", night->damage));

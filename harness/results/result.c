@@ -82,7 +82,9 @@ static void read_cell(struct cell *cell, const struct result *result, json_t *re
         .params = read_params(record, json_object_get(plugin, "options")),
         .machine = own_machine ? own_machine : result->machine,
         .machine_name = own_machine ? fingerprint_name(own_machine) : result->machine_name,
-        .build = {intern_member(plugin, "file"), intern_member(plugin, "checksum")},
+        .build = {intern_member(plugin, "file"),
+                  intern_member(plugin,
+                                json_object_get(plugin, "identity") ? "identity" : "checksum")},
         .rung = rung >= 1 && rung <= PAPER_RUNGS ? (unsigned)rung : 0,
         .is_peer = json_is_true(json_object_get(plugin, "peer")),
         .is_tuned = tuning != NULL,
@@ -99,16 +101,24 @@ static void read_cell(struct cell *cell, const struct result *result, json_t *re
     record_read_outcome(cell);
 }
 
+static const char *commit_of(const json_t *document) {
+    const json_t *source = json_object_get(document, "source");
+    if (!source)
+        return intern_format(
+            "%s", json_get_text(json_object_get(document, "build"), "commit", "unknown"));
+    return intern_format("%.12s%s", json_get_text(source, "commit", "unknown"),
+                         json_is_true(json_object_get(source, "dirty")) ? "-dirty" : "");
+}
+
 struct result *result_parse(json_t *document) {
     struct result *result = memory_zeroed(1, sizeof *result);
     json_t *records = json_object_get(document, "cells"), *record;
-    const json_t *build = json_object_get(document, "build");
     *result = (struct result){
         .document = document,
         .cells = memory_zeroed(json_array_size(records), sizeof *result->cells),
         .is_complete = json_is_true(json_object_get(document, "complete")),
         .started = intern_format("%s", json_get_text(document, "started", "")),
-        .commit = intern_format("%s", json_get_text(build, "commit", "unknown")),
+        .commit = commit_of(document),
         .machine = json_object_get(document, "machine"),
         .machine_name = fingerprint_name(json_object_get(document, "machine")),
         .shards = json_object_get(document, "shards"),

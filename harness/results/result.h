@@ -12,7 +12,8 @@ struct result {
     struct cell *cells;
     size_t count;
     bool is_complete;
-    const char *started, *commit, *machine_name;
+    const char *started, *machine_name;
+    const char *commit; /* of the user's repository if it names one, and otherwise of mlpbench */
     const json_t *machine, *shards;
     GHashTable *by_key;
     struct result *next;

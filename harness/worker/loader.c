@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/prefix.h"
 #include "cell/precision.h"
+#include "worker/kept_build.h"
+#include "worker/loaded_files.h"
 #include "worker/services.h"
 
 #include <dlfcn.h>
@@ -73,6 +75,9 @@ static const struct mlpbench_variant *load_script(const char *path) {
                      ? load(path, &services, &variant)
                      : services.fail("cannot load the Python adapter (%s); install mlpbench again",
                                      dlerror());
+    const char *(*list)(void) = NULL;
+    *(void **)&list = variant ? dlsym(library, "mlpbench_list_modules") : NULL;
+    loaded_files_ask_too(list);
     if (!services_leave(status) && status != MLPBENCH_DECLINED)
         services_set_status(REPLY_NOT_A_PLUGIN);
     return variant;
@@ -143,8 +148,17 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
     return description->complete;
 }
 
+static void (*declared_destroy)(void *context);
+
+/* By now it has loaded all that it needs, and has unloaded nothing. */
+static void note_files_and_destroy(void *context) {
+    loaded_files_note();
+    declared_destroy(context);
+}
+
 const struct mlpbench_variant *loader_open(const char *path, struct description *description) {
     services_enter("loading");
+    kept_build_load_libraries();
     const struct mlpbench_variant *declared =
         file_is_python(path) ? load_script(path) : load_library(path, description);
     /* The fields that were added after the plugin was built are zero. */
@@ -155,6 +169,8 @@ const struct mlpbench_variant *loader_open(const char *path, struct description 
     memcpy(&variant, declared, declared->size < sizeof variant ? declared->size : sizeof variant);
     if (!describe(&variant, description))
         return NULL;
+    declared_destroy = variant.destroy;
+    variant.destroy = note_files_and_destroy;
     services_enter("in probe");
     return !variant.probe || services_leave(variant.probe(&services)) ? &variant : NULL;
 }

@@ -3,7 +3,9 @@
  * its own, for one. */
 #include "base/memory.h"
 #include "worker/cuda_context.h"
+#include "worker/kept_build.h"
 #include "worker/launching.h"
+#include "worker/loaded_files.h"
 #include "worker/loader.h"
 #include "worker/phases.h"
 #include "worker/services.h"
@@ -38,6 +40,7 @@ static void obey(struct phases *phases, char command) {
     switch (command) {
     case COMMAND_DESCRIBE:
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
+        loaded_files_note();
         break;
     case COMMAND_PREPARE:
         attach(&phases->dataset.memory, descriptors.dataset, false);
@@ -53,6 +56,8 @@ static void obey(struct phases *phases, char command) {
     default:
         phases_finish(phases);
     }
+    if (command == COMMAND_DESCRIBE || command == COMMAND_FINISH)
+        loaded_files_copy(phases->exchange->loaded_files, sizeof phases->exchange->loaded_files);
 }
 
 static bool receive(char *command) {
@@ -79,6 +84,7 @@ _Noreturn static void start_under_supervisor(int count, char **arguments) {
         fputs("This program is started by mlpbench, and has no use on its own.\n", stderr);
         exit(2);
     }
+    kept_build_enter(arguments[count - 1]);
     supervisor_start(launches);
     if (launches) {
         hide_descriptors();

@@ -13,12 +13,12 @@ static const char *headline(const struct findings *findings) {
     json_object_foreach (counts, verdict, count)
         line = intern_join(line, ", ", intern_format("%.0f %s", json_number_value(count), verdict));
     size_t cells, unjudged = findings_count_unjudged(findings, &cells);
-    const char *outcome = !findings->passed       ? "Failed"
-                          : 2 * unjudged <= cells ? "Passed"
-                          : unjudged == cells
-                              ? "Passed, but no cell was judged"
-                              : intern_format("Passed, but %zu of %zu cells were not judged",
-                                              unjudged, cells);
+    const char *outcome =
+        !findings->passed       ? "Failed"
+        : 2 * unjudged <= cells ? "Passed"
+        : unjudged == cells
+            ? "Passed, but no cell was judged"
+            : intern_format("Passed, but %zu of %zu cells were not judged", unjudged, cells);
     return intern_join(outcome, ": ", *line ? line : "no cells");
 }
 
@@ -133,13 +133,13 @@ static void describe_growths(const struct findings *findings, const struct findi
                              json_t *described) {
     FOR_EACH (growth, findings->growths, findings->growth_count)
         if (growth->cell == row->cell && row->measure == MEASURE_TRAIN_S)
-            json_array_append_new(
-                json_ensure_array(described, "grew"),
-                json_pack("{ss ss so so so so}", "kind", growth->kind, "name", growth->name,
-                          "base_s", json_from_number(growth->base_s), "new_s",
-                          json_from_number(growth->new_s), "base_calls",
-                          json_from_number(growth->base_calls), "new_calls",
-                          json_from_number(growth->new_calls)));
+            json_array_append_new(json_ensure_array(described, "grew"),
+                                  json_pack("{ss ss so so so so}", "kind", growth->kind, "name",
+                                            growth->name, "base_s",
+                                            json_from_number(growth->base_s), "new_s",
+                                            json_from_number(growth->new_s), "base_calls",
+                                            json_from_number(growth->base_calls), "new_calls",
+                                            json_from_number(growth->new_calls)));
 }
 
 void findings_write_json(const struct findings *findings, const char *title, bool brief,

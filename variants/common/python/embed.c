@@ -9,6 +9,7 @@
 
 PYTHON_SOURCE(mlpbench_source, "variants/common/python/mlpbench.py");
 PYTHON_SOURCE(structs_source, "variants/common/python/mlpbench_structs.py");
+PYTHON_SOURCE(files_source, "variants/common/python/mlpbench_files.py");
 PYTHON_SOURCE(script_source, "variants/common/python/mlpbench_script.py");
 PYTHON_SOURCE(adapter_source, "variants/common/python/mlpbench_adapter.py");
 
@@ -16,9 +17,8 @@ PYTHON_SOURCE(adapter_source, "variants/common/python/mlpbench_adapter.py");
 static const struct {
     const char *name, *source;
 } modules[] = {
-    {"mlpbench", mlpbench_source},
-    {"mlpbench_structs", structs_source},
-    {"mlpbench_script", script_source},
+    {"mlpbench", mlpbench_source},        {"mlpbench_structs", structs_source},
+    {"mlpbench_files", files_source},     {"mlpbench_script", script_source},
     {"mlpbench_adapter", adapter_source},
 };
 
@@ -35,6 +35,8 @@ static struct {
     void *(*PyObject_CallMethod)(void *object, const char *name, const char *format, ...);
     int (*PyModule_AddStringConstant)(void *module, const char *name, const char *text);
     long (*PyLong_AsLong)(void *number);
+    void *(*PyImport_ImportModule)(const char *name);
+    char *(*PyBytes_AsString)(void *bytes);
     void (*PyErr_Print)(void);
 } python;
 
@@ -49,7 +51,7 @@ static int start(const struct interpreter *interpreter, const struct mlpbench_se
     if (!library || !FIND(Py_DecodeLocale) || !FIND(Py_SetProgramName) || !FIND(Py_InitializeEx) ||
         !FIND(Py_FinalizeEx) || !FIND(Py_CompileString) || !FIND(PyImport_ExecCodeModule) ||
         !FIND(PyObject_CallMethod) || !FIND(PyModule_AddStringConstant) || !FIND(PyLong_AsLong) ||
-        !FIND(PyErr_Print))
+        !FIND(PyImport_ImportModule) || !FIND(PyBytes_AsString) || !FIND(PyErr_Print))
         return services->decline("cannot embed %s (%s)", interpreter->executable, dlerror());
     /* Unlike the executable, an embedded Python would take cron's "C" locale to mean ASCII. */
     int *utf8_mode = dlsym(library, "Py_UTF8Mode");
@@ -81,6 +83,14 @@ static void finalize_first_at_exit(void) {
 static void destroy(void *context) {
     script_destroy(context);
     finalize_first_at_exit();
+}
+
+const char *embed_list_modules(void) {
+    void *module = python.PyImport_ImportModule("mlpbench_files");
+    void *lines = module ? python.PyObject_CallMethod(module, "loaded", NULL) : NULL;
+    if (!lines)
+        python.PyErr_Print();
+    return lines ? python.PyBytes_AsString(lines) : NULL;
 }
 
 int embed_load(const struct python_script *script, const struct mlpbench_services *services,

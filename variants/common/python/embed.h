@@ -17,3 +17,6 @@ struct python_script {
 /* Starts Python and runs the script. *variant is valid until the process ends. Once a process. */
 int embed_load(const struct python_script *script, const struct mlpbench_services *services,
                const struct mlpbench_variant **variant);
+
+/* Once a script is loaded: the files of its modules, a path on each line, or NULL. */
+const char *embed_list_modules(void);

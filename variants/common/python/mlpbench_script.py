@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 import mlpbench
+import mlpbench_files
 import mlpbench_structs as structs
 
 MFD_CLOEXEC = 1  # some builds of Python have no os.memfd_create
@@ -33,7 +34,7 @@ def _open_libraries_by_their_real_paths() -> None:
 
     def follow_links(name: str | None, *flags: int) -> object:
         is_path = isinstance(name, str) and "/" in name
-        return dlopen(os.path.realpath(str(name)) if is_path else name, *flags)
+        return dlopen(os.path.realpath(mlpbench_files.kept(str(name))) if is_path else name, *flags)
 
     vars(ctypes)["_dlopen"] = follow_links
 
@@ -48,7 +49,7 @@ def _execute(path: str, source: bytes) -> ModuleType:
 def _prepare_for_children(path: str, source: bytes) -> None:
     """A process that multiprocessing spawns finds functions by importing their modules, and these
     have no files to import. It first runs the file of __main__, so that is given one, in memory."""
-    names = ("mlpbench", "mlpbench_structs", __name__)
+    names = ("mlpbench", "mlpbench_structs", "mlpbench_files", __name__)
     modules = {name: sys.modules[name].__source__ for name in names}
     main = MAIN_OF_CHILDREN.format(modules=modules, path=path, source=source, worker=os.getpid())
     file = ctypes.CDLL(None, use_errno=True).memfd_create(b"main", MFD_CLOEXEC)
