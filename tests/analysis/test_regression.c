@@ -58,6 +58,20 @@ static void swapping_the_results_mirrors_the_verdict(void **state) {
     }
 }
 
+static void a_gross_slowdown_fails_whatever_the_samples(void **state) {
+    (void)state;
+    struct random random = {7};
+    for (unsigned trial = 0; trial < 1000; trial++) {
+        double a[MOST_VALUES], b[MOST_VALUES];
+        size_t a_count = 1 + random_below(&random, 6), b_count = 1 + random_below(&random, 6);
+        draw_times(&random, a, a_count, 1, 0.15 * random_unit(&random));
+        draw_times(&random, b, b_count, 1, 0.15 * random_unit(&random));
+        assert_int_not_equal(change_judge(a, a_count, b, b_count, 0.05, 300).verdict, CHANGE_UP);
+        draw_times(&random, b, b_count, 12, 0.2 * random_unit(&random));
+        assert_int_equal(change_judge(a, a_count, b, b_count, 0.05, 400000).verdict, CHANGE_UP);
+    }
+}
+
 static enum duel_verdict fight(struct random *random, double ratio, double noise) {
     struct duel duel = {0};
     double machine, pair[2];
@@ -147,6 +161,7 @@ int main(void) {
         cmocka_unit_test(an_interval_has_the_textbook_value),
         cmocka_unit_test(intervals_hold_as_often_as_they_claim),
         cmocka_unit_test(swapping_the_results_mirrors_the_verdict),
+        cmocka_unit_test(a_gross_slowdown_fails_whatever_the_samples),
         cmocka_unit_test(a_duel_sees_through_a_wildly_drifting_machine),
         cmocka_unit_test(a_steady_series_seldom_has_a_change_point),
         cmocka_unit_test(a_step_is_found_where_it_is_and_segments_cover_the_series),

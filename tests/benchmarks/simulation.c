@@ -2,7 +2,7 @@
  * cell has 6 samples a night, with 2% noise between samples and 2% drift between nights. Every
  * night has a new build, so no cell is spared a duel for being unchanged. Prints JSON.
  *
- * Usage: simulation [NIGHTS] */
+ * Usage: simulation [NIGHTS [THRESHOLD SLOWDOWN]], the last two in percent */
 #include "analysis/duel.h"
 #include "analysis/statistics.h"
 #include "analysis/suspicion.h"
@@ -18,7 +18,8 @@ enum { CELLS = 300, SAMPLES = 6, NIGHTS_OF_A_HISTORY = 20, CREEP_NIGHTS = 10, CH
 
 #define NOISE 0.02
 #define DRIFT 0.02
-#define THRESHOLD 0.05
+
+static double threshold = 0.05;
 
 /* `cost` is what a night's build really takes, and `median_s` what was measured of it. */
 struct night {
@@ -51,14 +52,13 @@ static void measure(struct cell *cell) {
 static size_t find_opponents(const struct cell *cell, const struct night *opponents[2]) {
     double recent_s[SUSPICION_RECENT_NIGHTS];
     size_t count = 0;
-    if (suspicion_is_slower(cell->tonight_s, cell->baseline.median_s, THRESHOLD) ||
-        suspicion_is_far_faster(cell->tonight_s, cell->baseline.median_s, THRESHOLD))
+    if (suspicion_may_hide_slowdown(cell->tonight_s, cell->baseline.median_s, threshold))
         opponents[count++] = &cell->baseline;
     for (size_t i = 0; i < cell->recent_count; i++)
         recent_s[i] = cell->recent[i].median_s;
     const struct night *typical =
-        &cell->recent[suspicion_typical_night(recent_s, cell->recent_count, THRESHOLD)];
-    if (suspicion_is_slower(cell->tonight_s, typical->median_s, THRESHOLD))
+        &cell->recent[suspicion_typical_night(recent_s, cell->recent_count, threshold)];
+    if (suspicion_is_slower(cell->tonight_s, typical->median_s, threshold))
         opponents[count++] = typical;
     return count;
 }
@@ -66,7 +66,7 @@ static size_t find_opponents(const struct cell *cell, const struct night *oppone
 static bool loses(const struct cell *cell, const struct night *opponent, size_t duels) {
     struct duel duel = {0};
     while (duel_add(&duel, opponent->cost * cell->drift * jitter(NOISE),
-                    cell->cost * cell->drift * jitter(NOISE), THRESHOLD, duels))
+                    cell->cost * cell->drift * jitter(NOISE), threshold, duels))
         continue;
     duel_samples += 2 * (double)duel.pairs;
     return duel.verdict == DUEL_SLOWER;
@@ -138,12 +138,17 @@ static void measure_slowdowns(const char *name, size_t histories, double factor,
 
 int main(int count, char **words) {
     size_t histories = (count > 1 ? strtoul(words[1], NULL, 10) : 10000) / NIGHTS_OF_A_HISTORY;
-    if (histories == 0) {
-        fprintf(stderr, "Usage: simulation [NIGHTS], with %d or more\n", NIGHTS_OF_A_HISTORY);
+    threshold = count == 4 ? strtod(words[2], NULL) / 100 : threshold;
+    double slowdown = count == 4 ? strtod(words[3], NULL) : 10;
+    if (histories == 0 || count == 3 || count > 4 || !(threshold > 0 && slowdown > 0)) {
+        fprintf(stderr, "Usage: simulation [NIGHTS [THRESHOLD SLOWDOWN]], with %d nights or more\n",
+                NIGHTS_OF_A_HISTORY);
         return 2;
     }
+    char name[64];
+    snprintf(name, sizeof name, "slower_by_%g_percent", slowdown);
     measure_false_alarms(histories);
-    measure_slowdowns("slower_by_10_percent", histories, 1.10, 1);
+    measure_slowdowns(name, histories, 1 + slowdown / 100, 1);
     puts(",");
     measure_slowdowns("creep_of_1_percent", histories, 1.01, CREEP_NIGHTS);
     puts("}");

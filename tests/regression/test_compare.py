@@ -60,6 +60,42 @@ def test_too_few_samples_say_how_many_are_needed(compare):
     compare(*few, "--strict", status=1)
 
 
+@pytest.mark.parametrize(
+    ("count", "enough", "too_little"), [(1, 5, 4.9), (2, 3.1, 2.9), (3, 2.1, 1.9)]
+)
+def test_the_more_samples_the_smaller_a_slowdown_that_fails(compare, count, enough, too_little):
+    base, slow, slightly = ([cell("a", "fp32", 64, [t] * count)] for t in (1, enough, too_little))
+    assert "Failed: 1 slower" in compare(base, slow, status=1).stdout
+    assert "Passed: 1 faster" in compare(slow, base).stdout
+    assert "Passed, but no cell was judged" in compare(base, slightly).stdout
+    compare(base, slow, "--threshold", "500")
+
+
+def test_a_summary_says_when_most_cells_were_not_judged(compare):
+    cells = [one(1), one(1, "b", count=2), one(1, "c", count=1)]
+    assert "Passed, but 2 of 3 cells were not judged: 1 same" in compare(cells, cells).stdout
+    assert json.loads(compare(cells, cells, "--json").stdout)["not_judged"] == 2
+
+
+def test_a_departing_cell_that_is_gone_fails(compare):
+    compare([one(1), one(1, "b", status="departs")], [one(1)], status=1)
+
+
+def test_profiles_show_the_kernel_that_grew(compare):
+    def profiled(time, kernel_s):
+        def tally(name, time_s, phase="train"):
+            return {"phase": phase, "name": name, "calls": 9, "time_s": time_s}
+
+        kernels = [tally("steady", 0.4), tally("grown", kernel_s), tally("grown", time, "setup")]
+        waits = [tally("cudaStreamSynchronize", time)]
+        return [one(time) | {"profile": {"kernels": kernels, "api_calls": waits}}]
+
+    (row,) = rows(compare(profiled(1, 0.5), profiled(2, 1.5), "--json", status=1))
+    assert [(each["kind"], each["name"], each["base_s"]) for each in row["grew"]] == [
+        ("kernel", "grown", 0.5)
+    ]
+
+
 def test_the_samples_that_it_asks_for_settle_it(compare):
     pattern = [0.94, 0.97, 1, 1, 1.03, 1.06]
 

@@ -247,3 +247,10 @@ def test_the_simulated_check_meets_its_targets(mlpbench):
     assert found["unchanged"]["with_an_alarm"] <= 4
     assert found["slower_by_10_percent"]["caught_by_night"][0] >= 0.95 * 200
     assert found["creep_of_1_percent"]["caught_by_night"][9] == 200
+
+
+def test_the_simulated_check_catches_3_percent_with_a_threshold_of_2(mlpbench):
+    simulation = mlpbench.prefix / "tests/benchmarks/simulation"
+    found = json.loads(subprocess.check_output([simulation, "60", "2", "3"]))
+    assert found["unchanged"]["with_an_alarm"] == 0
+    assert found["slower_by_3_percent"]["caught_by_night"][0] >= 28
