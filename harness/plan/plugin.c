@@ -191,8 +191,10 @@ void plugin_free(struct plugin *plugin) {
     FOR_EACH (option, plugin->options, plugin->option_count)
         free(option->choices);
     free(plugin->options);
-    g_hash_table_unref(plugin->loaded->seen);
-    free(plugin->loaded->paths);
+    if (plugin->loaded) {
+        g_hash_table_unref(plugin->loaded->seen);
+        free(plugin->loaded->paths);
+    }
     free(plugin->loaded);
     free(plugin);
 }

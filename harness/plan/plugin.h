@@ -39,8 +39,8 @@ struct plugin {
 
     struct checksum checksum;
     struct stat file;
-    struct plugin_loaded *loaded;
-    struct plugin *next; /* in the catalog */
+    struct plugin_loaded *loaded; /* NULL unless plugin_open() made it */
+    struct plugin *next;          /* in the catalog */
 };
 
 /* NULL if the file is no plugin. One that cannot run here, or crashes, comes back with a status.

@@ -124,7 +124,8 @@ static bool profile_losers(const struct arena *arena, const struct duel *duels,
 static bool check_shared(const struct plugin *owner, const struct plugin *other,
                          struct findings *findings, struct error *error) {
     struct own_root root = own_files_root(owner), other_root = own_files_root(other);
-    FOR_EACH (path, other->loaded->paths, other->loaded->count) {
+    FOR_EACH (path, owner->loaded && other->loaded ? other->loaded->paths : NULL,
+              other->loaded->count) {
         const char *place = own_files_place(root, *path);
         if (!place || place == root.plugin || !g_hash_table_contains(owner->loaded->seen, *path))
             continue;
