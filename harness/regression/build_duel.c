@@ -33,6 +33,15 @@ static void rename_plan(struct plan *plan, const char *name) {
         planned->params.variant = planned->plugin->name = name;
 }
 
+static void keep_only(struct plan *plan, const struct cell_params *only) {
+    unsigned affects = AFFECTS_IDENTITY & ~AFFECTS_VARIANT;
+    size_t kept = 0;
+    FOR_EACH (planned, plan->cells, plan->count)
+        if (!only || params_group(&planned->params, affects) == params_group(only, affects))
+            plan->cells[kept++] = *planned;
+    plan->count = kept;
+}
+
 struct arena {
     struct build_duel *duel;
     struct plan old, new;
@@ -182,6 +191,8 @@ static bool judge(struct build_duel *duel, const struct duel *duels, struct find
 static bool run_arena(struct arena *arena, struct findings *findings, struct error *error) {
     struct build_duel *duel = arena->duel;
     rename_plan(&arena->old, arena->new.catalog.plugins->name);
+    keep_only(&arena->old, duel->only);
+    keep_only(&arena->new, duel->only);
     duel->old = layout_new(&arena->old);
     duel->new = layout_new(&arena->new);
     g_autofree struct duel *duels = memory_zeroed(duel->new->count, sizeof *duels);

@@ -17,6 +17,7 @@ enum build_verdict {
 struct build_duel {
     const char *old_path, *new_path; /* plugins or scripts */
     const struct spec_section *keys; /* KEY=LIST, as in a spec's overrides */
+    const struct cell_params *only;  /* the one of their cells to duel, or NULL for all */
     const bool *gated;               /* MEASURE_COUNT of them, or NULL for the train time alone */
     bool explains; /* also makes sure of gains, and profiles slower cells to see what grew */
     bool (*make_plan)(struct plan *, const struct spec *, struct error *); /* or plan_build() */

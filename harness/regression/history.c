@@ -11,9 +11,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define BASELINE_FILE "baseline.json"
-#define MACHINES_FOLDER "machines"
-
 /* The lock is the kernel's, so a run that is killed leaves none behind. */
 static bool lock_folder(struct history *history, struct error *error) {
     const char *path = intern_join(history->folder, "/", "lock");

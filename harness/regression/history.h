@@ -6,6 +6,9 @@
 
 #include "results/result.h"
 
+#define MACHINES_FOLDER "machines"
+#define BASELINE_FILE "baseline.json"
+
 /* Starts zeroed. Its paths are interned. */
 struct history {
     const char *folder;

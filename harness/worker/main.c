@@ -2,12 +2,14 @@
  * that none of the parent's libraries can lend symbols to a plugin: GSL has a slow cblas_sgemm of
  * its own, for one. */
 #include "base/memory.h"
+#include "worker/crash.h"
 #include "worker/cuda_context.h"
 #include "worker/kept_build.h"
 #include "worker/launching.h"
 #include "worker/loaded_files.h"
 #include "worker/loader.h"
 #include "worker/phases.h"
+#include "worker/sanitizer.h"
 #include "worker/services.h"
 #include "worker/signals.h"
 #include "worker/supervisor.h"
@@ -105,7 +107,11 @@ static void start(int count, char **arguments) {
     bool joins = count == 5 && is_role(arguments, WORKER_JOIN);
     if (!joins && !(count == 3 && is_role(arguments, WORKER_WORK)))
         start_under_supervisor(count, arguments);
+    sanitizer_preload(arguments[count - 1], arguments);
+    if (getenv(VARIABLE_UNBUFFERED))
+        setvbuf(stdout, NULL, _IONBF, 0);
     signals_watch();
+    crash_watch();
     if (joins)
         descriptors = launching_join(arguments[2], arguments[3], arguments[4]);
     else
