@@ -1,5 +1,5 @@
-# Copy to .github/workflows/. The history lives on the runner, outside the checkout, so the runner
-# must be your own, with the GPU and the packages of `make setup`.
+# Copy to .github/workflows/ in your plugin's repository, which has a sweep.conf. The history lives
+# on the runner, outside the checkout, so the runner must be your own, with mlpbench in ~/.local.
 name: Nightly regression check
 
 on:
@@ -21,17 +21,21 @@ jobs:
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # so that a failed night can name the commits to bisect
+      - name: Find mlpbench
+        run: echo "$HOME/.local/bin" >>"$GITHUB_PATH"
       - name: Build
-        run: make
+        run: make PREFIX="$HOME/.local"
       - name: Accept
         if: ${{ inputs.accept }}
-        run: build/bin/mlpbench accept "$HOME/mlpbench-history"
+        run: mlpbench accept "$HOME/mlpbench-history"
       - name: Check
         if: ${{ !inputs.accept }}
-        run: build/bin/mlpbench nightly --history "$HOME/mlpbench-history" --format markdown >>"$GITHUB_STEP_SUMMARY"
+        run: mlpbench nightly sweep.conf --history "$HOME/mlpbench-history" --format markdown >>"$GITHUB_STEP_SUMMARY"
       - name: Draw the trends
         if: ${{ !cancelled() }}
-        run: build/bin/mlpbench history "$HOME/mlpbench-history" -o history.html
+        run: mlpbench history "$HOME/mlpbench-history" -o history.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
