@@ -147,6 +147,7 @@ static enum process_outcome run_phases(struct attempt *attempt, struct sampler *
         outcome = process_end(process);
     if (outcome != PROCESS_DONE)
         return outcome;
+    plugin_note_loaded(attempt->planned->plugin, process->exchange.bytes);
     measures_set(record, MEASURE_WALL_S, clock_now_s() - process->limits.started_s);
     attempt->record = json_incref(record);
     sample_record_fill(attempt, scores, sampler->cache);
