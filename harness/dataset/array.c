@@ -21,7 +21,7 @@ static size_t data_bytes(const struct array *array) {
 static bool read_some(struct array *array, void *bytes, size_t size, size_t *got,
                       struct error *error) {
     *got =
-        array->member ? npz_file_read(array, bytes, size) : gzfread(bytes, 1, size, array->stream);
+        array->member ? npz_file_read(array, bytes, size) : stream_read(array->stream, bytes, size);
     array->read_bytes += *got;
     return array->member ? npz_file_is_sound(array, error) : stream_is_sound(array->stream, error);
 }
@@ -73,15 +73,15 @@ bool array_open(struct array *array, enum source_form form, enum source_role rol
                                       : (array->stream = stream_open(path, error)) != NULL;
     size_t size = stream_file_bytes(path);
     if (ok)
-        array->most_bytes = !size                                      ? SIZE_MAX
-                            : array->stream && gzdirect(array->stream) ? size
-                                                                       : size * BEST_RATIO;
+        array->most_bytes = !size                                               ? SIZE_MAX
+                            : array->stream && !stream_is_packed(array->stream) ? size
+                                                                                : size * BEST_RATIO;
     ok = ok && (form == SOURCE_IDX ? idx_file_read_header : npy_array_read_header)(array, error);
     return (ok && check_shape(array, error)) || error_locate(error, array->name);
 }
 
 void array_close(struct array *array) {
-    g_clear_pointer(&array->stream, gzclose);
+    g_clear_pointer(&array->stream, stream_close);
     g_clear_pointer(&array->member, zip_fclose);
     g_clear_pointer(&array->archive, zip_discard);
 }

@@ -5,13 +5,12 @@
 #include "dataset/source.h"
 
 #include <zip.h>
-#include <zlib.h>
 
 enum { ARRAY_MOST_DIMENSIONS = 4 };
 
 struct array {
-    const char *name; /* the path, or the member's name in an archive that has the whole set */
-    gzFile stream;    /* or else these two */
+    const char *name;      /* the path, or the member's name in an archive that has the whole set */
+    struct stream *stream; /* or else these two */
     zip_t *archive;
     zip_file_t *member;
     size_t most_bytes, read_bytes; /* once unpacked, with the header */

@@ -128,10 +128,10 @@ static bool parse_block(struct csv_parser *parser, struct splitter *self, const 
 }
 
 static bool parse(struct csv_parser *parser, struct splitter *self, struct decoder *decoder,
-                  gzFile stream, size_t file_bytes) {
+                  struct stream *stream, size_t file_bytes) {
     char block[BLOCK_BYTES + 1] = "";
     for (size_t done = 0, size = BLOCK_BYTES; size == BLOCK_BYTES; done += size) {
-        size = gzfread(block, 1, BLOCK_BYTES, stream);
+        size = stream_read(stream, block, BLOCK_BYTES);
         if (done == 0 && stream_mistaken_for(block))
             return error_set(self->error, "not a CSV file: %s", stream_mistaken_for(block));
         g_autofree char *text = decoder_next(decoder, block, size, size < BLOCK_BYTES, self->error);
@@ -142,7 +142,7 @@ static bool parse(struct csv_parser *parser, struct splitter *self, struct decod
             self->runs_of_spaces = csv_get_delim(parser) == ' ';
         }
         if (done > TELLING_BYTES && file_bytes)
-            self->row.share_read = (double)gzoffset(stream) / (double)file_bytes;
+            self->row.share_read = (double)stream_offset(stream) / (double)file_bytes;
         if (done > TELLING_BYTES + MOST_BYTES_A_FIELD * self->all_fields)
             return error_set(self->error, "its first %zu MiB are mostly blank", done >> 20);
         if (!parse_block(parser, self, text))
@@ -156,7 +156,7 @@ static bool parse(struct csv_parser *parser, struct splitter *self, struct decod
 bool csv_rows_read(const char *path,
                    bool (*take)(void *user, const struct csv_row *row, struct error *error),
                    void *user, struct error *error) {
-    gzFile stream = stream_open(path, error);
+    struct stream *stream = stream_open(path, error);
     if (!stream)
         return error_locate(error, path);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
@@ -172,6 +172,6 @@ bool csv_rows_read(const char *path,
     free(self.row.fields);
     decoder_free(&decoder);
     csv_free(&parser);
-    gzclose(stream);
+    stream_close(stream);
     return ok;
 }

@@ -31,7 +31,7 @@ bool idx_file_read_header(struct array *array, struct error *error) {
         return false;
     const char *fault = fault_of_magic(start, array->is_labels);
     if (fault) {
-        gzfread(start + 4, 1, sizeof start - 5, array->stream);
+        stream_read(array->stream, start + 4, sizeof start - 5);
         const char *mistake = stream_mistaken_for((char *)start);
         return mistake ? error_set(error, "not an IDX file: %s", mistake)
                        : error_set(error, "wrong magic number 0x%08x: %s",

@@ -27,17 +27,17 @@ bool npz_file_has_several(const char *path) {
 
 static bool refuse_archive(const char *path, struct error *error) {
     char start[32] = "";
-    gzFile stream = stream_open(path, error);
+    struct stream *stream = stream_open(path, error);
     if (!stream)
         return false;
-    size_t size = gzfread(start, 1, sizeof start - 1, stream);
-    const char *mistake = stream_mistaken_for(gzdirect(stream) ? start : "\x1f\x8b");
-    if (gzdirect(stream) && (size == 0 || g_str_has_prefix(start, "PK")))
+    size_t size = stream_read(stream, start, sizeof start - 1);
+    const char *mistake = stream_mistaken_for(stream_is_packed(stream) ? "\x1f\x8b" : start);
+    if (!stream_is_packed(stream) && (size == 0 || g_str_has_prefix(start, "PK")))
         error_format(error, "the file is %s; download it again",
                      size ? "truncated or damaged" : "empty");
     else
         error_format(error, "not a .npz file: %s", mistake ? mistake : "it is no zip archive");
-    gzclose(stream);
+    stream_close(stream);
     return false;
 }
 

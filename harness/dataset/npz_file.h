@@ -10,6 +10,6 @@ bool npz_file_has_several(const char *path);
  * the whole set, and otherwise its only one. */
 bool npz_file_open(struct array *array, enum source_role role, bool has_set, struct error *error);
 
-/* Like gzfread() and stream_is_sound(). */
+/* Like stream_read() and stream_is_sound(). */
 size_t npz_file_read(struct array *array, char *bytes, size_t size);
 bool npz_file_is_sound(struct array *array, struct error *error);

@@ -2,6 +2,8 @@
 
 #include "dataset/array.h"
 
+#include <zlib.h>
+
 enum { HEADER = 16, MOST_SIDE = 9, MOST_BYTES = HEADER + MOST_SIDE * MOST_SIDE * MOST_SIDE };
 
 struct images {
