@@ -17,6 +17,16 @@
 /* A slice of hidden units has its sums in registers, and serves a block of rows before the next. */
 enum { SLICE = 32, BLOCK = 64, LINE_DOUBLES = 8 };
 
+/* What the inner loops take at once. A sanitizer stops the compiler from vectorising them, and
+ * would check every value apart. The bits are the same either way. */
+#ifdef __SANITIZE_ADDRESS__
+typedef double lanes __attribute__((vector_size(64), aligned(8), may_alias));
+#else
+typedef double lanes;
+#endif
+#define LANES (sizeof(lanes) / sizeof(double))
+#define AT(values, index) (*(lanes *)((values) + (index)))
+
 /* The pixels of one image that are not zero. */
 struct image {
     const uint8_t *pixels;
@@ -36,9 +46,10 @@ struct network {
 };
 
 /* Veltkamp's splitting: with split = 2^(53 - p) + 1, this rounds to p significant bits. */
+#define NARROW(value, split) ((value) * (split) - ((value) * (split) - (value)))
+
 static inline double narrow(double value, double split) {
-    double scaled = value * split;
-    return scaled - (scaled - value);
+    return NARROW(value, split);
 }
 
 static double split_for(int bits) {
@@ -128,8 +139,12 @@ VECTORISED static void activate(const struct network *network, const struct imag
     for (size_t k = 0; k < image->lit_count; k++) {
         const double *row = w1 + (size_t)image->lit[k] * SLICE;
         double input = network->inputs[image->pixels[image->lit[k]]];
-        for (size_t h = 0; h < SLICE; h++)
-            sums[h] += input * (split == 1 ? row[h] : narrow(row[h], split));
+        for (size_t h = 0; h < SLICE; h += LANES) {
+            lanes weight = AT(row, h);
+            if (split != 1)
+                weight = NARROW(weight, split);
+            AT(sums, h) += input * weight;
+        }
     }
     for (size_t h = 0; h < SLICE; h++)
         hidden[h] = narrow(sums[h] < 0 ? 0 : sums[h], split);
@@ -141,26 +156,32 @@ VECTORISED static void descend(const struct network *network, const struct image
     for (size_t k = 0; k < image->lit_count; k++) {
         double *row = w1 + (size_t)image->lit[k] * SLICE;
         double factor = scale * network->inputs[image->pixels[image->lit[k]]];
-        for (size_t h = 0; h < SLICE; h++) {
-            double moved = row[h] + factor * errors[h];
-            row[h] = split == 1 ? moved : narrow(moved, split);
+        for (size_t h = 0; h < SLICE; h += LANES) {
+            lanes moved = AT(row, h) + factor * AT(errors, h);
+            if (split != 1)
+                moved = NARROW(moved, split);
+            AT(row, h) = moved;
         }
     }
 }
 
 VECTORISED static double dot(const double *row, const double *hidden, size_t count, double split) {
-    double lanes[LINE_DOUBLES] = {0}, sum = 0;
+    double sums[LINE_DOUBLES] = {0}, sum = 0;
     for (size_t first = 0; first < count; first += LINE_DOUBLES)
-        for (size_t i = 0; i < LINE_DOUBLES; i++)
-            lanes[i] += narrow(row[first + i], split) * hidden[first + i];
+        for (size_t i = 0; i < LINE_DOUBLES; i += LANES)
+            AT(sums, i) += NARROW(AT(row, first + i), split) * AT(hidden, first + i);
     for (size_t i = 0; i < LINE_DOUBLES; i++)
-        sum += lanes[i];
+        sum += sums[i];
     return sum;
 }
 
 VECTORISED static void add_scaled(double *restrict sum, const double *restrict row, double factor,
                                   size_t count, double row_split, double sum_split) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i + LANES <= count; i += LANES) {
+        lanes value = AT(sum, i) + factor * NARROW(AT(row, i), row_split);
+        AT(sum, i) = NARROW(value, sum_split);
+    }
+    for (size_t i = count - count % LANES; i < count; i++)
         sum[i] = narrow(sum[i] + factor * narrow(row[i], row_split), sum_split);
 }
 

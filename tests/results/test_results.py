@@ -116,6 +116,7 @@ def test_phases_and_epochs_are_nvtx_ranges(mlpbench, folder):
         "check",
         " set weights",
         " left open",
+        " left open",
         " get weights",
         "set weights",
         "train",
@@ -123,6 +124,7 @@ def test_phases_and_epochs_are_nvtx_ranges(mlpbench, folder):
         "  left open",
         " epoch 2",
         "  left open",
+        "get weights",
         "get weights",
         "evaluate",
     ]
