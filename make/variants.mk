@@ -5,7 +5,7 @@
 #   NAME_LIBS      what to link
 #   NAME_COMMON    folders in variants/common/ whose sources it shares
 #   NAME_OFFLOAD   the flag of the directives that GCC is to offload
-#   NAME_NEEDS     cublas or mpi, without which it is left out
+#   NAME_NEEDS     cublas, mpi, or a word for which it sets LACKS_WORD to why it must be left out
 #   NAME_GPU_NEEDS the same, for its gpu/
 #   NAME_OBJECTS   more objects, for which it has its own rule
 

@@ -19,7 +19,7 @@ def test_sequential_gives_the_known_answers(optimized):
     assert_known_answers(optimized, "sequential", "1,64")
 
 
-@pytest.mark.parametrize("variant", ["cpu-simd", "openblas"])
+@pytest.mark.parametrize("variant", ["cpu-simd", "openblas", "libxsmm"])
 def test_fast_cpu_variant_gives_the_known_answers(optimized, variant):
     assert_known_answers(optimized, variant, "1,64")
 

@@ -2,7 +2,7 @@
  * the engine works on; on a CPU the two are one. A process opens one engine, once. */
 #pragma once
 
-#include "common/openblas/matrix.h"
+#include "common/dense/matrix.h"
 
 #include <mlpbench/variant.h>
 

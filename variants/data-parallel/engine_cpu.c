@@ -1,6 +1,6 @@
+#include "common/dense/loops.h"
 #include "common/hooks.h"
 #include "common/openblas/blas.h"
-#include "common/openblas/loops.h"
 #include "engine.h"
 
 static int open_blas(const struct mlpbench_job *job, int local_rank) {

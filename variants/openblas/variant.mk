@@ -1,2 +1,2 @@
 openblas_LIBS = -ldl -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/bundled'
-openblas_COMMON := openblas storage
+openblas_COMMON := dense dense/trainer openblas storage

@@ -1,4 +1,4 @@
-#include "matrix.h"
+#include "common/dense/matrix.h"
 
 #include "blas.h"
 
@@ -15,6 +15,7 @@ static void multiply_vector(float *y, struct matrix a, const float *x, float kee
                1, keep, y, 1);
 }
 
+/* Where a side is 1 it takes the matrix-vector routines, which pack nothing. */
 void matrix_multiply(struct matrix c, struct matrix a, struct matrix b, float keep) {
     if (c.columns == 1)
         multiply_vector(c.values, a, b.values, keep);

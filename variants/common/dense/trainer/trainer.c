@@ -1,13 +1,12 @@
-/* What a careful user of OpenBLAS would write. Each update is part of its product, so no gradient
- * is stored, and the pixels stay bytes until their batch is gathered. */
+/* What a careful user of a library of matrix products would write. Each update is part of its
+ * product, so no gradient is stored, and the pixels stay bytes until their batch is gathered. */
+#include "common/dense/loops.h"
 #include "common/hooks.h"
-#include "common/openblas/blas.h"
-#include "common/openblas/loops.h"
 #include "common/softmax.h"
 #include "common/storage/on_cpu.h"
+#include "library.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { LINE_BYTES = 64, EVALUATED_ROWS = 256 };
 
@@ -27,10 +26,6 @@ struct trainer {
     struct storage pixels, activations;
 };
 
-int variant_probe(const struct mlpbench_services *services) {
-    return blas_load(services);
-}
-
 static bool create_matrix(struct matrix *matrix, size_t rows, size_t columns, bool by_column) {
     size_t lines = rows * columns * sizeof(float) / LINE_BYTES + 1;
     *matrix =
@@ -43,7 +38,7 @@ static bool create_matrix(struct matrix *matrix, size_t rows, size_t columns, bo
 int variant_create(const struct mlpbench_job *job, void **context) {
     struct trainer *self = *context = calloc(1, sizeof *self);
     size_t rows = job->batch > EVALUATED_ROWS ? job->batch : EVALUATED_ROWS;
-    bool w1_by_unit = strcmp(job->option_values[STORAGE_OPTION_COUNT], "by_unit") == 0;
+    bool w1_by_unit = library_keeps_w1_by_unit(job);
     if (!self || !create_matrix(&self->first.weights, job->inputs, job->hidden, w1_by_unit) ||
         !create_matrix(&self->first.bias, 1, job->hidden, false) ||
         !create_matrix(&self->second.weights, job->hidden, job->classes, true) ||
@@ -56,7 +51,7 @@ int variant_create(const struct mlpbench_job *job, void **context) {
         return job->services->fail("out of memory");
     self->job = job;
     job->services->report_fact("device", "cpu");
-    blas_start(job);
+    library_start(job);
     TRY(storage_on_cpu(&self->pixels, job, STORAGE_OF_PIXELS));
     return storage_on_cpu(&self->activations, job, STORAGE_OF_ACTIVATIONS);
 }

@@ -1,4 +1,4 @@
-/* Dense matrices in either layout, and their product through OpenBLAS. */
+/* Dense matrices in either layout, and their product through a library. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,5 +21,5 @@ static inline struct matrix matrix_transposed(struct matrix matrix) {
     return transposed;
 }
 
-/* c = a b + keep c. Where a side is 1 it takes the matrix-vector routines, which pack nothing. */
+/* c = a b + keep c. `keep` is 0 or 1. Each library defines it. */
 void matrix_multiply(struct matrix c, struct matrix a, struct matrix b, float keep);
