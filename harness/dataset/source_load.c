@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "dataset/array.h"
 #include "dataset/csv_set.h"
+#include "dataset/prefault.h"
 
 #include <string.h>
 
@@ -30,11 +31,15 @@ static bool read_arrays(struct dataset *dataset, const struct source *source, st
         ok = array_open(&arrays[role], source->form, role, archive ? archive : source->paths[role],
                         error);
     ok = ok && create(dataset, arrays, error);
+    struct prefault prefault = {0};
+    if (ok)
+        prefault_start(&prefault, &dataset->memory);
     for (enum source_role role = 0; role < SOURCE_ROLES; role++) {
         ok = ok && array_read(&arrays[role], role < SOURCE_TEST ? &dataset->train : &dataset->test,
                               error);
         array_close(&arrays[role]);
     }
+    prefault_stop(&prefault);
     bool is_located = ok || !archive || strncmp(error->text, archive, strlen(archive)) == 0;
     return is_located ? ok : error_locate(error, archive);
 }
