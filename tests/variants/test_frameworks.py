@@ -42,6 +42,22 @@ def test_every_precision_and_mode_passes_the_checks_on_a_cpu(optimized, peer):
             )
 
 
+@pytest.mark.parametrize("peer", ["jax"], indirect=True)
+def test_products_from_bf16_pieces_are_fp32_and_nothing_else(optimized, peer):
+    fp32, bf16 = optimized.run(peer, "products=bf16_x6", "precision=fp32,bf16", "device=cpu")
+    assert fp32["status"] == "ok"
+    assert bf16["status"] == "skipped" and "a way to compute in fp32" in bf16["reason"]
+
+
+@pytest.mark.parametrize("peer", ["pytorch"], indirect=True)
+def test_the_compiled_mode_passes_the_checks(optimized, peer):
+    cell, _ = optimized.run(f"{peer},sequential", "mode=compile")
+    if cell["status"] == "skipped":
+        assert "needs PyTorch 2" in cell["reason"]
+        pytest.skip(cell["reason"])
+    assert cell["status"] == "ok"
+
+
 def test_it_gives_the_known_answers_on_a_cpu(optimized, peer):
     assert_known_answers(optimized, peer, "64", "device=cpu", "precision=fp32")
 
@@ -63,7 +79,7 @@ def test_a_second_sample_compiles_nothing(optimized, peer, folder):
 
 
 COUNTS_LATE_PROGRAMS = """
-OPTIONS = {"device": mlpbench.Option("cpu")}
+OPTIONS = {"device": mlpbench.Option("cpu"), "products": mlpbench.Option("plain")}
 WARM_UPS["cpu"] = 1
 programs = []
 jax.monitoring.register_event_duration_secs_listener(

@@ -2,6 +2,8 @@
 
 static const struct mlpbench_option options[] = {
     {sizeof *options, "device", "auto,gpu,cpu", "auto", "auto is the GPU if the machine has one"},
+    {sizeof *options, "products", "plain,bf16_x6", "plain",
+     "bf16_x6 makes each fp32 product from six of bf16 pieces, on tensor cores"},
 };
 
 const struct mlpbench_variant mlpbench_variant_v1 = {

@@ -7,7 +7,7 @@ afterwards, so that they add no kernels to a step.
 import ctypes
 import os
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -27,37 +27,55 @@ Weights = tuple[Array, ...]  # w1, w2 and b2. b1 is the column of w1 after the l
 State = tuple[Weights, Array]  # with the last epoch's loss and accuracy
 
 
-def product(precision: str, subscripts: str, a: Array, b: Array) -> Array:
-    """On a GPU, the default precision for fp32 operands is tf32."""
+class Method(NamedTuple):
+    """How a product is made."""
+
+    operands: Any
+    algorithm: Any
+
+
+def method_of(job: mlpbench.Job) -> Method:
+    """On a GPU, the default algorithm for fp32 operands is tf32."""
+    operands, is_fp32 = OPERANDS[job.precision], job.precision == "fp32"
+    if job.options["products"] == "plain":
+        return Method(operands, lax.Precision.HIGHEST if is_fp32 else lax.Precision.DEFAULT)
+    if not is_fp32:
+        raise mlpbench.Declined("products=bf16_x6 is a way to compute in fp32")
+    if not hasattr(lax, "DotAlgorithmPreset"):
+        raise mlpbench.Declined(f"products=bf16_x6 needs a newer JAX than {jax.__version__}")
+    return Method(operands, lax.DotAlgorithmPreset.BF16_BF16_F32_X6)
+
+
+def product(method: Method, subscripts: str, a: Array, b: Array) -> Array:
     return jnp.einsum(
         subscripts,
-        a.astype(OPERANDS[precision]),
-        b.astype(OPERANDS[precision]),
-        precision=lax.Precision.HIGHEST if precision == "fp32" else lax.Precision.DEFAULT,
+        a.astype(method.operands),
+        b.astype(method.operands),
+        precision=method.algorithm,
         preferred_element_type=jnp.float32,
     )
 
 
-def forward(precision: str, weights: Weights, pixels: Array) -> tuple[Array, Array, Array]:
+def forward(method: Method, weights: Weights, pixels: Array) -> tuple[Array, Array, Array]:
     w1, w2, b2 = weights
     inputs = pixels.astype(jnp.float32) * (1 / 255)
-    hidden = jnp.maximum(product(precision, "ni,hi->nh", inputs, w1), 0)
-    return inputs, hidden, product(precision, "nh,ch->nc", hidden, w2) + b2
+    hidden = jnp.maximum(product(method, "ni,hi->nh", inputs, w1), 0)
+    return inputs, hidden, product(method, "nh,ch->nc", hidden, w2) + b2
 
 
 def step(
-    precision: str, scale: Array, weights: Weights, batch: tuple[Array, Array]
+    method: Method, scale: Array, weights: Weights, batch: tuple[Array, Array]
 ) -> tuple[Weights, Array]:
     """The errors stay unscaled until the update, so fp16 needs no loss scaling."""
     pixels, labels = batch
     w1, w2, b2 = weights
-    inputs, hidden, logits = forward(precision, weights, pixels)
+    inputs, hidden, logits = forward(method, weights, pixels)
     error = jax.nn.softmax(logits) - jax.nn.one_hot(labels, len(b2))
     error *= labels[:, None] != NO_LABEL
-    hidden_error = jnp.where(hidden > 0, product(precision, "nc,ch->nh", error, w2), 0)
+    hidden_error = jnp.where(hidden > 0, product(method, "nc,ch->nh", error, w2), 0)
     return (
-        w1 - scale * product(precision, "nh,ni->hi", hidden_error, inputs),
-        w2 - scale * product(precision, "nc,nh->ch", error, hidden),
+        w1 - scale * product(method, "nh,ni->hi", hidden_error, inputs),
+        w2 - scale * product(method, "nc,nh->ch", error, hidden),
         b2 - scale * error.sum(0),
     ), logits
 
@@ -66,24 +84,25 @@ def epoch(
     job: mlpbench.Job, state: State, pixels: Array, labels: Array, order: Array, rate: Array
 ) -> State:
     """The short batch is filled up with unlabelled rows, since each shape takes seconds to tune."""
+    method = method_of(job)
     steps, rest = divmod(len(order), job.batch)
     filling = (0, -len(order) % job.batch)
     truth = labels[order]
     rows = jnp.pad(order, filling).reshape(-1, job.batch)
     targets = jnp.pad(truth, filling, constant_values=NO_LABEL).reshape(-1, job.batch)
-    whole_step = partial(step, job.precision, rate / job.batch)
+    whole_step = partial(step, method, rate / job.batch)
     whole_batches = pixels[rows[:steps]], targets[:steps]
     weights, logits = lax.scan(whole_step, state[0], whole_batches, unroll=UNROLL)
     logits = logits.reshape(steps * job.batch, job.classes)
     if rest:
-        weights, last = step(job.precision, rate / rest, weights, (pixels[rows[-1]], targets[-1]))
+        weights, last = step(method, rate / rest, weights, (pixels[rows[-1]], targets[-1]))
         logits = jnp.concatenate([logits, last[:rest]])
     losses = -jnp.take_along_axis(jax.nn.log_softmax(logits), truth[:, None], 1)
     return weights, jnp.stack([losses.mean(), (logits.argmax(1) == truth).mean()])
 
 
-def predict(precision: str, weights: Weights, pixels: Array) -> Array:
-    return forward(precision, weights, pixels)[2].argmax(1)
+def predict(method: Method, weights: Weights, pixels: Array) -> Array:
+    return forward(method, weights, pixels)[2].argmax(1)
 
 
 def compile_epoch(lowered: jax.stages.Lowered, on_gpu: bool) -> jax.stages.Compiled:
@@ -167,6 +186,7 @@ class Trainer:
     def __init__(self, job: mlpbench.Job) -> None:
         use_compilation_cache()
         job.report_fact("jax", jax.__version__)
+        method = method_of(job)
         self.job, self.device = job, find_device(job)
         kind = "cpu" if self.device.platform == "cpu" else "gpu"
         self.padding = -(job.inputs + 1) % ROW_MULTIPLE[kind]
@@ -186,7 +206,7 @@ class Trainer:
 
         # Loading any program makes XLA drop the graphs of the others, so all come before any run.
         self.set_weights(zeros)
-        self.predict = jax.jit(partial(predict, job.precision))
+        self.predict = jax.jit(partial(predict, method))
         self.evaluate()
         jitted = in_place(partial(epoch, job))
         self.epochs = {
