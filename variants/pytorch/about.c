@@ -1,15 +1,16 @@
 #include "common/python/builtin.h"
 
 static const struct mlpbench_option options[] = {
-    {sizeof *options, "mode", "graph,eager", "graph",
-     "gradients by hand, replayed as CUDA graphs on a GPU; or autograd and an optimizer"},
+    {sizeof *options, "mode", "graph,eager,compile,max_autotune", "graph",
+     "gradients by hand, replayed as CUDA graphs on a GPU; autograd and an optimizer; or the first "
+     "through torch.compile, which max_autotune also lets choose among its own products"},
     {sizeof *options, "device", "auto,gpu,cpu", "auto", "auto is the GPU if the machine has one"},
 };
 
 const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "pytorch",
     .role = MLPBENCH_PEER,
-    .summary = "PyTorch: CUDA graphs, or eager autograd",
+    .summary = "PyTorch: CUDA graphs, torch.compile, or eager autograd",
     .precisions = MLPBENCH_FP32 | MLPBENCH_TF32,
     .default_precision = MLPBENCH_FP32,
     .options = options,

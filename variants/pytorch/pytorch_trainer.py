@@ -1,5 +1,6 @@
-"""PyTorch as tutorials write it (eager), and as fast as it goes without compiling (graph)."""
+"""PyTorch as tutorials write it (eager), as fast as it goes by hand (graph), and compiled."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -75,6 +76,7 @@ class Graph:
     def record(self, length: int) -> Callable[[], object]:
         run = partial(self.run_steps, length)
         if self.trainer.device.type == "cpu":
+            run()
             return run
         # Recording needs the libraries to have set themselves up, away from the default stream.
         torch.cuda.synchronize()
@@ -103,26 +105,29 @@ class Graph:
         for stream in self.side_streams:
             main.wait_stream(stream)
 
+    def step(self, x: Tensor, target: Tensor, logits: Tensor) -> None:
+        """`target` is the one-hot labels, times minus the rate. Fills `logits`."""
+        w1, b1, w2, b2 = self.trainer.weights
+        ones, scale = self.ones[: len(x)], -1 / len(x)
+        hidden = torch.addmm(b1, x, w1.t()).relu_()
+        torch.addmm(b2, hidden, w2.t(), out=logits)
+        error = torch.addcmul(target, logits.softmax(1), self.rate)
+        hidden_error = torch.ops.aten.threshold_backward(error @ w2, hidden, 0)
+        self.side_by_side(
+            partial(w1.addmm_, hidden_error.t(), x, alpha=scale),
+            partial(b1.addmv_, hidden_error.t(), ones, alpha=scale),
+            partial(w2.addmm_, error.t(), hidden, alpha=scale),
+            partial(b2.addmv_, error.t(), ones, alpha=scale),
+        )
+
     def run_steps(self, length: int) -> None:
-        trainer, batch = self.trainer, self.trainer.job.batch
-        w1, b1, w2, b2 = trainer.weights
+        trainer = self.trainer
         inputs, labels = trainer.gather(self.rows[:length])
         logits = inputs.new_empty(length, trainer.job.classes)
         targets = self.one_hot.index_select(0, labels) * -self.rate
-        for x, target, out in zip(
-            *(t.split(batch) for t in (inputs, targets, logits)), strict=True
-        ):
-            ones, scale = self.ones[: len(x)], -1 / len(x)
-            hidden = torch.addmm(b1, x, w1.t()).relu_()
-            torch.addmm(b2, hidden, w2.t(), out=out)
-            error = torch.addcmul(target, out.softmax(1), self.rate)
-            hidden_error = torch.ops.aten.threshold_backward(error @ w2, hidden, 0)
-            self.side_by_side(
-                partial(w1.addmm_, hidden_error.t(), x, alpha=scale),
-                partial(b1.addmv_, hidden_error.t(), ones, alpha=scale),
-                partial(w2.addmm_, error.t(), hidden, alpha=scale),
-                partial(b2.addmv_, error.t(), ones, alpha=scale),
-            )
+        batches = (tensor.split(trainer.job.batch) for tensor in (inputs, targets, logits))
+        for x, target, out in zip(*batches, strict=True):
+            self.step(x, target, out)
         add_to_sums(trainer.sums, logits, labels)
 
     def train(self, order: Tensor, rate: float) -> None:
@@ -130,6 +135,48 @@ class Graph:
         for rows in order.split(self.span):
             self.rows[: len(rows)].copy_(rows)
             self.runs[len(rows)]()
+
+
+def plain_step(
+    weights: list[Tensor], rate: Tensor, x: Tensor, target: Tensor, logits: Tensor
+) -> None:
+    """Graph.step(), in the small operations that a compiler can fuse."""
+    w1, b1, w2, b2 = weights
+    hidden = (x @ w1.t() + b1).relu()
+    out = hidden @ w2.t() + b2
+    error = (target + out.softmax(1) * rate) / len(x)
+    hidden_error = torch.where(hidden > 0, error @ w2, 0)
+    logits.copy_(out)
+    w1 -= hidden_error.t() @ x
+    b1 -= hidden_error.sum(0)
+    w2 -= error.t() @ hidden
+    b2 -= error.sum(0)
+
+
+class Compiled(Graph):
+    """A step goes through torch.compile. The graphs are still ours, since they hold many steps."""
+
+    def __init__(self, trainer: "Trainer") -> None:
+        if not hasattr(torch, "compile"):
+            raise mlpbench.Declined(f"compiling needs PyTorch 2, and this is {torch.__version__}")
+        # Every sample is a new process, and compiling takes far longer than training.
+        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(caches, "mlpbench", "torch"))
+        tunes = trainer.job.options["mode"] == "max_autotune"
+        mode = "max-autotune-no-cudagraphs" if tunes else "default"
+        self.compiled = torch.compile(plain_step, fullgraph=True, dynamic=False, mode=mode)
+        super().__init__(trainer)
+
+    def step(self, x: Tensor, target: Tensor, logits: Tensor) -> None:
+        self.compiled(self.trainer.weights, self.rate, x, target, logits)
+
+
+METHODS: dict[str, type[Eager | Graph]] = {
+    "eager": Eager,
+    "graph": Graph,
+    "compile": Compiled,
+    "max_autotune": Compiled,
+}
 
 
 def find_device(job: mlpbench.Job) -> torch.device:
@@ -157,7 +204,7 @@ class Trainer:
         layers = nn.Linear(job.inputs, job.hidden), nn.ReLU(), nn.Linear(job.hidden, job.classes)
         self.model = nn.Sequential(*layers).to(self.device)
         self.weights = [parameter.detach() for parameter in self.model.parameters()]
-        self.method: Eager | Graph = Eager(self) if job.options["mode"] == "eager" else Graph(self)
+        self.method = METHODS[job.options["mode"]](self)
         self.evaluate()  # loads its kernels, and waits for all of the above
 
     def gather(self, rows: Tensor) -> tuple[Tensor, Tensor]:
