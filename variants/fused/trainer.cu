@@ -21,6 +21,8 @@ struct trainer {
 };
 
 int variant_probe(const mlpbench_services *services) {
+    /* It has one stream, and the driver would spend part of set-up on seven more work queues. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     return device_probe(services);
 }
 
