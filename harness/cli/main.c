@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/manual.h"
 #include "report/formats/terminal.h"
 
 #include <fcntl.h>
@@ -19,16 +19,14 @@ static const struct command *const commands[] = {
 
 static void print_usage(FILE *file) {
     terminal_print(file, 0,
-                   "Usage: mlpbench COMMAND [ARGUMENT]...\n\nTrains one small network many "
-                   "ways, proves that each did the same work, and times it.\n\nCommands:");
+                   "Usage: mlpbench COMMAND [ARGUMENT]...\n\n" MANUAL_PURPOSE "\n\nCommands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         terminal_print(file, 11, "  %-8s %s", commands[i]->name, commands[i]->summary);
     terminal_print(
         file, 0,
         "\n`mlpbench COMMAND --help` says more, and `mlpbench --version` names the build.\n"
-        "Exit status: 0 all is well; 1 a regression, a cell or profile that failed, timed out or "
-        "was wrong, an unfinished shard, or no cell could run; 2 bad usage or input, or a file "
-        "that could not be written.");
+        "`mlpbench --man` prints a man page, and `mlpbench --completion` a script for bash.\n"
+        "Exit status: " MANUAL_EXIT_STATUSES);
 }
 
 static enum exit_status dispatch(int count, char **words) {
@@ -44,6 +42,11 @@ static enum exit_status dispatch(int count, char **words) {
     }
     if (strcmp(words[0], "--version") == 0) {
         command_print_version();
+        return EXIT_WELL;
+    }
+    bool is_man = strcmp(words[0], "--man") == 0;
+    if (is_man || strcmp(words[0], "--completion") == 0) {
+        (is_man ? manual_print_page : manual_print_completion)(commands, COUNT_OF(commands));
         return EXIT_WELL;
     }
     struct text_nearest nearest = {.word = words[help], .hint = "; --help lists them"};
