@@ -13,8 +13,8 @@
 #define USUAL_LEAST_STEP 0.02
 
 static void print_json(const struct trends *trends, const struct nights *nights) {
-    json_auto_t *all = json_pack("{sI s[] so}", "nights", (json_int_t)nights->count, "left_out",
-                                 "cells", trends_describe(trends));
+    json_auto_t *all = json_pack("{sI s[]}", "nights", (json_int_t)nights->count, "left_out");
+    trends_describe(trends, all);
     FOR_EACH (night, nights->damaged, nights->damaged_count)
         json_array_append_new(json_object_get(all, "left_out"), json_string(night->damage));
     json_print(all, stdout);
@@ -51,11 +51,13 @@ static enum exit_status run(const struct arguments *arguments) {
     FOR_EACH (night, nights.damaged, !ok || wants_json ? nights.damaged_count : 0)
         fprintf(stderr, "Left out: %s\n", night->damage);
     if (ok) {
-        struct trends trends = trends_find(&nights, least_step);
-        if (wants_json)
+        struct trends trends = trends_find(&nights, folder, least_step);
+        if (wants_json) {
             print_json(&trends, &nights);
-        else
-            output_table(trend_page_table(&trends, &nights));
+        } else {
+            output_table(trend_page_changes(&trends, &nights));
+            output_table_with_rows(trend_page_outcomes(&trends, &nights));
+        }
         if (write_page(&trends, &nights, page, &error))
             fprintf(stderr, "The trends are in %s\n", page);
         else if (wants_json && !output) /* the JSON is all that was asked for */
@@ -72,7 +74,8 @@ const struct command command_history = {
     .name = "history",
     .usage = "FOLDER [--json] [-o PAGE] [--threshold PERCENT]",
     .summary = "Find when each cell's time changed, and draw the trends",
-    .details = "FOLDER is a history of `nightly`, or any folder of results.",
+    .details = "FOLDER is a history of `nightly`, or any folder of results. It also lists the\n"
+               "nights that failed or were accepted.",
     .flags =
         (const struct flag[]){
             {"--output", "-o", "PAGE", "the HTML page; left out, " USUAL_PAGE " in FOLDER"},

@@ -1,5 +1,6 @@
 #include "regression/nights.h"
 
+#include "regression/findings.h"
 #include "results/result.h"
 
 #include <dirent.h>
@@ -15,7 +16,7 @@
 #define CACHE_FOLDER "cache"
 
 /* Raise it whenever a summary changes its form. */
-enum { SUMMARY_VERSION = 3, MOST_THREADS = 8 };
+enum { SUMMARY_VERSION = 4, MOST_THREADS = 8 };
 
 /* What a summary of the file must say that it is of, or NULL. Release with free(). */
 static char *stamp_of(const char *path) {
@@ -35,8 +36,35 @@ static char *stamp_of(const char *path) {
               : NULL;
 }
 
-/* A cell is [key, label, status, time, whether it failed, its machine unless that is the night's].
- */
+/* Its machine is left empty if it is the night's. */
+static json_t *summarise_cell(const struct cell *cell) {
+    double train_s = cell_is_timed(cell) ? fmax(0, cell_median(cell, MEASURE_TRAIN_S)) : 0;
+    const char *machine =
+        cell->machine_name == cell->result->machine_name ? "" : cell->machine_name;
+    g_autofree char *params = json_to_text(json_object_get(cell->record, "params"));
+    return json_pack("[sssssssfb]", cell->key, params, cell->label, cell->params.variant,
+                     cell->status_name, machine,
+                     json_get_text(json_object_get(cell->record, "nightly"), "verdict", ""),
+                     train_s, cell->failed_nightly);
+}
+
+static void take_cell(struct night *night, json_t *summary) {
+    struct night_cell *cell = &night->cells[night->count];
+    const char **texts[] = {&cell->key,    &cell->params,  &cell->label,  &cell->variant,
+                            &cell->status, &cell->machine, &cell->verdict};
+    int failed;
+    if (json_unpack(summary, "[sssssssFb]", texts[0], texts[1], texts[2], texts[3], texts[4],
+                    texts[5], texts[6], &cell->train_s, &failed) != 0)
+        return;
+    FOR_EACH (text, texts, COUNT_OF(texts))
+        **text = g_intern_string(**text);
+    cell->machine = *cell->machine ? cell->machine : night->machine;
+    cell->train_s = cell->train_s > 0 ? cell->train_s : NAN;
+    cell->failed_nightly = failed;
+    g_hash_table_insert(night->by_key, (void *)cell->key, cell);
+    night->count++;
+}
+
 static json_t *summarise(const char *path, const char *stamp, struct error *error) {
     AUTO(result_free) struct result *result = result_read(path, error);
     if (!result || !result_check_unique(result, path, error) ||
@@ -44,17 +72,18 @@ static json_t *summarise(const char *path, const char *stamp, struct error *erro
         return NULL;
     json_t *cells = json_array(), *files = json_object(), *checksums = json_object();
     FOR_EACH (cell, result->cells, result->count) {
-        double train_s = cell_is_timed(cell) ? fmax(0, cell_median(cell, MEASURE_TRAIN_S)) : 0;
-        const char *machine = cell->machine_name == result->machine_name ? "" : cell->machine_name;
-        json_array_append_new(cells,
-                              json_pack("[sssfbs]", cell->key, cell->label, cell->status_name,
-                                        train_s, cell->failed_nightly, machine));
+        json_array_append_new(cells, summarise_cell(cell));
         json_object_set_new(files, cell->params.variant, json_string(cell->build.file));
         json_object_set_new(checksums, cell->params.variant, json_string(cell->build.checksum));
     }
-    return json_pack("{ss ss ss ss so so so}", "stamp", stamp, "started", result->started, "commit",
-                     result->commit, "machine", result->machine_name, "files", files, "checksums",
-                     checksums, "cells", cells);
+    const json_t *findings = json_object_get(result->document, "nightly");
+    const json_t *source = json_object_get(result->document, "source");
+    return json_pack("{ss ss ss ss sb sb sO* so so so}", "stamp", stamp, "started", result->started,
+                     "commit", result->commit, "machine", result->machine_name, "has_source",
+                     source != NULL, "failed", json_is_false(json_object_get(findings, "passed")),
+                     "missing",
+                     json_object_get(json_object_get(findings, "counts"), VERDICT_MISSING), "files",
+                     files, "checksums", checksums, "cells", cells);
 }
 
 static void take_summary(struct night *night, const json_t *summary) {
@@ -63,23 +92,15 @@ static void take_summary(struct night *night, const json_t *summary) {
     night->started = g_intern_string(json_get_text(summary, "started", ""));
     night->commit = g_intern_string(json_get_text(summary, "commit", ""));
     night->machine = g_intern_string(json_get_text(summary, "machine", ""));
+    night->has_source = json_is_true(json_object_get(summary, "has_source"));
+    night->failed_nightly = json_is_true(json_object_get(summary, "failed"));
+    night->missing_count = (size_t)MAX(0, json_integer_value(json_object_get(summary, "missing")));
     night->plugin_files = settings_from_json(json_object_get(summary, "files"));
     night->plugin_checksums = settings_from_json(json_object_get(summary, "checksums"));
     night->cells = memory_zeroed(json_array_size(cells), sizeof *night->cells);
     night->by_key = intern_table();
-    json_array_foreach (cells, i, each) {
-        const char *key, *label, *status, *machine;
-        double train_s;
-        int failed;
-        if (json_unpack(each, "[sssFbs]", &key, &label, &status, &train_s, &failed, &machine) != 0)
-            continue;
-        struct night_cell *cell = &night->cells[night->count++];
-        *cell = (struct night_cell){
-            g_intern_string(key),        g_intern_string(label),
-            g_intern_string(status),     *machine ? g_intern_string(machine) : night->machine,
-            train_s > 0 ? train_s : NAN, failed};
-        g_hash_table_insert(night->by_key, (void *)cell->key, cell);
-    }
+    json_array_foreach (cells, i, each)
+        take_cell(night, each);
 }
 
 /* A torn summary is no JSON, and one that cannot be written only costs time, so neither is an

@@ -12,14 +12,19 @@
 
 /* All texts here are interned. */
 struct night_cell {
-    const char *key, *label, *status, *machine;
-    double train_s; /* NAN if it has none */
+    const char *key, *label, *variant, *status, *machine;
+    const char *params;  /* as JSON */
+    const char *verdict; /* that `nightly` gave it, or "" */
+    double train_s;      /* NAN if it has none */
     bool failed_nightly;
 };
 
 struct night {
     const char *file; /* from the folder */
     const char *started, *commit, *machine;
+    bool has_source;      /* otherwise its commit is that of mlpbench itself */
+    bool failed_nightly;  /* which it can do though none of its cells did */
+    size_t missing_count; /* of the cells that the baseline had, and it lacked */
     const struct setting *plugin_files, *plugin_checksums; /* by variant */
     struct night_cell *cells;
     size_t count;

@@ -1,10 +1,12 @@
-/* A history's change points as a table, and its trends as a page. */
+/* A history's change points and outcomes as tables, and all of it as a page. */
 #pragma once
 
 #include "regression/trends.h"
 #include "report/table.h"
 
-struct table trend_page_table(const struct trends *trends, const struct nights *nights);
+struct table trend_page_changes(const struct trends *trends, const struct nights *nights);
 
-/* The charts are written here as SVG, since gnuplot would take seconds over hundreds of them. */
+/* The nights that failed or were accepted. */
+struct table trend_page_outcomes(const struct trends *trends, const struct nights *nights);
+
 void trend_page_write(const struct trends *trends, const struct nights *nights, FILE *file);

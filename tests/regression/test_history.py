@@ -38,6 +38,8 @@ def test_it_names_the_commits_around_each_change(mlpbench, folder):
     write_nights(folder, {"steps": steps, "flat": [1] * 60, "spike": spike})
     assert changes(mlpbench) == [[("c19", "c20"), ("c44", "c45")], [], []]
     assert changes(mlpbench, "--threshold", "30") == [[("c44", "c45")], [], []]
+    first = json.loads(mlpbench("history", "h", "--json").stdout)["cells"][0]
+    assert first["params"] == cell("steps", "fp32", 64, 1)["params"]
     printed = mlpbench("history", "h").stdout
     assert "c19 (2019-01-01)  c20 (2020-01-01)" in printed and "2 change points, in 3" in printed
 
@@ -82,6 +84,53 @@ def test_the_page_has_a_chart_for_each_cell_and_names_as_typed(mlpbench, folder)
     parser.feed((folder / "page.html").read_text())
     assert tags.count("svg") == tags.count("b") == len(AWKWARD_NAMES) and "script" not in tags
     assert all(texts.count(f"{name} fp32 batch=64") == 2 for name in AWKWARD_NAMES)
+
+
+def rewrite(folder, night, change):
+    for path in folder.glob("h/*.json"):
+        whole = json.loads(path.read_text())
+        if whole["build"]["commit"] == f"c{night}":
+            change(whole)
+            path.write_text(json.dumps(whole))
+
+
+def sections(folder):
+    """Heading -> the HTML under it."""
+    parts = (folder / "h/history.html").read_text().split("<h2>")[1:]
+    return dict(part.split("</h2>") for part in parts)
+
+
+def test_a_cell_that_failed_a_night_is_never_steady(mlpbench, folder):
+    write_nights(folder, {name: [1] * 20 for name in ("slowed", "crashed", "gone", "calm")})
+
+    def fail(whole):
+        slowed, crashed, _, calm = whole["cells"]
+        slowed["nightly"] = {"verdict": "slower", "fails": True}
+        crashed.update(status="failed", samples=[], nightly={"verdict": "failed", "fails": True})
+        whole.update(cells=[slowed, crashed, calm], nightly={"passed": False})
+        whole["nightly"]["counts"] = {"missing": 1}
+
+    for night in (17, 18, 19):
+        rewrite(folder, night, fail)
+    found = json.loads(mlpbench("history", "h", "--json").stdout)
+    assert [night["commit"] for night in found["failed"]] == ["c17", "c18", "c19"]
+    reasons = [[night["reason"] for night in cell["failed"]] for cell in found["cells"]]
+    assert reasons == [["slower"] * 3, ["failed"] * 3, ["missing"] * 3, []]
+    page = sections(folder)
+    assert page["Cells that failed on a night"].count('class="failed"') == 9
+    assert page["Cells that held steady"].count("<svg") == 1
+    printed = " ".join(mlpbench("history", "h").stdout.split())
+    assert "c17 (2017-01-01) c19 (2019-01-01) 3 failed (slowed fp32 batch=64: slower;" in printed
+
+
+def test_it_names_the_users_commits_and_says_where_it_has_none(mlpbench, folder):
+    write_nights(folder, {"a": [1] * 10 + [2] * 10})
+    for night in range(10, 20):
+        rewrite(folder, night, lambda whole: whole.update(source={"commit": "mine"}))
+    (change,) = json.loads(mlpbench("history", "h", "--json").stdout)["cells"][0]["changes"]
+    assert (change["before"]["commit"], change["before"]["commit_of"]) == ("c9", "build")
+    assert (change["after"]["commit"], change["after"]["commit_of"]) == ("mine", "source")
+    assert "mlpbench c9 (2009-01-01)  mine (2010-01-01)" in mlpbench("history", "h").stdout
 
 
 def test_a_folder_with_no_night_is_refused(mlpbench):
