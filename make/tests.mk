@@ -5,7 +5,7 @@ SANITIZED := $(BUILD)/sanitized
 PYTHON ?= /usr/bin/python3
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
-SIMULATION := $(BUILD)/tests/benchmarks/simulation
+SIMULATIONS := $(addprefix $(BUILD)/tests/benchmarks/,simulation change_points bisection)
 TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so shortcuts.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
 	$(CUPTI_LIBRARY) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
@@ -15,7 +15,7 @@ $(BUILD)/objects/tests/%.c.o: tests/%.c $(C_RECORD) $(EXTRAS_RECORD) | $(TOOLS_H
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness -Ivariants $(GLIB_FLAGS) $(NVTX_FLAGS) $(CUPTI_FLAGS) -fPIC -c $< -o $@
 
-$(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATION): $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
+$(UNIT_TESTS) $(BUILD)/tests/benchmarks/scoring $(SIMULATIONS): $(BUILD)/tests/%: $(call objects_of,tests/%.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HARNESS_LIBS) -lcmocka -o $@
 
@@ -38,7 +38,7 @@ $(MOCKS):
 
 .PHONY: test run-tests sanitized test-parts check-gpu overhead
 
-test-parts: all $(UNIT_TESTS) $(SIMULATION) $(TEST_PLUGINS) $(MOCKS)
+test-parts: all $(UNIT_TESTS) $(SIMULATIONS) $(TEST_PLUGINS) $(MOCKS)
 
 # Without a card, the code for one generation shows all that the tests can see of it.
 test: ## Run the tests under ASan and UBSan; ARGS='-k resume' picks some

@@ -15,7 +15,7 @@
 static const struct command *const commands[] = {
     &command_sweep,   &command_run,    &command_merge,   &command_list,    &command_verify,
     &command_profile, &command_report, &command_compare, &command_nightly, &command_accept,
-    &command_history, &command_export, &command_predict, &command_tune};
+    &command_history, &command_bisect, &command_export,  &command_predict, &command_tune};
 
 static void print_usage(FILE *file) {
     terminal_print(file, 0,
