@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "regression/acceptances.h"
 #include "regression/baseline.h"
 #include "regression/nights.h"
 #include "regression/plugin_archive.h"
@@ -85,7 +86,8 @@ static bool accept_night(const struct history *history, const char *wanted,
     if (!has_its_plugins(history, baseline, name, error))
         return baseline->count > 0 && has_lost_baseline(history) &&
                start_afresh(history, result, error);
-    if (!history_write_baseline(history, baseline->document, error))
+    if (!acceptances_record(history, name, variants, error) ||
+        !history_write_baseline(history, baseline->document, error))
         return false;
     printf("Accepted %s, commit %s. The baseline has %zu cell%s.\n", name, result->commit,
            baseline->count, text_plural(baseline->count));

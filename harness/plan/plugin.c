@@ -160,6 +160,7 @@ struct plugin *plugin_open(const char *path, double timeout_s, struct error *err
     plugin->path = g_intern_string(path);
     plugin->loaded = memory_zeroed(1, sizeof *plugin->loaded);
     plugin->loaded->seen = intern_table();
+    plugin->loaded->since_us = g_get_real_time();
     struct process process = {.limits = {.started_s = clock_now_s(),
                                          .timeout_s = timeout_s,
                                          .most_memory_bytes = process_usual_memory_bytes()}};

@@ -21,6 +21,7 @@ struct plugin_loaded {
     const char **paths;
     size_t count;
     GHashTable *seen;
+    int64_t since_us; /* of the wall clock */
 };
 
 /* Its texts are interned. */

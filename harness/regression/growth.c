@@ -57,7 +57,7 @@ void growth_explain(const struct cell *base, const struct cell *cell, struct fin
     if (count > 0)
         qsort(findings->growths + first, count, sizeof *findings->growths, largest_first);
     else if (!fault)
-        findings_note(findings, "Where no range or kernel is shown, none accounts for the "
-                                "slowdown. A plugin can mark ranges of its own.");
+        findings_note(findings, intern_format("No one range or kernel explains why %s is slower.",
+                                              cell->label));
     findings->growth_count = first + MIN(count, MOST_SHOWN);
 }

@@ -76,22 +76,30 @@ const char *own_files_decode(const char *name) {
     return place ? intern_take(place) : g_intern_string(name);
 }
 
-static void add_data(json_t *files, struct own_root root, const char *folder, const char *name) {
+struct search {
+    struct own_root root;
+    int64_t since_us;
+    json_t *files;
+};
+
+/* A file that was written while the plugin ran is its output. */
+static void add_data(const struct search *search, const char *folder, const char *name) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     struct stat status;
+    if (stat(path, &status) != 0 || status.st_size > MOST_DATA_BYTES ||
+        status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000 > search->since_us)
+        return;
     struct checksum checksum;
     struct error unused;
-    const char *place = stat(path, &status) == 0 && status.st_size <= MOST_DATA_BYTES
-                            ? own_files_place(root, path)
-                            : NULL;
-    if (place && !json_object_get(files, encode(place)) &&
+    const char *place = own_files_place(search->root, path);
+    if (place && !json_object_get(search->files, encode(place)) &&
         checksum_of_file(&checksum, path, &unused))
-        json_object_set_new(files, encode(place), json_string(checksum.hex));
+        json_object_set_new(search->files, encode(place), json_string(checksum.hex));
 }
 
 /* Nothing tells which files a process has read, such as the PTX of its kernels. But code that reads
  * a file holds its name, perhaps after a "%s/". A binary also holds the names of its sources. */
-static void add_named(json_t *files, struct own_root root, const char *folder, const char *bytes,
+static void add_named(const struct search *search, const char *folder, const char *bytes,
                       size_t size) {
     bool is_binary = g_str_has_prefix(bytes, "\177ELF");
     g_autoptr(GRegex) shape = g_regex_new(
@@ -105,33 +113,35 @@ static void add_named(json_t *files, struct own_root root, const char *folder, c
         g_autofree char *word = g_strndup(bytes + at, length);
         for (const char *name = g_regex_match(shape, word, 0, NULL) ? word : NULL; name;
              name = strchr(name + 1, '/')) {
-            add_data(files, root, folder, name);
-            add_data(files, root, root.folder, name);
+            add_data(search, folder, name);
+            add_data(search, search->root.folder, name);
         }
     }
 }
 
-static void add_code(json_t *files, struct own_root root, const char *place) {
-    const char *path = intern_join(root.folder, "/", place);
+static void add_code(const struct search *search, const char *place) {
+    const char *path = intern_join(search->root.folder, "/", place);
     struct error unused;
     size_t size;
     g_autofree char *bytes = file_read(path, SIZE_MAX, &size, &unused);
     if (!bytes)
         return;
-    json_object_set_new(files, encode(place), json_string(checksum_of_bytes(bytes, size).hex));
-    add_named(files, root, folder_of(path), bytes, size);
+    json_object_set_new(search->files, encode(place),
+                        json_string(checksum_of_bytes(bytes, size).hex));
+    add_named(search, folder_of(path), bytes, size);
 }
 
 json_t *own_files_describe(const struct plugin *plugin) {
     struct own_root root = own_files_root(plugin);
     g_autoptr(GHashTable) places = intern_table();
     json_t *files = json_object();
+    struct search search = {root, plugin->loaded->since_us, files};
     g_hash_table_add(places, (void *)root.plugin);
-    add_code(files, root, root.plugin);
+    add_code(&search, root.plugin);
     FOR_EACH (path, plugin->loaded->paths, plugin->loaded->count) {
         const char *place = own_files_place(root, *path);
         if (place && g_hash_table_add(places, (void *)place))
-            add_code(files, root, place);
+            add_code(&search, place);
     }
     json_object_set_new(files, encode(root.plugin), json_string(plugin->checksum.hex));
     return files;

@@ -135,17 +135,36 @@ struct plugin *plugin_archive_open(const struct history *history, struct plugin_
                : NULL;
 }
 
+static bool is_named_in(const struct kept_files *files, const char *path) {
+    bool is_named = false;
+    FOR_EACH (file, files->items, files->count) {
+        struct error unused;
+        size_t size;
+        g_autofree char *bytes = is_named ? NULL : file_read(file->kept, SIZE_MAX, &size, &unused);
+        is_named |= bytes && memmem(bytes, size, path, strlen(path));
+    }
+    return is_named;
+}
+
+/* A relative path was the worker's, which worked in the stage. */
+static bool was_loaded(const struct plugin *opened, struct own_root root, const char *place) {
+    FOR_EACH (path, opened->loaded->paths, opened->loaded->count)
+        if (**path == '/' && own_files_place(root, *path) == place)
+            return true;
+    return false;
+}
+
 const char *plugin_archive_find_stray(const struct history *history, struct plugin_build build,
                                       const struct plugin *opened, const struct plugin *current) {
     AUTO(kept_files_free) struct kept_files files = read_files(history, build);
     struct own_root root = own_files_root(current);
     struct error unused;
-    FOR_EACH (path, opened->loaded->paths, opened->loaded->count) {
-        /* A relative path was the worker's, which worked in the stage. */
-        const char *place = **path == '/' ? own_files_place(root, *path) : NULL;
-        FOR_EACH (file, files.items, place ? files.count : 0)
-            if (file->place == place && !has_checksum(*path, file->checksum, &unused))
-                return place;
+    FOR_EACH (file, files.items + 1, files.count - 1) {
+        const char *path = intern_join(root.folder, "/", file->place);
+        bool is_data = !file_is_python(path) && !strstr(file_name_of(path), ".so");
+        if (!has_checksum(path, file->checksum, &unused) &&
+            (is_data ? is_named_in(&files, path) : was_loaded(opened, root, file->place)))
+            return file->place;
     }
     return NULL;
 }
