@@ -156,16 +156,19 @@ static void name_timelines(const struct result *result, const char *path) {
 }
 
 static void name_weights(const struct result *result, const char *folder) {
-    size_t missing = 0;
+    size_t saved = 0, missing = 0;
     FOR_EACH (cell, result->cells, result->count) {
         const char *name = json_get_text(cell->record, "weights_file", "");
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        missing += cell_is_timed(cell) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+        bool is_there = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+        saved += is_there;
+        missing += cell_is_timed(cell) && !is_there;
     }
-    fprintf(stderr, "The weights are in %s; each cell's weights_file names its own\n", folder);
+    if (saved > 0)
+        fprintf(stderr, "The weights are in %s; each cell's weights_file names its own\n", folder);
     if (missing > 0)
-        fprintf(stderr, "That lacks %zu cell%s, which an earlier command had finished\n", missing,
-                text_plural(missing));
+        fprintf(stderr, "%s lacks %zu cell%s that an earlier command had finished\n", folder,
+                missing, text_plural(missing));
 }
 
 static enum exit_status present(const struct result *result, const char *path,

@@ -60,7 +60,8 @@ static void add_frame(char **trace, const struct frame *frame) {
     bool has_line = false;
     for (char **pair = lines; pair[0] && pair[1]; pair += 2) {
         const char *number = strrchr(pair[1], ':');
-        name = *pair[0] == '?' ? name : pair[0];
+        /* With not even a file, the name is only that of the nearest exported function. */
+        name = *pair[0] == '?' || *pair[1] == '?' ? name : pair[0];
         if (!name || *pair[1] == '?' || !number || number[1] < '1' || number[1] > '9')
             continue;
         text_join(trace, " < ", "%.*s (%.*s)", MOST_NAME_BYTES, name,
@@ -74,11 +75,30 @@ static void add_frame(char **trace, const struct frame *frame) {
         text_join(trace, " < ", "%s+%s", file_name_of(frame->path), frame->offset);
 }
 
+/* As Python's faulthandler writes them, without those of our adapter. NULL if there are none. */
+static char *describe_script(const char *output) {
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?:Current thread .*|\\G)\n  File \"(?:.*/)?(.*)\", line (\\d+) in (.*)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    char *trace = NULL;
+    g_regex_match(pattern, output, 0, &match);
+    for (int i = 0; i < MOST_SHOWN && g_match_info_matches(match); i++) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        if (!g_str_has_prefix(parts[1], "mlpbench"))
+            text_join(&trace, " < ", "%s (%s:%s)", parts[3], parts[1], parts[2]);
+        g_match_info_next(match, NULL);
+    }
+    return trace;
+}
+
 char *backtrace_describe(const char *output) {
+    char *trace = describe_script(output);
+    if (trace)
+        return trace;
     g_autofree char *text = text_copy(output);
     struct frame frames[MOST_FRAMES];
     size_t count = read_frames(text, frames), shown = 0;
-    char *trace = NULL;
     for (size_t i = 0; i < count && shown <= MOST_SHOWN; i++) {
         /* Of the C library, only the function that was called from outside it matters. */
         if (is_in_libc(&frames[i]) && (i + 1 == count || is_in_libc(&frames[i + 1])))
@@ -86,7 +106,7 @@ char *backtrace_describe(const char *output) {
         if (shown++ < MOST_SHOWN)
             add_frame(&trace, &frames[i]);
         else
-            text_join(&trace, " < ", "...");
+            text_join(&trace, " < ", "others");
     }
     return trace;
 }

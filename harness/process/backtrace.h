@@ -1,4 +1,4 @@
-/* Turns the addresses that a crashed worker wrote into functions and lines. */
+/* Turns the stack that a crashed worker wrote into functions and lines. */
 #pragma once
 
 /* Of the last stack in `output`, innermost first: "step (a.c:12) < train_epoch (a.c:40)". Without

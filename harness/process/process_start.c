@@ -15,6 +15,7 @@
 static GStrv environment_for(const struct tool *tool) {
     GStrv variables =
         g_environ_setenv(g_get_environ(), "UBSAN_OPTIONS", "print_stacktrace=1", false);
+    variables = g_environ_setenv(variables, "PYTHONFAULTHANDLER", "1", false);
     if (tool || transcript_is_heard()) {
         variables = g_environ_setenv(variables, VARIABLE_UNBUFFERED, "1", true);
         variables = g_environ_setenv(variables, "PYTHONUNBUFFERED", "1", true);

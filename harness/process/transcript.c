@@ -14,6 +14,8 @@ enum { BLOCK_BYTES = 1 << 16, TAIL_BYTES = 4096 };
     "|==\\d+== (Invalid (read|write|free)|Conditional jump|Use of uninit)"                         \
     "|(:\\d+|<unknown>): runtime error: )"
 
+#define FRAMES "\n" FRAME_MESSAGE ".*|(?s)Fatal Python error: (Segm|Abort|Bus|Ill|Float).*"
+
 static struct transcript_listener listener;
 
 void transcript_listen(struct transcript_listener given) {
@@ -63,7 +65,7 @@ const char *transcript_text(const struct transcript *transcript) {
 }
 
 char *transcript_tail(const struct transcript *transcript) {
-    g_autoptr(GRegex) frame = g_regex_new("\n" FRAME_MESSAGE ".*", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) frame = g_regex_new(FRAMES, G_REGEX_RAW, 0, NULL);
     g_autofree char *text =
         g_regex_replace_literal(frame, transcript_text(transcript), -1, 0, "", 0, NULL);
     size_t length = strlen(g_strchomp(text));

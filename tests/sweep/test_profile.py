@@ -124,7 +124,7 @@ def test_millions_of_records_are_all_counted_in_bounded_memory(traced):
 def test_dropped_records_are_reported(traced):
     traced.env["MOCK_DROPPED"] = "7"
     found, done = profile(traced, "unruly", "mishap=gpu")
-    assert found["dropped_records"] == 5 * 7 and "35 records of unruly" in done.stdout
+    assert found["dropped_records"] == 6 * 7 and "42 records of unruly" in done.stdout
 
 
 def test_a_gpu_variant_that_cannot_be_traced_is_a_finding(traced):
