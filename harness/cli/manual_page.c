@@ -69,5 +69,5 @@ void manual_print_page(const struct command *const *commands, size_t count) {
     puts(".SH FILES");
     print_item("PREFIX/share/doc/mlpbench/", "the manual; start with docs/tutorial.md");
     print_item("PREFIX/share/mlpbench/examples/", "plugins in C, CUDA and Python, with a Makefile");
-    print_item("PREFIX/share/mlpbench/results/", "published results, for report and predict");
+    print_item("PREFIX/share/mlpbench/results/", "a published result, for report and predict");
 }

@@ -48,8 +48,8 @@ static int spawn(pid_t *child, char *const arguments[], const int sources[FD_END
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &endings);
-    posix_spawnattr_setflags(&attributes, (tool ? 0 : POSIX_SPAWN_SETSID) | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETSIGMASK);
+    enum { SIGNALS = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK };
+    posix_spawnattr_setflags(&attributes, tool ? SIGNALS : SIGNALS | POSIX_SPAWN_SETSID);
     if (!cause)
         cause = posix_spawn(child, arguments[0], &actions, &attributes, arguments, variables);
     posix_spawnattr_destroy(&attributes);

@@ -14,7 +14,7 @@ struct transcript_listener {
 };
 
 /* For every worker that is started from now on. */
-void transcript_listen(struct transcript_listener listener);
+void transcript_listen(struct transcript_listener given);
 bool transcript_is_heard(void);
 
 /* Starts zeroed. Release with transcript_clear(). */

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from driver import BUILD, ROOT, Harness, compile_plugin, example_source
+from driver import BUILD, ROOT, Harness
 
 
 def make(*arguments):
@@ -53,9 +53,15 @@ def test_the_example_builds_against_an_installation_and_sweeps(folder):
     make("install", f"PREFIX={prefix}")
     installed = Harness(prefix, folder)
     assert_does_the_main_job(installed)
-    compile_plugin(
-        example_source(), folder / "tiny.so", "-Wall", "-Werror", include=prefix / "include"
-    )
+    shutil.copytree(prefix / "share/mlpbench/examples", folder, dirs_exist_ok=True)
+    build = ["make", "NVCC=", "CFLAGS=-O2 -Wall -Werror", "-B"]
+    for name, value in (("PKG_CONFIG_PATH", "lib/pkgconfig"), ("PATH", "bin")):
+        env = {"PATH": os.defpath} | {name: f"{prefix / value}:{os.defpath}"}
+        assert "prefix" in subprocess.check_output(build, cwd=folder, env=env, text=True)
+    assert installed("--man").stdout == (prefix / "share/man/man1/mlpbench.1").read_text()
+    assert (prefix / "share/bash-completion/completions/mlpbench").exists()
+    results = prefix / "share/mlpbench/results"
+    assert "V3 cuda-optimized" in installed("predict", results / "h100.json", "batch=48").stdout
     assert " 18      18 " in installed("verify", "./tiny.so").stdout
     (folder / "mine.conf").write_text(
         "[mine]\nvariant = ./tiny.so, v1\ndataset = tiny\nbatch = 1, 7\nrepeats = 1\n"
