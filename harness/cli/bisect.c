@@ -34,9 +34,17 @@ static void announce_build(const struct builds *builds, const char *commit) {
             repository_title(builds->repository, commit));
 }
 
+static void announce_cell(const struct cell *cell) {
+    fprintf(stderr, "  timing %s\n", cell->label);
+}
+
 static void announce_step(const struct bisect *bisect, const struct step *step) {
-    (void)bisect;
-    terminal_print(stderr, 4, "  %.12s, %s: %s", step->match.commit, role_names[step->role],
+    const char *what = step->role == STEP_ENDS ? "BAD"
+                       : step->role == STEP_CONFIRMING
+                           ? "once more"
+                           : intern_format("one of %zu suspects, is %s", bisect->suspect_count,
+                                           role_names[step->role]);
+    terminal_print(stderr, 4, "  %.12s, %s: %s", step->match.commit, what,
                    match_text(&step->match));
 }
 
@@ -53,7 +61,8 @@ static void print_finding(const struct bisect *bisect, const char *label) {
               bisect->suspect_count)
         printf("  %s\n", repository_title(bisect->repository, *commit));
     terminal_print(stdout, 0, "Confirmed with new samples: %s.", match_text(last));
-    if (ends->outcome == MATCH_SLOWER && ends->low > last->high * (1 + bisect->threshold))
+    if (ends->outcome == MATCH_SLOWER && ends->low > last->ratio &&
+        ends->ratio > last->high * (1 + bisect->threshold))
         terminal_print(stdout, 0,
                        "BAD takes %.3f times the time of GOOD, so other commits have a part. "
                        "Bisect on either side of this one to find them.",
@@ -120,9 +129,12 @@ static enum exit_status search(const struct arguments *arguments, const struct s
     AUTO(workspace_close) struct workspace workspace = {0};
     AUTO(repository_close) struct repository repository = {.workspace = &workspace};
     AUTO(builds_free)
-    struct builds builds = {&repository, .command = command_flag(arguments, "--build"),
-                            .keys = lists, .make_plan = measure_plan_spec,
-                            .announce = announce_build};
+    struct builds builds = {&repository,
+                            .command = command_flag(arguments, "--build"),
+                            .keys = lists,
+                            .make_plan = measure_plan_spec,
+                            .announce = announce_build,
+                            .announce_cell = announce_cell};
     AUTO(bisect_free)
     struct bisect bisect = {&repository, .threshold = threshold, .play = builds_play,
                             .announce = announce_step, .user = &builds};

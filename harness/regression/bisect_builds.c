@@ -93,20 +93,37 @@ static bool is_worse(const struct finding *row, const struct finding *other) {
     return outcome != others ? outcome > others : row->ratio > other->ratio;
 }
 
-static void take_row(struct match *match, const struct finding *row) {
+static void take_row(struct match *match, GArray *pairs, const struct finding *row) {
+    const json_t *duel = json_object_get(row->evidence, "duel");
+    const json_t *old_s = json_object_get(duel, "old_s"), *new_s = json_object_get(duel, "new_s");
+    for (size_t i = 0; i < json_array_size(old_s); i++) {
+        double ratio = json_number_value(json_array_get(new_s, i)) /
+                       json_number_value(json_array_get(old_s, i));
+        g_array_append_val(pairs, ratio);
+    }
     match->outcome = outcome_of(row);
     match->ratio = row->ratio, match->low = row->low, match->high = row->high;
     if (match->outcome == MATCH_BROKEN || !(row->ratio > 0))
         match->reason = intern_join(row->verdict, ": ", row->reason ? row->reason : "");
 }
 
-static void fight(struct builds *builds, struct match *match) {
+/* The copies are soon gone, so a path in one becomes COMMIT:PATH, as git would write it. */
+static const char *in_terms_of_commits(const struct builds *builds, const char *text) {
+    g_autofree char *folder = g_regex_escape_string(builds->repository->workspace->folder, -1);
+    g_autoptr(GRegex) path =
+        g_regex_new(intern_join(folder, "", "/(\\w{12})\\w+/"), G_REGEX_RAW, 0, NULL);
+    g_autofree char *shortened = path ? g_regex_replace(path, text, -1, 0, "\\1:", 0, NULL) : NULL;
+    return intern_format("%s", shortened ? shortened : text);
+}
+
+static void fight(struct builds *builds, struct match *match, GArray *pairs) {
     AUTO(build_duel_free)
     struct build_duel duel = {.old_path = plugin_of(builds, match->old),
                               .new_path = plugin_of(builds, match->commit),
                               .keys = builds->keys,
                               .only = builds->label ? &builds->cell : NULL,
-                              .make_plan = builds->make_plan};
+                              .make_plan = builds->make_plan,
+                              .announce = builds->announce_cell};
     AUTO(findings_free) struct findings findings = {.threshold = match->threshold};
     struct error error = {"it has no cell to compare"};
     const struct finding *worst = NULL;
@@ -114,21 +131,21 @@ static void fight(struct builds *builds, struct match *match) {
         FOR_EACH (row, findings.rows, findings.count)
             worst = !worst || is_worse(row, worst) ? row : worst;
     if (!worst) {
-        match->reason = intern_format("%s", error.text);
+        match->reason = in_terms_of_commits(builds, error.text);
         return;
     }
-    take_row(match, worst);
+    take_row(match, pairs, worst);
     builds->label = builds->label ? builds->label : worst->cell->label;
     builds->cell = worst->cell->params;
 }
 
-bool builds_play(void *user, struct match *match, struct error *error) {
+bool builds_play(void *user, struct match *match, GArray *pairs, struct error *error) {
     struct builds *builds = user;
     if (!provide(builds, match->old, &match->reason, error) ||
         (!match->reason && !provide(builds, match->commit, &match->reason, error)))
         return false;
     if (!match->reason)
-        fight(builds, match);
+        fight(builds, match, pairs);
     return true;
 }
 

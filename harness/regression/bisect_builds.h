@@ -12,6 +12,7 @@ struct builds {
     const struct spec_section *keys;
     bool (*make_plan)(struct plan *, const struct spec *, struct error *);
     void (*announce)(const struct builds *builds, const char *commit); /* before a build */
+    void (*announce_cell)(const struct cell *cell);                    /* before a duel */
 
     /* The first match has all the cells of the keys, and the later ones only its worst. */
     const char *label;
@@ -23,6 +24,6 @@ struct builds {
 bool builds_name_plugin(struct builds *builds, const char *path, struct error *error);
 
 /* For bisect::play, with the builds as `user`. */
-bool builds_play(void *user, struct match *match, struct error *error);
+bool builds_play(void *user, struct match *match, GArray *pairs, struct error *error);
 
 void builds_free(struct builds *builds);

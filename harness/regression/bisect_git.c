@@ -49,6 +49,9 @@ const char *repository_git(const struct repository *repository, const char *fold
 bool repository_open(struct repository *repository, struct error *error) {
     const char *variables = NULL;
     struct repository *own = repository;
+    g_autofree char *git = g_find_program_in_path("git");
+    if (!git)
+        return error_set(error, "`bisect` needs git, which is not on the PATH");
     if (!(own->top = repository_git(own, ".", error, "rev-parse", "--show-toplevel", NULL)))
         return error_set(error, "run `bisect` in the plugin's git repository: %s", error->text);
     if (!(own->prefix = repository_git(own, ".", error, "rev-parse", "--show-prefix", NULL)) ||

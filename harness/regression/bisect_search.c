@@ -1,5 +1,6 @@
 #include "regression/bisect_search.h"
 
+#include "analysis/statistics.h"
 #include "base/array.h"
 #include "base/file.h"
 #include "base/intern.h"
@@ -12,6 +13,12 @@
  * came in parts, commits may lie on the line; so a search that is not confirmed is made again with
  * the next share. Neither is a half, where two equal parts would put them. */
 static const double bad_shares[] = {0.4, 0.6};
+
+/* One wrong answer spoils a whole search, so an undecided match goes on with further duels. */
+enum { MOST_DUELS = 6 };
+
+/* The ends' interval may be this wide, as a share of the slowdown, since that sets the line. */
+#define ENDS_PRECISION 0.6
 
 const char *bisect_find_start(const struct repository *repository, const char *good,
                               const char *bad, struct error *error) {
@@ -30,11 +37,35 @@ const char *bisect_find_start(const struct repository *repository, const char *g
     return NULL;
 }
 
+/* As a duel judges, but by the median's own interval, which many disturbed samples do not widen. */
+static void judge_pairs(struct match *match, GArray *pairs) {
+    struct summary all = statistics_summarise((double *)(void *)pairs->data, pairs->len);
+    double line = 1 + match->threshold;
+    match->ratio = all.median, match->low = all.low, match->high = all.high;
+    match->outcome = all.median > line && all.low > sqrt(line) ? MATCH_SLOWER
+                     : all.high < line                         ? MATCH_NO_WORSE
+                                                               : MATCH_UNDECIDED;
+}
+
+static bool needs_more(const struct bisect *bisect, const struct match *match) {
+    if (match == &bisect->ends && match->outcome == MATCH_SLOWER)
+        return !(log(match->high / match->low) < ENDS_PRECISION * log(match->ratio));
+    return match->outcome == MATCH_UNDECIDED && bisect->ends.outcome != MATCH_BROKEN;
+}
+
 static bool play(const struct bisect *bisect, struct match *match, const char *old,
                  const char *commit, double threshold, struct error *error) {
-    *match = (struct match){old, commit, threshold, MATCH_NOT_RUN, NAN, NAN, NAN, NULL};
-    bool ok = bisect->play(bisect->user, match, error);
-    return interrupt_signal() ? error_set(error, "interrupted") : ok;
+    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(double));
+    for (size_t duels = 0; duels == 0 || (duels < MOST_DUELS && needs_more(bisect, match));
+         duels++) {
+        *match = (struct match){old, commit, threshold, MATCH_NOT_RUN, NAN, NAN, NAN, NULL};
+        if (!bisect->play(bisect->user, match, pairs, error) || interrupt_signal())
+            return interrupt_signal() ? error_set(error, "interrupted") : false;
+        if ((duels > 0 || match->outcome == MATCH_UNDECIDED) && !match->reason &&
+            pairs->len >= STATISTICS_LEAST_FOR_INTERVAL)
+            judge_pairs(match, pairs);
+    }
+    return true;
 }
 
 static void add_step(struct bisect *bisect, enum step_role role, const struct match *match) {
@@ -89,13 +120,26 @@ static bool has_untried(const struct pass *pass) {
     return false;
 }
 
+/* Against GOOD, if `old` is NULL or cannot be run. */
+static bool play_against(const struct bisect *bisect, struct match *match, const char *old,
+                         const char *commit, double threshold, struct error *error) {
+    if (old && old != bisect->good) {
+        bool ok = play(bisect, match, old, commit, threshold, error);
+        if (!ok || match->outcome != MATCH_NOT_RUN)
+            return ok;
+    }
+    return play(bisect, match, bisect->good, commit, threshold, error);
+}
+
+/* A branch that forked before GOOD lacks any gains since, so it is set against its fork. */
 static bool judge(struct pass *pass, const char *commit, const char **mark, struct error *error) {
     struct bisect *bisect = pass->bisect;
     struct match match;
     *mark = "skip";
     if (g_hash_table_contains(pass->skipped, commit))
         return true;
-    if (!play(bisect, &match, bisect->good, commit, pass->threshold, error))
+    const char *fork = GIT(pass, error, "merge-base", bisect->good, commit);
+    if (!play_against(bisect, &match, fork, commit, pass->threshold, error))
         return false;
     enum step_role role = role_of(bisect, &match);
     add_step(bisect, role, &match);
@@ -126,23 +170,21 @@ static bool narrow_down(struct pass *pass, struct error *error) {
     return false;
 }
 
-/* Follows first parents from the bad commit, to the first that is good and was not skipped. */
+/* Follows first parents from the bad commit, to the first that was not skipped, if any. */
 static const char *find_parent(const struct pass *pass, struct error *error) {
     const char *commit = pass->bad;
     do
         commit = GIT(pass, error, "rev-parse", "--verify", intern_join(commit, "", "^"));
     while (commit && g_hash_table_contains(pass->skipped, commit));
-    return commit || interrupt_signal() ? commit : pass->bisect->good;
+    return commit;
 }
 
-/* With new samples, so that the luck of the search has no part in it. The step need only be half of
- * what made a commit bad, since the commits before may have added the rest. */
+/* With new samples, so that the luck of the search has no part in it. */
 static bool confirm(const struct pass *pass, struct error *error) {
     struct bisect *bisect = pass->bisect;
     struct match *last = &bisect->last;
     double threshold = fmin(pass->threshold, bisect->threshold);
-    const char *parent = find_parent(pass, error);
-    if (!parent || !play(bisect, last, parent, pass->bad, threshold, error))
+    if (!play_against(bisect, last, find_parent(pass, error), pass->bad, threshold, error))
         return false;
     add_step(bisect, STEP_CONFIRMING, last);
     bisect->outcome = last->outcome != bisect->ends.outcome ? BISECT_UNCONFIRMED
@@ -166,9 +208,6 @@ bool bisect_search(struct bisect *bisect, struct error *error) {
         return false;
     if (ends->outcome == MATCH_NOT_RUN)
         return error_set(error, "%s", ends->reason);
-    /* A slowdown near the threshold is still worth the search, if it is surely there. */
-    if (ends->outcome == MATCH_UNDECIDED && ends->low > 1 + bisect->threshold / 2)
-        ends->outcome = MATCH_SLOWER;
     add_step(bisect, STEP_ENDS, ends);
     bisect->outcome = BISECT_NO_CHANGE;
     if (ends->outcome != MATCH_SLOWER && ends->outcome != MATCH_BROKEN)

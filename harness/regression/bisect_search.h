@@ -4,6 +4,8 @@
 
 #include "regression/bisect_git.h"
 
+#include <glib.h>
+
 enum match_outcome {
     MATCH_NO_WORSE,
     MATCH_UNDECIDED,
@@ -12,7 +14,7 @@ enum match_outcome {
     MATCH_NOT_RUN, /* one of the two does not build, or cannot be timed */
 };
 
-/* A duel of two commits' builds. */
+/* Two commits' builds, in one duel or more. */
 struct match {
     const char *old, *commit;
     double threshold;
@@ -41,8 +43,9 @@ struct bisect {
     const struct repository *repository;
     const char *good, *bad;
     double threshold;
-    /* Fills in the rest of a match. The first is of the two ends. Fails to end the search. */
-    bool (*play)(void *user, struct match *match, struct error *error);
+    /* Runs one duel: fills in the rest of the match, and adds each pair's ratio to the doubles of
+     * `pairs`. The first match is of the two ends. Fails to end the search. */
+    bool (*play)(void *user, struct match *match, GArray *pairs, struct error *error);
     void (*announce)(const struct bisect *bisect, const struct step *step); /* may be NULL */
     void *user;
 

@@ -29,14 +29,16 @@ static double sample(struct trial *trial, const char *commit, double speed) {
            (is_disturbed ? 1 + random_unit(&trial->random) / 2 : 1);
 }
 
-static bool play(void *user, struct match *match, struct error *error) {
+static bool play(void *user, struct match *match, GArray *pairs, struct error *error) {
     (void)error;
     struct trial *trial = user;
     struct duel duel = {0};
     double speed = exp(0.1 * series_normal(&trial->random));
     for (bool goes_on = true; goes_on;) {
         double old_s = sample(trial, match->old, speed);
-        goes_on = duel_add(&duel, old_s, sample(trial, match->commit, speed), match->threshold, 1);
+        double new_s = sample(trial, match->commit, speed), ratio = new_s / old_s;
+        g_array_append_val(pairs, ratio);
+        goes_on = duel_add(&duel, old_s, new_s, match->threshold, 1);
     }
     match->outcome = duel.verdict == DUEL_SLOWER      ? MATCH_SLOWER
                      : duel.verdict == DUEL_UNDECIDED ? MATCH_UNDECIDED

@@ -3,7 +3,7 @@
 Usage: culprits.py [TRIALS]
 
 The plugin is `sequential`, which computes on for a tenth of each epoch's time from that commit on.
-Every commit compiles to a different file. An epoch takes a few milliseconds, to keep this short.
+Every commit compiles to a different file. An epoch takes under a millisecond, to keep this short.
 """
 
 import json
@@ -30,16 +30,18 @@ def trial(folder, culprit):
         repository.commit(flags=f"-DNUMBER={number} -DSLOWDOWN={0.1 * (number >= culprit)}")
         for number in range(COMMITS + 1)
     ]
-    write_files(folder / "data", dataset_files(shape=(16, 16), train=400))
+    write_files(folder / "data", dataset_files(shape=(16, 16), train=200))
     harness, start = Harness(BUILD, repository.folder), time.monotonic()
     words = (commits[0], "HEAD", "mine.so", "--build", COMMAND, "--json")
-    command = harness.command("bisect", *words, "dataset=../data", "hidden=32", "epochs=1")
+    command = harness.command("bisect", *words, "dataset=../data", "hidden=16", "epochs=1")
     printed = subprocess.run(command, cwd=harness.folder, env=harness.env, capture_output=True)
     found = json.loads(printed.stdout)
     named = commits.index(found["commit"]) if found["commit"] else found["outcome"]
     ratio = f"{found['ratio']:.3f}" if found["ratio"] else "-"
     seconds = time.monotonic() - start
     print(f"{culprit:7} {named:>11} {ratio:>6} {len(found['steps']):6} {seconds:8.0f}", flush=True)
+    if named != culprit:
+        sys.stderr.buffer.write(printed.stderr)
     return named == culprit
 
 

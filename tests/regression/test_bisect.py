@@ -102,8 +102,8 @@ def test_without_a_slowdown_it_names_no_commit(quick_bisect, repo):
 
 def test_a_commit_that_new_samples_do_not_confirm_is_not_named(quick_bisect, repo, folder):
     line_of(repo, "fast", "slow")
-    # The slow build is only slow for as long as the first duel lasts.
     repo.commit(kind="slow")
+    # Building its parent replaces the last commit's plugin with a fast one.
     spoil = f"[ $(git rev-parse HEAD) = {repo('rev-parse', 'HEAD~')} ] && cp"
     fast = shlex.quote(str(quick_bisect.plugins / "fast.so"))
     kind = f"$({spoil} {fast} ../{repo('rev-parse', 'HEAD')}/out/mine.so && echo fast || cat kind)"
@@ -122,6 +122,19 @@ def test_it_looks_into_a_merged_branch_from_a_good_commit_on_another(quick_bisec
     repo("merge", "topic")
     found = quick_bisect("release", "main")
     assert found["commit"] == culprit and found["good"] == fork
+
+
+def test_a_branch_that_forked_before_a_gain_is_not_blamed(quick_bisect, repo):
+    (fork,) = line_of(repo, "slow")
+    (good,) = line_of(repo, "fast")
+    repo("checkout", "-b", "topic", fork)
+    side = [repo.commit(other=number) for number in range(3)]
+    repo("checkout", "main")
+    repo("merge", "topic")
+    (culprit,) = line_of(repo, "slow")
+    found = quick_bisect(good, "main")
+    assert found["commit"] == culprit
+    assert {step["against"] for step in found["steps"] if step["commit"] in side} == {fork}
 
 
 def test_it_builds_in_the_subfolder_with_each_commits_submodule(quick_bisect, repo, folder):

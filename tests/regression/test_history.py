@@ -6,7 +6,7 @@ import random
 import shutil
 from html.parser import HTMLParser
 
-from driver import ROOT
+from driver import ROOT, compile_wrapper
 from made_up_results import AWKWARD_NAMES, cell, result
 
 
@@ -121,6 +121,22 @@ def test_a_cell_that_failed_a_night_is_never_steady(mlpbench, folder):
     assert page["Cells that held steady"].count("<svg") == 1
     printed = " ".join(mlpbench("history", "h").stdout.split())
     assert "c17 (2017-01-01) c19 (2019-01-01) 3 failed (slowed fp32 batch=64: slower;" in printed
+
+
+def test_every_accepted_night_stays_shown(mlpbench, folder):
+    (folder / "s.conf").write_text("[a]\nvariant = ./mine.so\ndataset = tiny\nrepeats = 1\n")
+    command = ("nightly", "s.conf", "hidden=8", "epochs=1", "--history", "h", "--threshold", "900")
+    compile_wrapper("sequential", folder / "mine.so", pause_ms=20)
+    for night in (1, 2, 3, 4):
+        mlpbench(*command)
+        if night in (2, 3):
+            mlpbench("accept", "h")
+        if night == 2:  # as after the first release's `accept`, which left only the baseline
+            next(folder.glob("h/machines/*/accepted.json")).unlink()
+    found = json.loads(mlpbench("history", "h", "--json").stdout)
+    for accepted in (found["accepted"], found["cells"][0]["accepted"]):
+        assert [night["file"][:13] for night in accepted] == ["nights/000002", "nights/000003"]
+    assert sections(folder)["Cells that held steady"].count('class="accepted"') == 2
 
 
 def test_it_names_the_users_commits_and_says_where_it_has_none(mlpbench, folder):
