@@ -5,24 +5,19 @@ Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
 load Shared."style.gp"
 load Shared."caption.gp"
 
-Title = "Test accuracy and total time by batch size".(Rows ? ": ".Series : "")
-Width = 720
-Height = 470
+Title = "Test accuracy and total time by batch size".": ".Series
+Note = UsualNote
+Width = larger(720, 32 + 1.1 * pixels(Title, 15))
+Height = 485
 set lmargin at screen 70.0 / Width
 set rmargin at screen 1 - 80.0 / Width
-set tmargin at screen 1 - 106.0 / Height
+set tmargin at screen 1 - 121.0 / Height
 set bmargin at screen 60.0 / Height
 eval SetCaption
 
-if (Rows > 0) {
-    stats Data every ::1 using 1 name "Size" nooutput
-    stats Data every ::1 using 2 name "Accuracy" nooutput
-    stats Data every ::1 using 3 name "Total" nooutput
-} else {
-    Size_min = Size_max = Total_max = 1
-    Accuracy_min = 0
-    Accuracy_max = 100
-}
+stats Data every ::1 using 1 name "Size" nooutput
+stats Data every ::1 using 2 name "Accuracy" nooutput
+stats Data every ::1 using (larger($5, $8)) name "Total" nooutput
 
 # Both axes get five steps of a round size, so that they share one grid.
 TimeStep = round_step((Total_max > 0 ? Total_max : 1) * 1.04 / 5)
@@ -33,11 +28,11 @@ while (Step < 20 && ceil(Accuracy_max / Step) * Step - 5 * Step > Accuracy_min) 
 Top = ceil(Accuracy_max / Step) * Step
 Top = Top < 5 * Step ? 5 * Step : Top
 
-set logscale x 2
+eval ticks_at(1, 570 / log(1.69 * Size_max / Size_min))
+set logscale x
 set xrange [Size_min / 1.3:Size_max * 1.3]
 set yrange [Top - 5 * Step:Top]
 set y2range [0:5 * TimeStep]
-set xtics 2 nomirror out scale 0.6, 0 format "%.0f"
 set ytics Step nomirror out scale 0.6 textcolor rgb Blue
 set y2tics TimeStep nomirror out scale 0.6 textcolor rgb Orange
 set border 11
@@ -46,20 +41,18 @@ set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6
 set label "Batch size" at graph 0.5, screen 16.0 / Height center textcolor rgb Ink
 set label "Test accuracy (%)" at screen 20.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Blue
 set label "Time (s)" at screen 1 - 18.0 / Width, graph 0.5 center rotate by 90 textcolor rgb Orange
-set key at screen 0.5, 1 - 74.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
+set key at screen 0.5, 1 - 89.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
     width 2 font ",12" textcolor rgb Ink
 
 do for [Format = 1:|Formats|] {
     eval OpenPicture
-    if (Rows == 0) {
-        plot -1 notitle
-    } else {
-        plot Data every ::1 using 1:2 with linespoints title "Test accuracy" \
-                linecolor rgb Blue linewidth 2 pointtype 7 pointsize 0.9, \
-            Data every ::1 using 1:3 axes x1y2 with linespoints title "Total time" \
-                linecolor rgb Orange linewidth 2 pointtype 5 pointsize 0.8, \
-            Data every ::1 using 1:4 axes x1y2 with linespoints title "Train time" \
-                linecolor rgb Orange linewidth 1.2 dashtype 2 pointtype 4 pointsize 0.8
-    }
+    plot for [c = 3:6:3] Data every ::1 using 1:(spread_at(c)):c + 1:c + 2 axes x1y2 with yerrorbars notitle \
+            linecolor rgb Orange pointsize 0, \
+        Data every ::1 using 1:2 with linespoints title "Test accuracy" \
+            linecolor rgb Blue linewidth 2 pointtype 7 pointsize 0.9, \
+        Data every ::1 using 1:3 axes x1y2 with linespoints title "Total time" \
+            linecolor rgb Orange linewidth 2 pointtype 5 pointsize 0.7, \
+        Data every ::1 using 1:6 axes x1y2 with linespoints title "Train time" \
+            linecolor rgb Orange linewidth 1.2 dashtype 2 pointtype 4 pointsize 0.7
     unset output
 }

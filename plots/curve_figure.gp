@@ -5,7 +5,7 @@ load Shared."style.gp"
 load Shared."caption.gp"
 
 Title = "Learning curves"
-Machine = "Cells with the same ratio of rate to batch size learn alike, so their curves may coincide."
+Machine = "Each curve is one cell. Curves with the same ratio of rate to batch size may coincide."
 Width = 900
 Height = 430
 
@@ -17,12 +17,9 @@ Curves = int(Curve_max)
 array Keys[Curves]
 stats Data every ::1 using (Keys[int($1)] = "batch ".strcol(2).", rate ".strcol(3), 0) nooutput
 
-# From dark blue to orange as the batch grows, with a marker of its own for each curve.
-set palette defined (0 "#12305e", 1 Blue, 2 Green, 3 "#b8a000", 4 Orange)
-unset colorbox
 do for [k = 1:Curves] {
-    set style line k linecolor palette fraction (k - 1.0) / larger(Curves - 1, 1) linewidth 1.5 \
-        pointtype Points[(k - 1) % 7 + 1] pointsize 0.7 pointinterval ceil(Epoch_max / 12)
+    set style line k linecolor rgb Colours[k] linewidth 1.5 \
+        pointtype Points[k] pointsize 0.7 pointinterval ceil(Epoch_max / 12)
 }
 of_curve(k, c) = column(1) == k ? column(c) : NaN
 

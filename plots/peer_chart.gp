@@ -5,50 +5,46 @@ Shared = ARG0[1:strlen(ARG0) - strlen(Name.".gp")]."shared/"
 load Shared."style.gp"
 load Shared."caption.gp"
 
-Title = (Rows ? Series : "Variants")." beside the peers"
-Workload = Rows ? Workload : "No variant, other than the report's, ran beside a peer."
+Title = Series." beside the peers"
+Note = UsualNote
 eval SetUsualFrame
 
-# The variant's time is the third column. Each peer's name and time follow. Six peers are drawn.
-array Keys[7] = [Series]
-array Colours[7] = [Blue, Orange, Green, Faint, Orange, Green, Faint]
+# After the batch and the lead, the variant and each peer have a name, a time and its whiskers.
+array Keys[7]
 array Points[7] = [7, 4, 12, 8, 10, 6, 14]
-seconds(k) = column(2 * k + 1) > 0 ? column(2 * k + 1) : NaN
+seconds(k) = column(4 * k) > 0 ? column(4 * k) : NaN
 
-Size_min = Size_max = Least = Most = 1.0
+stats Data every ::1 using 1 name "Size" nooutput
 Present = ""
-if (Rows > 0) {
-    stats Data every ::1 using 1 name "Size" nooutput
-    do for [k = 1:int(smaller(7, (Size_columns - 1) / 2))] {
-        if (k > 1) { stats Data every ::1::1 using (Key = text(2 * k), 0) nooutput; Keys[k] = Key }
-        stats Data every ::1 using 2 * k + 1 nooutput
-        if (STATS_max > 0) {
-            stats Data every ::1 using (seconds(k)) nooutput
-            Least = k == 1 ? STATS_min : smaller(Least, STATS_min)
-            Most = k == 1 ? STATS_max : larger(Most, STATS_max)
-            Present = Present.sprintf(" %d", k)
-        }
+do for [k = 1:(Size_columns - 2) / 4] {
+    stats Data every ::1 using 4 * k nooutput
+    if (STATS_max > 0 && words(Present) < 7) {
+        stats Data every ::1::1 using (Keys[words(Present) + 1] = text(4 * k - 1), 0) nooutput
+        stats Data every ::1 using (0 * seconds(k) + column(4 * k + 1)) nooutput
+        Least = k == 1 ? STATS_min : smaller(Least, STATS_min)
+        stats Data every ::1 using 4 * k + 2 nooutput
+        Most = k == 1 ? STATS_max : larger(Most, STATS_max)
+        Present = Present.sprintf(" %d", k)
     }
 }
+Least = Least > 0 ? Least : Most / 10
+place(n) = int(word(Present, n))
 
-set logscale x 2
+eval ticks_at(1, 620 / log(2.25 * Size_max / Size_min))
+set logscale x
 set logscale y
 set xrange [Size_min / 1.5:Size_max * 1.5]
 set yrange [Least / (2 * Most / Least) ** 0.13:Most * 1.3]
-set xtics 2 nomirror out scale 0.6, 0 format "%.0f"
 eval log_ticks("y", Most / Least, "")
 eval axis_titles("Batch size (× is the lead over the fastest peer)", "Train time (s, logarithmic)")
 
 do for [Format = 1:|Formats|] {
     eval OpenPicture
-    if (Rows == 0) {
-        plot 1e-9 notitle
-    } else {
-        plot for [k in Present] Data every ::1 using 1:(seconds(int(k))) with linespoints \
-                title Keys[int(k)] linecolor rgb Colours[int(k)] linewidth (k eq "1" ? 2.4 : 1.4) \
-                pointtype Points[int(k)] pointsize 0.9, \
-            Data every ::1 using 1:3:(times($2)) with labels \
-                offset 0, -0.9 font bold(12) textcolor rgb Blue notitle
-    }
+    plot for [n = 1:words(Present)] Data every ::1 using 1:(spread_at(4 * place(n))):4 * place(n) + 1:4 * place(n) + 2 \
+            with yerrorbars notitle linecolor rgb Colours[n] pointsize 0, \
+        for [n = 1:words(Present)] Data every ::1 using 1:(seconds(place(n))) with linespoints \
+            title Keys[n] linecolor rgb Colours[n] linewidth (n == 1 ? 2.4 : 1.4) pointtype Points[n] pointsize 0.8, \
+        Data every ::1 using 1:(Rows > 1 ? $5 : $4):(times($2)) with labels offset (Rows > 1 ? 0 : 4), (Rows > 1 ? -0.9 : 0) \
+            font bold(12) textcolor rgb Blue notitle
     unset output
 }

@@ -6,7 +6,7 @@ load Shared."caption.gp"
 
 Title = "Predicted against measured"
 eval SetUsualFrame
-set margins screen 80.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 76.0 / Height
+set margins screen 80.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 80.0 / Height
 set key at graph 0.02, 0.99 left top vertical maxrows 9
 
 stats Data every ::1 using 1 name "Model" nooutput

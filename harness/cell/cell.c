@@ -94,6 +94,24 @@ double cell_median_of(const struct cell *cell,
     return summarise(cell, figure, user).median;
 }
 
+double *cell_values(const struct cell *cell, const char *name, size_t *count) {
+    double *values = memory_zeroed(cell->sample_count + 1, sizeof *values);
+    enum measure measure = measures_find(name);
+    name += g_str_has_prefix(name, CELL_METRIC_PREFIX) ? strlen(CELL_METRIC_PREFIX) : 0;
+    *count = 0;
+    FOR_EACH (sample, cell->samples, MIN(cell->sample_count, STOPPING_MOST_SAMPLES)) {
+        values[*count] = measure < MEASURE_COUNT ? sample->measures[measure]
+                                                 : json_get_number(sample->metrics, name);
+        *count += isfinite(values[*count]) ? 1 : 0;
+    }
+    double score = measure == MEASURE_TEST_ACCURACY ? cell->test_accuracy
+                   : measure == MEASURE_TEST_LOSS   ? cell->test_loss
+                                                    : NAN;
+    if (*count == 0 && isfinite(score)) /* only a cell is sure to have its scores */
+        values[(*count)++] = score;
+    return values;
+}
+
 /* No more than a sweep takes, since a ratio costs their square. */
 double *cell_positive_values(const struct cell *cell, enum measure measure, size_t *count) {
     double *values = memory_zeroed(cell->sample_count, sizeof *values);

@@ -127,6 +127,11 @@ double cell_median(const struct cell *cell, enum measure measure);
 double cell_median_of(const struct cell *cell,
                       double (*figure)(const struct sample *, const void *), const void *user);
 
+/* The finite values of a measure, or else of a plugin's metric, which "metric.NAME" always means.
+ * Release with free(). */
+#define CELL_METRIC_PREFIX "metric."
+double *cell_values(const struct cell *cell, const char *name, size_t *count);
+
 /* Release with free(). */
 double *cell_positive_values(const struct cell *cell, enum measure measure, size_t *count);
 

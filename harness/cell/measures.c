@@ -1,9 +1,17 @@
 #include "cell/measures.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MEASURE_ROW(constant, name, unit, better) {name, unit, better},
 const struct measure_row measures[MEASURE_COUNT] = {EACH_MEASURE(MEASURE_ROW)};
+
+enum measure measures_find(const char *name) {
+    enum measure measure = 0;
+    while (measure < MEASURE_COUNT && strcmp(measures[measure].name, name) != 0)
+        measure++;
+    return measure;
+}
 
 double measures_get(const json_t *object, enum measure measure) {
     const char *name = measures[measure].name;

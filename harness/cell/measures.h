@@ -43,6 +43,9 @@ extern const struct measure_row {
     enum better better;
 } measures[MEASURE_COUNT];
 
+/* MEASURE_COUNT if there is none of that name. */
+enum measure measures_find(const char *name);
+
 /* For a sample, or any other object on disk that has measures. What is missing is NAN. */
 double measures_get(const json_t *object, enum measure measure);
 void measures_set(json_t *object, enum measure measure, double value);

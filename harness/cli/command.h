@@ -34,7 +34,7 @@ struct command {
 };
 
 extern const struct command command_sweep, command_run, command_list, command_verify,
-    command_profile, command_report, command_compare, command_nightly, command_accept,
+    command_profile, command_report, command_plot, command_compare, command_nightly, command_accept,
     command_history, command_bisect, command_export, command_merge, command_predict, command_tune;
 
 /* Parses `words` and runs the command, or prints its help. */

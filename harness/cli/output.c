@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "report/folder.h"
+#include "report/highlights.h"
 #include "report/notes.h"
 
 enum { MOST_CELLS_PRINTED_IN_FULL = 100 };
@@ -23,25 +24,22 @@ static void output_table_if(bool wanted, struct table table) {
         table_free(&table);
 }
 
+/* A note that several tables share stands only under the first. */
 void output_table_with_rows(struct table table) {
-    output_table_if(table_row_count(&table) > 0, table);
+    static GHashTable *given;
+    given = given ? given : intern_table();
+    for (guint i = 0; table_has_content(&table) && i < table.notes->len;)
+        if (g_hash_table_add(given, (void *)g_intern_string(table.notes->pdata[i])))
+            i++;
+        else
+            g_ptr_array_remove_index(table.notes, i);
+    table_drop_dashed_columns(&table);
+    output_table_if(table_has_content(&table), table);
 }
 
-static const char *count_statuses(const struct report *report) {
-    size_t counts[CELL_UNKNOWN_STATUS + 1] = {0};
-    const char *text = "";
-    FOR_EACH (entry, report->entries, report->count)
-        counts[entry->cell->status]++;
-    FOR_EACH (entry, report->untimed, report->untimed_count)
-        counts[entry->cell->status]++;
-    for (enum cell_status status = 0; status <= CELL_UNKNOWN_STATUS; status++)
-        if (counts[status] > 0)
-            text =
-                intern_join(text, ", ",
-                            intern_format("%zu %s", counts[status],
-                                          status < CELL_UNKNOWN_STATUS ? cell_status_names[status]
-                                                                       : "unknown"));
-    return text;
+static bool has_speedups(const struct report *report) {
+    AUTO(table_free) struct table table = exhibits_table(&exhibit_speedup_table, report);
+    return table_has_content(&table);
 }
 
 void output_exhibits(const struct report *report, enum exhibit_flags printed) {
@@ -49,16 +47,20 @@ void output_exhibits(const struct report *report, enum exhibit_flags printed) {
     bool is_long = printed == EXHIBIT_IN_SWEEP && cells > MOST_CELLS_PRINTED_IN_FULL;
     struct table summary = table_create(NULL);
     const char *left = "";
+    if (printed == EXHIBIT_IN_SWEEP && !is_long && !has_speedups(report))
+        output_table_with_rows(exhibits_table(&exhibit_cell_table, report));
     FOR_EACH (row, exhibits, exhibit_count) {
         if (!(row->exhibit->flags & printed))
             continue;
         struct table table = exhibits_table(row->exhibit, report);
-        bool has_rows = table_row_count(&table) > 0;
-        bool is_left = has_rows && is_long && !(row->exhibit->flags & EXHIBIT_IN_LONG_SWEEP);
-        left = intern_join(left, ", ", is_left ? row->name : "");
-        output_table_if(has_rows && !is_left, table);
+        if (table_has_content(&table) && is_long &&
+            !(row->exhibit->flags & EXHIBIT_IN_LONG_SWEEP)) {
+            left = intern_join(left, ", ", row->name);
+            table.is_idle = true;
+        }
+        output_table_with_rows(table);
     }
-    table_add_note(&summary, "%zu cells: %s.", cells, count_statuses(report));
+    highlights_add_outcome(&summary, report);
     if (*left)
         table_add_note(&summary, "The report's page also has: %s.", left);
     output_table_if(is_long, summary);

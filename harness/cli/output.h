@@ -6,7 +6,7 @@
 /* Prints the table and frees it. */
 void output_table(struct table table);
 
-/* The same, but that a table with no rows is only freed. */
+/* The same, but that a table with no content is only freed, and no note is printed twice. */
 void output_table_with_rows(struct table table);
 
 /* The tables that have that flag, and any rows. A sweep of many cells gets only the main ones and a

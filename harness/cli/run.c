@@ -8,7 +8,7 @@ static enum exit_status run(const struct arguments *arguments) {
 const struct command command_run = {
     .name = "run",
     .usage = "VARIANT... [KEY=LIST]... [-o RESULT] [--resume [--retry]] [--force] [--dry-run]\n"
-             "         [--figures]",
+             "         [--figures] " MEASURE_USAGE,
     .summary = "Measure some variants without a sweep file",
     .details = "A VARIANT is a name or a path, or several with commas between them. Several\n"
                "variants are ranked. Files that declare one name become NAME@PART. For example:\n"

@@ -4,13 +4,18 @@
 
 #include "report/report.h"
 
+#define EXHIBITS_FIRST_SECTION "Findings"
+
+/* A figure for each key that the sweep varied follows this exhibit, in a section of their own. */
+#define EXHIBITS_BEFORE_PLOTS exhibit_batch_figure
+#define EXHIBITS_PLOTS_SECTION "Key by key"
+
 #define EACH_EXHIBIT(X)                                                                            \
-    X(machine_table, "Machine")                                                                    \
-    X(side_by_side_table, "Machine")                                                               \
+    X(speedup_table, "Findings")                                                                   \
+    X(batch_table, "Findings")                                                                     \
+    X(ranking_table, "Ranking")                                                                    \
     X(speedup_chart, "Speed-up")                                                                   \
-    X(speedup_table, "Speed-up")                                                                   \
     X(batch_figure, "Batch size")                                                                  \
-    X(batch_table, "Batch size")                                                                   \
     X(precision_table, "Precision")                                                                \
     X(peer_chart, "Peers")                                                                         \
     X(peer_table, "Peers")                                                                         \
@@ -35,16 +40,19 @@
     X(seed_table, "Time to accuracy")                                                              \
     X(prediction_figure, "Predictions")                                                            \
     X(prediction_table, "Predictions")                                                             \
+    X(side_by_side_table, "Machine")                                                               \
+    X(machine_table, "Machine")                                                                    \
     X(untimed_table, "Cells that did not run")                                                     \
     X(cell_table, "All cells")
 
 enum exhibit_flags {
-    EXHIBIT_ALWAYS = 1,         /* its files are written even if it has no rows */
+    EXHIBIT_ALWAYS = 1,         /* a table's text files are written even if it has no content */
     EXHIBIT_OMISSIONS = 2,      /* they end with the cells that are in no table */
     EXHIBIT_FOLDED = 4,         /* the page hides it until it is asked for */
     EXHIBIT_IN_SWEEP = 8,       /* `sweep` and `report` print it */
     EXHIBIT_IN_LONG_SWEEP = 16, /* even for many cells */
     EXHIBIT_IN_RUN = 32,        /* `run` and `profile` print it */
+    EXHIBIT_OPEN = 64,          /* the page shows its first rows, however many it has */
     EXHIBIT_MAIN = EXHIBIT_ALWAYS | EXHIBIT_OMISSIONS,
     EXHIBIT_PRINTED = EXHIBIT_IN_SWEEP | EXHIBIT_IN_RUN,
 };

@@ -5,11 +5,10 @@
 #include "base/checksum.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/prefix.h"
 #include "base/text.h"
 #include "report/formats/gnuplot.h"
 #include "report/formats/html.h"
-#include "report/formats/latex.h"
-#include "report/notes.h"
 #include "report/page.h"
 
 #include <errno.h>
@@ -20,17 +19,21 @@
 #define DRAFT ".mlpbench-draft"
 #define LIST ".mlpbench-files" /* the checksums of what the report wrote */
 
-enum { MOST_FILE_BYTES = 1 << 30, ENDING_BYTES = 16 };
+enum { MOST_FILE_BYTES = 1 << 30 };
 
 /* The data comes last: while it is there, it shows that the others are a report's. */
 static const struct format {
-    const char *suffix, *ending; /* of a file that gnuplot finished; NULL if it is not gnuplot's */
-} formats[] = {{"txt", "\n"},    {"md", "\n"},  {"svg", "</svg>"}, {"png", "IEND"},
-               {"pdf", "%%EOF"}, {"tex", NULL}, {"tsv", NULL}};
+    const char *suffix;
+    unsigned kinds; /* of the parts that have such a file */
+    bool is_drawn;  /* by gnuplot */
+} formats[] = {{"txt", PART_TABLE, true}, {"md", PART_TABLE, true}, {"svg", PART_ANY, true},
+               {"png", PART_ANY, true},   {"pdf", PART_ANY, true},  {"tex", PART_TABLE, false},
+               {"gp", PART_PLOT, false},  {"tsv", PART_ANY, false}};
 
 /* A name that a report may use. */
 struct place {
-    char name[64], data[64]; /* `data` is its exhibit's data file, or "" for the page */
+    char name[PARTS_MOST_NAME_BYTES + 8],
+        data[PARTS_MOST_NAME_BYTES + 8]; /* `data` is its exhibit's data file, or "" for the page */
     bool is_wanted;
     enum { VACANT, WRITTEN_BY_US, OF_A_REPORT, FOREIGN } holds;
 };
@@ -38,84 +41,64 @@ struct place {
 struct draft {
     const char *folder;
     char *path;
-    struct page_content *contents;
+    struct parts parts;
     GArray *places; /* the page's is the first */
     GString *list;
 };
 
-static bool write_exhibit(struct draft *draft, size_t index, const struct report *report,
-                          struct error *error) {
-    const struct exhibit_row *row = &exhibits[index];
-    struct page_content *content = &draft->contents[index];
-    g_autofree char *data = text_format("%s/%s.tsv", draft->path, row->name);
-    g_autofree char *latex = text_format("%s/%s.tex", draft->path, row->name);
-    FILE *file = file_create(data, error);
-    if (!file || !row->exhibit->fill) {
-        content->has_rows = file && row->exhibit->write_data(report, file);
-        return file && file_close_written(file, data, error);
-    }
-    struct table *table = &content->table;
-    *table = exhibits_table(row->exhibit, report);
-    content->has_rows = table_row_count(table) > 0;
-    int own_notes = (int)table->notes->len;
-    if (row->exhibit->flags & EXHIBIT_OMISSIONS)
-        notes_add_omissions(table, report, true);
-    table_write_data(table, file);
-    if (!file_close_written(file, data, error) || !(file = file_create(latex, error)))
-        return false;
-    latex_write_table(table, file);
-    g_ptr_array_set_size(table->notes, own_notes); /* the page has a section for the omissions */
-    return file_close_written(file, latex, error);
-}
-
-static bool is_kept(const struct draft *draft, size_t index) {
-    return draft->contents[index].has_rows || exhibits[index].exhibit->flags & EXHIBIT_ALWAYS;
-}
-
 /* Lists the file if it is wanted, once it is seen to be whole. Sets *text if that is not NULL. */
-static bool add_place(struct draft *draft, struct place place, const char *ending, char **text,
-                      struct error *error) {
+static bool add_place(struct draft *draft, struct place place, const struct format *format,
+                      char **text, struct error *error) {
     g_array_insert_val(draft->places, *place.data ? draft->places->len : 0, place);
     if (!place.is_wanted)
         return true;
     size_t size;
     g_autofree char *path = text_format("%s/%s", draft->path, place.name);
     g_autofree char *bytes = file_read(path, MOST_FILE_BYTES, &size, error);
-    if (!bytes)
+    if (!bytes || (format && format->is_drawn &&
+                   !gnuplot_check_whole(bytes, size, format->suffix,
+                                        intern_join(draft->folder, "/", place.name), error)))
         return false;
-    size_t tail = MIN(size, ENDING_BYTES);
-    if (ending && !memmem(bytes + size - tail, tail, ending, strlen(ending)))
-        return error_set(
-            error, "cannot write all of %s/%s: the disk is full, or files are limited in size",
-            draft->folder, place.name);
     g_string_append_printf(draft->list, "%s  %s\n", checksum_of_bytes(bytes, size).hex, place.name);
     if (text)
         *text = g_steal_pointer(&bytes);
     return true;
 }
 
-static bool add_places(struct draft *draft, size_t index, bool drawn, struct error *error) {
-    struct page_content *content = &draft->contents[index];
-    bool ok = true, is_table = exhibits[index].exhibit->fill;
-    for (const struct format *format = formats; ok && format < formats + G_N_ELEMENTS(formats);
-         format++) {
-        if (!is_table && strstr("txt md tex", format->suffix))
-            continue;
-        struct place place = {.is_wanted = is_kept(draft, index) && (drawn || !format->ending)};
-        snprintf(place.name, sizeof place.name, "%s.%s", exhibits[index].name, format->suffix);
-        snprintf(place.data, sizeof place.data, "%s.tsv", exhibits[index].name);
-        bool is_shown = !is_table && content->has_rows && strcmp(format->suffix, "svg") == 0;
-        ok = add_place(draft, place, format->ending, is_shown ? &content->svg : NULL, error);
-    }
-    return ok;
+static bool has_files(const struct part *part) {
+    return part->is_shown || (part->kind == PART_TABLE && part->flags & EXHIBIT_ALWAYS);
 }
 
-static bool write_page_and_list(struct draft *draft, struct error *error) {
+static bool add_places(struct draft *draft, struct part *part, bool drawn, struct error *error) {
+    FOR_EACH (format, formats, COUNT_OF(formats)) {
+        if (!(format->kinds & part->kind))
+            continue;
+        struct place place = {
+            .is_wanted = (gnuplot_ending(format->suffix) ? part->is_shown : has_files(part)) &&
+                         (drawn || !format->is_drawn)};
+        snprintf(place.name, sizeof place.name, "%s.%s", part->name, format->suffix);
+        snprintf(place.data, sizeof place.data, "%s.tsv", part->name);
+        bool is_embedded = part->kind != PART_TABLE && strcmp(format->suffix, "svg") == 0;
+        if (!add_place(draft, place, format, is_embedded ? &part->svg : NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool draw(const struct draft *draft, const struct part *part, struct error *error) {
+    const char *plots = part->kind == PART_PLOT ? "." : intern_take(prefix_path(PREFIX_PLOTS));
+    g_autofree char *script =
+        text_format("%s/%s.gp", plots, part->kind == PART_TABLE ? "table" : part->name);
+    return gnuplot_draw(draft->path, script, part->name, error);
+}
+
+static bool write_page_and_list(struct draft *draft, const struct report *report,
+                                struct error *error) {
     g_autofree char *page = text_format("%s/" FOLDER_PAGE, draft->path);
     g_autofree char *list = text_format("%s/" LIST, draft->path);
     FILE *file = file_create(page, error);
     if (file)
-        page_write(draft->contents, file);
+        page_write(report, &draft->parts, file);
     if (!file || !file_close_written(file, page, error) ||
         !add_place(draft, (struct place){FOLDER_PAGE, .is_wanted = true}, NULL, NULL, error) ||
         !(file = file_create(list, error)))
@@ -182,16 +165,18 @@ static bool publish(const struct draft *draft, struct error *error) {
 }
 
 static bool write_report(struct draft *draft, const struct report *report, struct error *error) {
-    bool ok = file_make_folders(draft->path, error), drawn = true;
-    for (size_t i = 0; ok && i < exhibit_count; i++)
-        ok = write_exhibit(draft, i, report, error);
-    for (size_t i = 0; ok && drawn && !interrupt_signal() && i < exhibit_count; i++)
-        drawn = !is_kept(draft, i) || gnuplot_draw(draft->path, &exhibits[i], error);
+    struct parts *parts = &draft->parts;
+    bool drawn = true, ok = file_make_folders(draft->path, error) &&
+                            parts_write(parts, report, draft->path, error);
+    parts_add_earlier_plots(parts, draft->folder);
+    FOR_EACH (part, parts->items, parts->count)
+        drawn =
+            drawn && (!ok || interrupt_signal() || !has_files(part) || draw(draft, part, error));
     ok = ok && (!interrupt_signal() ||
                 error_set(error, "interrupted, so %s is as it was", draft->folder));
-    for (size_t i = 0; ok && i < exhibit_count; i++)
-        ok = add_places(draft, i, drawn, error);
-    return ok && write_page_and_list(draft, error) && publish(draft, error) && drawn;
+    FOR_EACH (part, parts->items, parts->count)
+        ok = ok && add_places(draft, part, drawn, error);
+    return ok && write_page_and_list(draft, report, error) && publish(draft, error) && drawn;
 }
 
 bool folder_write(const char *folder, const struct report *report, struct error *error) {
@@ -200,18 +185,16 @@ bool folder_write(const char *folder, const struct report *report, struct error 
     int lock = open(folder, O_RDONLY | O_DIRECTORY);
     flock(lock, LOCK_EX); /* where there are no locks, one report at a time still works */
     interrupt_watch();
-    struct draft draft = {folder, text_format("%s/" DRAFT, folder),
-                          g_new0(struct page_content, exhibit_count),
-                          g_array_new(false, false, sizeof(struct place)), g_string_new("")};
+    struct draft draft = {folder,
+                          text_format("%s/" DRAFT, folder),
+                          {0},
+                          g_array_new(false, false, sizeof(struct place)),
+                          g_string_new("")};
     file_remove_tree(draft.path); /* of a report that was killed */
     bool ok = write_report(&draft, report, error);
     file_remove_tree(draft.path);
     close(lock);
-    for (size_t i = 0; i < exhibit_count; i++) {
-        table_free(&draft.contents[i].table);
-        free(draft.contents[i].svg);
-    }
-    free(draft.contents);
+    parts_free(&draft.parts);
     free(draft.path);
     g_array_unref(draft.places);
     g_string_free(draft.list, true);

@@ -1,44 +1,29 @@
 #include "report/notes.h"
 
-#include "base/text.h"
-#include "cell/paper.h"
+#include "report/traits.h"
 
 #include <math.h>
 
 #define DISTURBED_MARK "\u2020"
 
 const char *notes_problem_name(const struct report_entry *entry) {
-    const struct cell_params *params = entry->params;
-    bool is_part = params->train_samples < entry->cell->dataset.train_count;
-    return intern_format(
-        "%s%s, %u hidden units",
-        strcmp(params->dataset, "mnist") == 0 ? "MNIST" : entry->cell->dataset.name,
-        is_part ? intern_format(" (the first %u images)", params->train_samples) : "",
-        params->hidden);
+    return traits_describe_workload(traits_of_keys(entry->traits, AFFECTS_PROBLEM));
 }
 
 static const char *workload_name(const struct report_entry *entry) {
-    const struct cell_params *params = entry->params;
-    const char *name = intern_format(
-        "%s, %u epoch%s, rate %g, seed %llu", notes_problem_name(entry), params->epochs,
-        text_plural(params->epochs), params->learning_rate, (unsigned long long)params->seed);
-    if (params->rate_scaling)
-        name =
-            intern_format("%s, %s scaling", name, params_text(params, keys_find("rate_scaling")));
-    if (params->target_accuracy > 0)
-        name = intern_format("%s, stopping at %g%%", name, 100 * params->target_accuracy);
-    return name;
+    return traits_describe_workload(traits_of_keys(entry->traits, AFFECTS_SETTING));
 }
 
-static bool was_disturbed(const struct report_entry *entry) {
-    FOR_EACH (sample, entry->cell->samples, entry->cell->sample_count)
-        if (sample->disturbed)
-            return true;
+static bool has_mark(const struct table *table) {
+    for (long row = 0; row < (long)table_row_count(table); row++)
+        for (size_t column = 0; column < table->columns->len; column++)
+            if (g_str_has_prefix(table_text_at(table, row, column), DISTURBED_MARK))
+                return true;
     return false;
 }
 
 void notes_add_spread(struct table *table, const struct report_entry *entry) {
-    const char *mark = was_disturbed(entry) ? DISTURBED_MARK " " : "";
+    const char *mark = entry->is_disturbed ? DISTURBED_MARK " " : "";
     if (isfinite(entry->train_s.spread))
         table_add_text(table, "%s\u00b1%.1f%%", mark, 100 * entry->train_s.spread);
     else
@@ -66,24 +51,28 @@ void notes_add_common(struct table *table, const struct report *report) {
                        "Times are medians over n fresh processes. Spread is the 95%% interval "
                        "of the median train time, which takes %d samples to know.",
                        STATISTICS_LEAST_FOR_INTERVAL);
-    bool disturbed = false;
-    FOR_EACH (entry, report->entries, report->count)
-        disturbed |= was_disturbed(entry);
-    if (disturbed)
+    if (has_mark(table))
         table_add_note(table, DISTURBED_MARK " The GPU was throttled, changed its clock or was "
                                              "shared during a sample.");
     notes_add_origins(table, report);
 }
 
 void notes_add_origins(struct table *table, const struct report *report) {
-    if (report->setting_count == 1)
-        table_add_note(table, "Workload: %s.", workload_name(report->entries));
-    else if (report->setting_count > 1)
-        table_add_note(table, "Workload, except as a row says: " PAPER_WORKLOAD ".");
+    notes_add_origins_of(table, report, AFFECTS_SETTING);
+}
+
+void notes_add_origins_of(struct table *table, const struct report *report, unsigned affects) {
+    const char *usual = traits_describe_workload(traits_of_keys(report->usual, affects));
+    bool has_others = false;
+    FOR_EACH (entry, report->entries, report->count)
+        has_others |= *report_workload_label(report, entry, affects) != '\0';
+    if (report->count > 0 && *usual)
+        table_add_note(table, "Workload%s: %s.", has_others ? ", except as a row says" : "", usual);
     for (const struct result *result = report->results; result; result = result->next)
         add_origin(table, report, result);
     if (report->replaced > 0)
-        table_add_note(table, "Where results have the same cell, the newest that ran it is shown.");
+        table_add_note(
+            table, "Where results have the same cell and build, the newest that ran it is shown.");
 }
 
 /* The cells that were left out in one way. */

@@ -12,8 +12,10 @@ void notes_add_spread(struct table *table, const struct report_entry *entry);
 /* Adds what a table of times says underneath: what its marks mean, and then the origins. */
 void notes_add_common(struct table *table, const struct report *report);
 
-/* Adds the workload and the machine. */
+/* Adds the workload and the machine. The second is for a table that spans the keys of the workload
+ * which are not in the mask. */
 void notes_add_origins(struct table *table, const struct report *report);
+void notes_add_origins_of(struct table *table, const struct report *report, unsigned affects);
 
 /* Adds a note for each status and reason that kept cells out of the tables. */
 void notes_add_omissions(struct table *table, const struct report *report, bool with_skipped);

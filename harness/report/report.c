@@ -3,6 +3,7 @@
 #include "cell/paper.h"
 #include "report/exhibits.h"
 #include "report/seed_groups.h"
+#include "report/traits.h"
 
 #include <math.h>
 
@@ -13,11 +14,14 @@ const struct report_entry *report_find(const struct report *report,
                                cell_group_with(entry->cell, &params, AFFECTS_IDENTITY));
 }
 
+const char *report_workload_label(const struct report *report, const struct report_entry *entry,
+                                  unsigned affects) {
+    return settings_label(traits_unlike(traits_of_keys(entry->traits, affects), report->usual));
+}
+
 const char *report_label(const struct report *report, const struct report_entry *entry,
                          unsigned affects) {
-    /* With one setting, the note under the table says it all. */
-    bool is_noted = report->setting_count == 1 && entry->setting == 0;
-    const char *label = is_noted ? "" : cell_label_of(entry->cell, entry->params, affects);
+    const char *label = report_workload_label(report, entry, affects);
     return g_hash_table_size(report->machines) > 1
                ? intern_join(label, " on ", intern_format("machine %zu", entry->machine + 1))
                : label;
@@ -89,6 +93,8 @@ static void describe(const struct report *report, struct report_entry *entry) {
                      (cell_epochs(cell) * ceil(cell->params.train_samples / entry->batch));
     entry->total_s = cell_median(cell, MEASURE_TOTAL_S);
     entry->accuracy = cell->test_accuracy;
+    FOR_EACH (sample, cell->samples, cell->sample_count)
+        entry->is_disturbed |= sample->disturbed != NULL;
 }
 
 /* The paper's versions come in their order, and then the rest. */
@@ -106,6 +112,7 @@ struct report report_create(const struct result *results) {
     struct report report = {
         .results = results, .machines = intern_table(), .by_identity = intern_table()};
     gather(&report);
+    traits_find(&report);
     number_entries(&report);
     FOR_EACH (entry, report.entries, report.count)
         describe(&report, entry);
@@ -146,6 +153,10 @@ const struct report_entry *report_series_end(const struct report *report,
 
 void report_add_row(struct table *table, const struct report_entry *entry, bool starts_group) {
     table_add_row(table, starts_group);
+    report_add_names(table, entry);
+}
+
+void report_add_names(struct table *table, const struct report_entry *entry) {
     table_add_text(table, "%s", entry->name);
     table_add_text(table, "%s", entry->setting_label);
     table_add_text(table, "%s", entry->params->precision);

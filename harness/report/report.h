@@ -10,11 +10,13 @@ struct report_entry {
     const struct cell *cell;
     const struct cell_params *params;
     size_t machine, setting, series;
-    const char *setting_label; /* "" for the paper's workload, when there is one machine */
+    const struct setting *traits;
+    const char *setting_label; /* "" for the usual workload, when there is one machine */
     const char *name;          /* "V6" and the variant, with any options */
     const char *series_name;   /* that, and the precision */
     double batch, step_us, total_s, accuracy;
     struct summary train_s;
+    bool is_disturbed;    /* in any sample */
     bool is_further_seed; /* the same cell also ran with seed 1 */
     bool is_claimed;      /* by a table, since it tests something other than a variant's speed */
 };
@@ -29,6 +31,8 @@ struct report {
     const struct result *results; /* borrowed */
     GHashTable *machines;         /* numbers their names */
     GHashTable *by_identity;
+    const struct setting *usual; /* the traits of the workload that labels leave unsaid */
+    const char *baseline;        /* a variant that was named as that, or NULL for the paper's V1 */
 };
 
 /* Release with report_free(). */
@@ -48,9 +52,14 @@ const char *report_name(const struct report_entry *entry, struct cell_params par
 const char *report_label(const struct report *report, const struct report_entry *entry,
                          unsigned affects);
 
+/* The same, but that it never names the machine. */
+const char *report_workload_label(const struct report *report, const struct report_entry *entry,
+                                  unsigned affects);
+
 /* " (on 2 cores)" if it had fewer than its threads, and otherwise "". */
 const char *report_lack_of_cores(const struct report_entry *entry);
 
 /* The columns that most tables start with, and the start of a row under them. */
 #define REPORT_NAME_COLUMNS "Variant|Workload|Precision|>Batch"
 void report_add_row(struct table *table, const struct report_entry *entry, bool starts_group);
+void report_add_names(struct table *table, const struct report_entry *entry); /* to the last row */

@@ -78,8 +78,16 @@ void seed_groups_add_measures(struct table *table, const struct seed_group *grou
     seed_groups_add_average(table, group->accuracy, 100, 2);
 }
 
-void seed_groups_add_notes(struct table *table, const struct report *report) {
+static void add_notes(struct table *table, const struct report *report, unsigned affects) {
     table_add_note(table, "With several seeds, a figure is their mean \u00b1 their standard "
                           "deviation. A seed's time is the median of its samples.");
-    notes_add_origins(table, report);
+    notes_add_origins_of(table, report, affects);
+}
+
+void seed_groups_add_notes(struct table *table, const struct report *report) {
+    add_notes(table, report, AFFECTS_PROBLEM);
+}
+
+void seed_groups_add_notes_with_length(struct table *table, const struct report *report) {
+    add_notes(table, report, AFFECTS_PROBLEM | AFFECTS_LENGTH);
 }

@@ -30,4 +30,8 @@ void seed_groups_add_average(struct table *table, struct average average, double
                              int decimals);
 
 void seed_groups_add_epochs(struct table *table, const struct seed_group *group);
+
+/* For a table whose Workload column has AFFECTS_PROBLEM, and for one that has AFFECTS_LENGTH too.
+ */
 void seed_groups_add_notes(struct table *table, const struct report *report);
+void seed_groups_add_notes_with_length(struct table *table, const struct report *report);

@@ -7,6 +7,8 @@
 /* gnuplot cuts a field at 1024 bytes, and an escape takes five. */
 enum { MOST_TEXT_BYTES = 4096, MOST_CELL_BYTES = 200, NOTE_BYTES = 110 };
 
+#define DASH "\u2013"
+
 struct table_column {
     char *heading;
     enum table_side side;
@@ -28,7 +30,7 @@ static struct table_row *row_at(const struct table *table, size_t row) {
 struct table table_create(const char *title) {
     return (struct table){g_array_new(false, false, sizeof(struct table_column)),
                           g_array_new(false, false, sizeof(struct table_row)),
-                          g_ptr_array_new_with_free_func(free), title};
+                          g_ptr_array_new_with_free_func(free), .title = title};
 }
 
 void table_free(struct table *table) {
@@ -57,6 +59,10 @@ void table_add_columns(struct table *table, const char *headings) {
 
 size_t table_row_count(const struct table *table) {
     return table->rows ? table->rows->len : 0;
+}
+
+bool table_has_content(const struct table *table) {
+    return table_row_count(table) > 0 && !table->is_idle;
 }
 
 void table_add_row(struct table *table, bool starts_group) {
@@ -90,7 +96,7 @@ void table_add_fixed(struct table *table, double number, int decimals, const cha
     if (isfinite(number))
         table_add_text(table, "%.*f%s", decimals, number, unit);
     else
-        table_add_text(table, "\u2013");
+        table_add_text(table, DASH);
 }
 
 int table_decimals(double number, int digits) {
@@ -147,9 +153,18 @@ int table_column_width(const struct table *table, size_t column, long first_row)
     return width;
 }
 
-void table_drop_empty_columns(struct table *table) {
+bool table_is_empty(const struct table *table, size_t column, size_t first_row, size_t end_row) {
+    for (long row = (long)first_row; row < (long)end_row; row++)
+        if (*table_text_at(table, row, column) &&
+            strcmp(table_text_at(table, row, column), DASH) != 0)
+            return false;
+    return true;
+}
+
+static void drop_columns(struct table *table, bool drops_dashes) {
     for (size_t column = table->columns->len; column-- > 1;) {
-        if (table_column_width(table, column, 0) > 0)
+        if (drops_dashes ? !table_is_empty(table, column, 0, table->rows->len)
+                         : table_column_width(table, column, 0) > 0)
             continue;
         free(column_at(table, column)->heading);
         g_array_remove_index(table->columns, (guint)column);
@@ -157,6 +172,14 @@ void table_drop_empty_columns(struct table *table) {
             if (column < row_at(table, row)->cells->len)
                 g_ptr_array_remove_index(row_at(table, row)->cells, (guint)column);
     }
+}
+
+void table_drop_empty_columns(struct table *table) {
+    drop_columns(table, false);
+}
+
+void table_drop_dashed_columns(struct table *table) {
+    drop_columns(table, true);
 }
 
 void table_write_field(const char *text, FILE *file) {
@@ -169,7 +192,8 @@ void table_write_field(const char *text, FILE *file) {
 
 /* A table's first line is its title, and a figure's its caption. */
 bool table_is_data_file(const char *path) {
-    return text_file_matches(path, "^(title\t\".*\"\nside\t|# series\tworkload\tmachine\n)");
+    return text_file_matches(path, "^(title\t\".*\"\nside\t|# series\tworkload\tmachine\n|"
+                                   "[^\n]*\t" TABLE_PLOT_COLUMNS "\n)");
 }
 
 /* Every line has all the fields, which is what lets a script read the file column by column. */

@@ -1,8 +1,7 @@
-# What every script shares. A script runs in the folder that `mlpbench report` made: it reads NAME.tsv
-# and writes NAME.svg, NAME.png and NAME.pdf there.
+# What every script shares. A script reads NAME.tsv, and writes NAME.svg, NAME.png and NAME.pdf beside it.
 #
-# Text from a result reaches gnuplot only as data, and is never evaluated. With `noenhanced` it is not
-# taken for markup either.
+# Text from a result reaches gnuplot only as data or as an escaped string, and is never evaluated. With
+# `noenhanced` it is not taken for markup either.
 
 set encoding utf8
 set datafile separator tab
@@ -16,7 +15,7 @@ Blue = "#0072b2"
 Orange = "#d55e00"
 Green = "#009e73"
 Grey = "#a6a6a6"
-array Colours[7] = [Blue, Orange, Green, "#12305e", "#b8a000", "#cc79a7", Faint]
+array Colours[7] = [Blue, Orange, Green, "#cc79a7", "#b8a000", "#56b4e9", Ink]
 array Points[7] = [7, 5, 9, 13, 6, 4, 8]
 
 # Sizes are in SVG pixels. The PNG has twice as many each way. Cairo measures fonts in points,
@@ -40,11 +39,11 @@ larger(a, b) = a > b ? a : b
 smaller(a, b) = a < b ? a : b
 
 # The ticks in each decade of a logarithmic axis, given its largest value over its least.
-tick_digits(span) = span > 2000 ? "1" : span > 8 ? "1 2 5" : "1 1.5 2 3 4 5 7"
+tick_digits(span) = span > 2000 ? "1" : span > 12 ? "1 2 5" : "1 1.5 2 3 4 5 7"
 # To be run with `eval`: puts those ticks on axis "x" or "y".
 log_ticks(axis, span, unit) = sprintf('set %stics nomirror out scale 0.6, 0 ("1%s" 1); \
-    do for [power = -8:8] { do for [digit in "%s"] { \
-        set %stics add (sprintf("%%.10g%s", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power) } }', \
+    do for [power = -9:12] { do for [digit in "%s"] { \
+        set %stics add (sprintf("%%.6g%s", real(digit) * 10.0 ** power) real(digit) * 10.0 ** power) } }', \
     axis, unit, tick_digits(span), axis, unit)
 round_step(least) = (unit = 10.0 ** floor(log10(least)), ratio = least / unit, \
     unit * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 3 ? 3 : ratio <= 4 ? 4 : ratio <= 5 ? 5 : 10))

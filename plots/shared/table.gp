@@ -90,12 +90,14 @@ NoteHeight = 15
 Margin = 16
 Gap = 20
 
+# A column of dashes is left out.
 array Left[Columns + 1]
 Left[1] = Margin
 do for [c = 1:Columns] {
     Widest = 1.08 * pixels(field(Head, c), FontSize)
     do for [line = Head + 1:Shown] { Widest = larger(Widest, pixels(field(line, c), FontSize)) }
-    Left[c + 1] = Left[c] + Widest + Gap
+    Filled = sum [line = Head + 1:Shown] (field(line, c) ne "–" && field(line, c) ne "")
+    Left[c + 1] = Left[c] + (Filled > 0 ? Widest + Gap : 0)
 }
 Right = Left[Columns + 1] - Gap
 
@@ -130,6 +132,7 @@ Height = note_y(NoteCount + IsCut) + Margin
 set label "".field(1, 1) at Margin, 22 left font bold(15) textcolor rgb Ink
 do for [line = Head:Shown] {
     do for [c = 1:Columns] {
+        if (Left[c + 1] == Left[c]) { continue }
         Font = line == Head ? bold(FontSize) : font(FontSize)
         if (is_right(c)) {
             set label "".field(line, c) at Left[c + 1] - Gap, row_y(line) right font Font textcolor rgb Ink

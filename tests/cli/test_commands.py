@@ -25,7 +25,7 @@ def test_help_and_version(mlpbench, command):
         (["run"], "name the variants first"),
         (["run", "v1", "--dryrun"], "did you mean '--dry-run'?"),
         (["run", "v1", "--batch=4"], "a key takes no dashes: batch=4"),
-        (["run", "v1", "cublas"], "'cublas' is not of the form KEY=LIST"),
+        (["run", "v1", "batch", "4"], "'batch' is not of the form KEY=LIST"),
         (["run", "v1", "-o"], "-o needs a RESULT"),
         (["run", "v1", "--resume"], "--resume needs -o"),
         (["run", "v1", "batch=1", "batch=2"], "batch is already set"),
@@ -82,11 +82,11 @@ def test_default_sweep_prints_its_tables_and_explains_skipping_once(mlpbench, fo
     assert "The tables and figures are in r; open report.html there\n" in done.stderr
     assert (folder / "r/batch_figure.png").exists()
     statuses = {(c["params"]["variant"], c["status"]) for c in mlpbench.result()["cells"]}
-    assert "peer_table" in done.stdout and "138 cells: 23 ok, 115 skipped" in done.stdout
+    assert "peer_table" in done.stdout and "142 cells: 27 ok, 115 skipped" in done.stdout
     on_gpu = ("cuda-naive", "cuda-optimized", "wmma", "openacc", "cublas", "fused")
-    assert statuses == {(name, "ok") for name in ("sequential", "cpu-simd", "openblas")} | {
-        (name, "skipped") for name in on_gpu
-    }
+    assert statuses == {
+        (name, "ok") for name in ("sequential", "cpu-simd", "openblas", "libxsmm")
+    } | {(name, "skipped") for name in on_gpu}
 
 
 def test_a_sweep_in_which_nothing_runs_is_a_finding(mlpbench):

@@ -90,6 +90,18 @@ def test_csv_keeps_names_as_text(export):
     assert (rows[0]["'=x"], rows[0]["option.status"], rows[0]["status"]) == ("y", "mine", "ok")
 
 
+def test_csv_has_the_medians_of_a_plugins_metrics(export):
+    cells = [cell("a", "fp32", 1, [1, 2, 3]), cell("b", "fp32", 1, 1, status="wrong")]
+    for each in cells:
+        for number, sample in enumerate(each["samples"]):
+            sample["metrics"] = {"tiles": number**2, "batch": 7, "=x": 1, "peak_device_bytes": 9}
+    first, wrong, silent = table(export(result(*cells, cell("c", "fp32", 1, 1)), "csv"))
+    assert list(first)[-4:] == ["started", "tiles", "metric.batch", "'=x"]
+    columns = "tiles", "batch", "metric.batch", "peak_device_bytes"
+    assert [float(first[name]) for name in columns] == [1, 1, 7, 9]
+    assert wrong["tiles"] == silent["tiles"] == ""
+
+
 def test_cells_with_one_label_get_different_names(export):
     twins = result(cell("a", "fp32", 1, 1, note="x\ty"), cell("a", "fp32", 1, 2, note="x y"))
     assert len(json.loads(export(twins, "bmf").stdout)) == 2

@@ -1,9 +1,11 @@
 """The report as one HTML page, as LaTeX and as PDF."""
 
 import base64
+import json
 import re
 import shutil
 import subprocess
+from statistics import median
 
 import pytest
 from driver import ROOT
@@ -23,6 +25,10 @@ SCRIPTS = sorted(re.findall(r"X\((\w+), \"", (ROOT / "harness/report/exhibits.h"
 TABLES = [name for name in SCRIPTS if name.endswith("_table")]
 
 
+def filled(row):
+    return [text for text in row if text not in ("", "–")]
+
+
 def need(program):
     if not shutil.which(program):
         pytest.skip(f"needs {program}: make setup-all")
@@ -31,19 +37,43 @@ def need(program):
 def test_the_page_has_every_part_and_needs_no_other_file(mlpbench, folder):
     report(mlpbench, *everything("mine"))
     page = Page(folder / "out/report.html")
-    assert page.all_of("h2") == page.all_of("a") and len(page.all_of("h2")) == 14
-    assert page.tables == {
-        name: [[re.sub(r"\\(.)", r"\1", text) for text in row] for row in rows(mlpbench, name)]
-        for name in TABLES
-    }
+    assert page.all_of("h2") == page.all_of("a") and len(page.all_of("h2")) >= 17
+    for name in TABLES:
+        head, *body = (
+            [re.sub(r"\\(.)", r"\1", text) for text in row] for row in rows(mlpbench, name)
+        )
+        shown = page.tables[name][1:] + page.tables.get(f"{name}-rest", [])[1:]
+        assert list(map(filled, shown)) == list(map(filled, body))
+        assert set(page.tables[name][0]) <= set(head)
     ids = {f"#{value}" for name, value in page.attributes if name == "id"}
     assert {value for name, value in page.attributes if name == "href"} <= ids
+    figures = {path.stem for path in folder.glob("out/*.svg")} - set(TABLES)
+    assert figures >= {*SCRIPTS, "by_batch_figure", "by_option_figure"} - set(TABLES)
     pictures = [value for name, value in page.attributes if name == "src"]
     assert {
         base64.b64decode(each.removeprefix("data:image/svg+xml;base64,")) for each in pictures
-    } == {(folder / f"out/{name}.svg").read_bytes() for name in SCRIPTS if name not in TABLES}
+    } == {(folder / f"out/{name}.svg").read_bytes() for name in figures}
     assert all((folder / f"out/{name}.pdf").read_bytes().startswith(b"%PDF") for name in SCRIPTS)
     assert "Left out as failed: mine fp32 batch=5: mine." in page.all_of("li")
+
+
+def test_the_page_opens_with_the_findings_and_folds_what_is_long(mlpbench, folder):
+    published = json.loads((ROOT / "results/h100.json").read_text())
+    published["cells"][-1] |= {"status": "wrong", "reason": "its loss is off"}
+    (folder / "r.json").write_text(json.dumps(published))
+    mlpbench.env["PATH"] = str(folder)  # the pictures take long, and have no part in this
+    mlpbench("report", "r.json", "-o", "out", status=2)
+    page = Page(folder / "out/report.html")
+    assert list(page.tables)[:2] == ["speedup_table", "batch_table"]
+    assert page.open_rows < 160 < sum(map(len, page.tables.values())) / 3
+    opening = (folder / "out/report.html").read_text().split("<table>")[0]
+    times = {
+        median(sample["train_s"] for sample in each["samples"]): each["params"]["variant"]
+        for each in published["cells"]
+        if each["status"] == "ok"
+    }
+    assert f"Fastest cell: {times[min(times)]} " in opening and f"{min(times):.3g} s" in opening
+    assert "its loss is off" in opening and "Nothing went wrong" not in opening
 
 
 def test_names_appear_as_typed_everywhere_and_are_never_run(mlpbench, folder):
@@ -104,7 +134,10 @@ def test_a_second_report_leaves_nothing_of_the_first(mlpbench, folder):
     report(mlpbench, *everything("mine"))
     (folder / "out/notes.txt").write_text("the user's")
     report(mlpbench, result(cell("other", "fp32", 64, 1)))
-    assert not list(folder.glob("out/profile*")) and (folder / "out/notes.txt").exists()
+    assert (
+        not [*folder.glob("out/profile*"), *folder.glob("out/by_*")]
+        and (folder / "out/notes.txt").exists()
+    )
     assert not any(b"mine" in path.read_bytes() for path in folder.glob("out/*.t*"))
 
 
@@ -113,4 +146,4 @@ def test_without_gnuplot_the_page_still_has_the_tables(mlpbench, folder):
     mlpbench.env["PATH"] = str(folder)
     mlpbench("report", "0.json", "1.json", "-o", "out", status=2)
     page = Page(folder / "out/report.html")
-    assert sorted(page.tables) == TABLES and "img" not in page.tags
+    assert set(page.tables) >= set(TABLES) and "img" not in page.tags

@@ -57,10 +57,10 @@ def test_a_plugin_that_names_no_device_is_placed_by_the_card_that_it_used(mlpben
     assert [row["Lead"] for row in as_dicts(mlpbench)] == ["2.00×", "7.00×"]
 
 
-def test_with_no_peer_it_is_not_printed_and_its_files_say_why(mlpbench, folder):
+def test_with_no_peer_it_is_not_printed_or_drawn_and_its_text_says_why(mlpbench, folder):
     assert "peer" not in report(mlpbench, result(cell("mine", "fp32", 8, 1)))
-    for name in ("peer_table", "peer_chart"):
-        assert "ran beside a peer" in " ".join(svg_texts(folder / f"out/{name}.svg"))
+    assert "ran beside a peer" in (folder / "out/peer_table.md").read_text()
+    assert not list(folder.glob("out/peer_*.png"))
 
 
 @pytest.mark.parametrize("seed", range(3))

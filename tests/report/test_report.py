@@ -8,8 +8,8 @@ import pytest
 from driver import ROOT
 from made_up_results import AWKWARD_NAMES, cell, everything, report, result, rows, svg_texts
 
-TABLES = ["speedup_table", "batch_table", "peer_table", "cell_table"]
-FIGURES = ["speedup_chart", "batch_figure", "peer_chart"]
+TABLES = ["speedup_table", "batch_table", "cell_table"]
+FIGURES = ["speedup_chart", "batch_figure"]
 
 
 RESULT = result(
@@ -65,6 +65,28 @@ def test_results_of_one_machine_combine_and_the_newest_wins(mlpbench):
     assert rows(mlpbench, "speedup_table")[-1][5] == "6.00×"
 
 
+def test_nothing_empty_is_drawn_or_printed(mlpbench, folder):
+    shapes = [{"hidden": h, "threads": t, "epochs": 1} for h in (64, 128) for t in (1, 2)]
+    printed = report(mlpbench, result(*(cell("mine", "fp32", 64, 1, **each) for each in shapes)))
+    drawn = {path.stem for path in folder.glob("out/*.svg")}
+    tables = {"ablation_table", "cell_table", "machine_table"}
+    assert drawn == tables | {"by_hidden_figure", "by_threads_figure"}
+    assert not re.search("Speed-up|batch size|Ranking|peer|–", printed)
+    assert "Workload, except as a row says: MNIST, 1 epoch, rate 0.01, seed 1." in printed
+    assert [row[1] for row in rows(mlpbench, "cell_table")[1::2]] == ["hidden=128", "hidden=64"]
+
+
+def test_columns_of_dashes_stay_only_in_the_text_files(mlpbench, folder):
+    cells = [
+        cell(name, "fp64", batch, 1 / batch) for name in ("sequential", "b") for batch in (48, 84)
+    ]
+    printed = report(mlpbench, result(*cells))
+    assert "Published" in rows(mlpbench, "speedup_table")[0] and "Same work" in printed
+    shown = [(folder / f"out/{name}").read_text() for name in ("report.html", "speedup_table.svg")]
+    assert not any("Published" in text for text in [printed, *shown])
+    assert {"48", "84"} <= set(svg_texts(folder / "out/batch_figure.svg"))
+
+
 def test_every_format_agrees(mlpbench, folder):
     printed = report(mlpbench, RESULT)
     for table in TABLES:
@@ -79,28 +101,26 @@ def test_every_format_agrees(mlpbench, folder):
     assert {"34.8×", "5.00×", "12.0×"} <= set(svg_texts(folder / "out/speedup_chart.svg"))
 
 
-@pytest.mark.parametrize("name", TABLES + FIGURES)
-def test_a_script_runs_by_hand(mlpbench, folder, name):
+def test_a_script_runs_by_hand(mlpbench, folder):
     report(mlpbench, RESULT)
-    picture = folder / f"out/{name}.svg"
-    drawn = picture.read_bytes()
-    picture.unlink()
-    subprocess.run(["gnuplot", ROOT / f"plots/{name}.gp"], cwd=folder / "out", check=True)
-    assert picture.read_bytes() == drawn
+    scripts = [ROOT / f"plots/{name}.gp" for name in TABLES + FIGURES]
+    for script in [*scripts, folder / "out/by_batch_figure.gp"]:
+        picture = folder / f"out/{script.stem}.svg"
+        drawn = picture.read_bytes()
+        picture.unlink()
+        subprocess.run(["gnuplot", script], cwd=folder / "out", check=True)
+        assert picture.read_bytes() == drawn
 
 
-@pytest.mark.parametrize(
-    "name",
-    AWKWARD_NAMES,
-)
+@pytest.mark.parametrize("name", [" ".join(AWKWARD_NAMES[:5]), " ".join(AWKWARD_NAMES[5:])])
 def test_a_name_appears_as_typed_and_is_never_run(mlpbench, folder, name):
     cells = cell(name, "fp32", 4, 2), cell(name, "fp32", 64, 1), cell("jax", "fp32", 64, 3)
-    report(mlpbench, result(*cells, gpu=name))
+    report(mlpbench, result(*cells, cell("sequential", "fp64", 64, 9), gpu=name))
     assert f"\n{name}  " in (folder / "out/speedup_table.txt").read_text()
-    in_markdown = rows(mlpbench, "speedup_table")[1][0]
+    in_markdown = rows(mlpbench, "speedup_table")[2][0]
     assert re.sub(r"\\(.)", r"\1", in_markdown) == name
     assert not re.search(r"[<`*_|&]", re.sub(r"\\.", "", in_markdown))
-    for picture in TABLES + FIGURES:
+    for picture in [*TABLES, *FIGURES, "peer_chart", "by_batch_figure", "by_variant_figure"]:
         texts = svg_texts(folder / f"out/{picture}.svg")
         assert sum(name in text for text in texts) >= 2, (picture, texts)
     assert not list(folder.rglob("ran"))
@@ -127,7 +147,9 @@ def test_a_name_appears_as_typed_and_is_never_run(mlpbench, folder, name):
 def test_unusual_results_still_draw(mlpbench, folder, cells):
     report(mlpbench, result(*cells))
     assert len(rows(mlpbench, "cell_table")) == 1 + sum(c["status"] == "ok" for c in cells)
-    assert all(svg_texts(folder / f"out/{name}.svg") for name in TABLES + FIGURES)
+    assert all((folder / f"out/{name}.md").exists() for name in [*TABLES, "peer_table"])
+    assert all(svg_texts(picture) for picture in folder.glob("out/*.svg"))
+    assert bool(list(folder.glob("out/*.svg"))) == (len(cells) > 0)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,10 @@ import subprocess
 import pytest
 from made_up_results import Page, cell, report, result, svg_texts
 
-FIRST = result(cell("first", "fp32", 64, 2), cell("first", "fp32", 5, [], status="failed"))
+FIRST = result(
+    *(cell("first", "fp32", 64, 2, hidden=hidden) for hidden in (8, 16)),
+    cell("first", "fp32", 5, [], status="failed"),
+)
 SECOND = result(cell("second", "fp32", 64, 1))
 AGAIN = ("report", "second.json", "-o", "out")
 
@@ -57,6 +60,7 @@ def test_a_report_that_cannot_finish_leaves_the_earlier_one(mlpbench, out):
 
 
 def test_two_reports_at_once_leave_one(mlpbench, out):
+    (out.parent / "second.json").write_text(json.dumps(FIRST).replace("first", "second"))
     both = [mlpbench.start("report", name, "-o", "out") for name in ("0.json", "second.json")]
     assert [(each.communicate(), each.returncode)[1] for each in both] == [0, 0]
     assert sum(any(w in each for each in files(out).values()) for w in (b"first", b"second")) == 1
@@ -79,7 +83,7 @@ def test_a_closed_pipe_does_not_stop_a_report(mlpbench, folder):
         assert subprocess.run(mlpbench.command("--help"), stdout=full, check=False).returncode == 2
 
 
-@pytest.mark.parametrize("name", ["speedup_table.png", "peer_table.md", "report.html"])
+@pytest.mark.parametrize("name", ["cell_table.png", "peer_table.md", "report.html"])
 def test_a_users_file_is_not_replaced(mlpbench, folder, name):
     (folder / "second.json").write_text(json.dumps(SECOND))
     (folder / "out").mkdir()

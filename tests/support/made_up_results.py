@@ -79,6 +79,7 @@ def everything(name):
         cell(name, "fp32", 256, 0.6, 0.89, rate_scaling="linear"),
         cell(name, "fp32", 5, [], status="failed") | {"reason": name},
         cell("jax", "fp32", 64, 9),
+        cell("sequential", "fp64", 64, 20),
         cell(name, "fp32", 256, 0.3, 0.8, ranks=4),
         *(cell(name, "tf32", b, h / b, hidden=h) for b in (2, 8, 32) for h in (8, 16, 32, 64)),
         cell(name, "fp32", 64, 1.5, tuned="yes") | {"tuning": {"values": {name: name}}},
@@ -120,12 +121,15 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.texts, self.attributes, self.tables = [], [], [], {}
         self.part = self.within = None
+        self.depth = self.open_rows = 0  # of folds; and the rows that are in none
         self.feed(path.read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.attributes += attributes
         self.part, self.within = dict(attributes).get("id", self.part), tag
+        self.depth += tag == "details"
+        self.open_rows += tag == "tr" and self.depth == 0
         if tag == "tr":
             self.tables.setdefault(self.part, []).append([])
         if tag in ("th", "td"):
@@ -133,6 +137,7 @@ class Page(HTMLParser):
 
     def handle_endtag(self, tag):
         self.within = None
+        self.depth -= tag == "details"
 
     def handle_data(self, text):
         self.texts.append((self.within, text))

@@ -146,4 +146,5 @@ def test_the_frontier_has_only_the_cells_that_no_other_beats(mlpbench, folder):
         "a|fp32|64|0.01|3|1|2.00|90.00|2",
         "b|fp32|64|0.01|8|1|8.00|95.00|3",
     ]
-    assert {"1", "2", "3", "The frontier"} <= set(svg_texts(folder / "out/frontier_figure.svg"))
+    names = [text for text in svg_texts(folder / "out/frontier_figure.svg") if "fp32" in text]
+    assert len(names) == 3 and "b fp32, batch 64, rate 0.01, 8 epochs" in names

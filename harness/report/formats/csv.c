@@ -47,8 +47,13 @@ static void write_field(const json_t *value, bool is_first, FILE *file) {
         write_text(text, file);
 }
 
-/* `params` has the names of the first columns. With no record, the line is that of the headings. */
-static void write_line(const struct cell *cell, json_t *params, FILE *file) {
+static double metric_of(const struct sample *sample, const void *name) {
+    return json_get_number(sample->metrics, name);
+}
+
+/* `params` has the names of the first columns, and `metrics` of the last. With no record, the line
+ * is that of the headings. */
+static void write_line(const struct cell *cell, json_t *params, json_t *metrics, FILE *file) {
     json_auto_t *rest = describe(cell);
     const json_t *own = json_object_get(cell->record, "params");
     size_t count = 0;
@@ -65,14 +70,27 @@ static void write_line(const struct cell *cell, json_t *params, FILE *file) {
         json_auto_t *heading = json_string(name);
         write_field(cell->record ? value : heading, count++ == 0, file);
     }
+    json_object_foreach (metrics, name, value) {
+        bool is_taken = json_object_get(rest, name) || json_object_get(params, name);
+        json_auto_t *field =
+            cell->record ? json_from_number(
+                               cell_is_timed(cell) ? cell_median_of(cell, metric_of, name) : NAN)
+                         : json_sprintf("%s%s", is_taken ? CELL_METRIC_PREFIX : "", name);
+        write_field(field, false, file);
+    }
     fputs("\r\n", file);
 }
 
 void export_csv(const struct result *result, FILE *file) {
     json_auto_t *params = json_object();
-    FOR_EACH (cell, result->cells, result->count)
+    json_auto_t *metrics = json_object();
+    FOR_EACH (cell, result->cells, result->count) {
         json_object_update_missing(params, json_object_get(cell->record, "params"));
-    write_line(&(struct cell){.result = result}, params, file);
+        FOR_EACH (sample, cell->samples, cell->sample_count)
+            json_object_update_missing(metrics, (json_t *)sample->metrics);
+    }
+    json_object_del(metrics, measures[MEASURE_PEAK_DEVICE_BYTES].name); /* it has a column */
+    write_line(&(struct cell){.result = result}, params, metrics, file);
     FOR_EACH (cell, result->cells, result->count)
-        write_line(cell, params, file);
+        write_line(cell, params, metrics, file);
 }

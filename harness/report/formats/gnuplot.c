@@ -1,15 +1,14 @@
 #include "report/formats/gnuplot.h"
 
-#include "base/prefix.h"
-#include "base/text.h"
+#include <glib.h>
+#include <string.h>
 
-/* No shell is involved, and nothing of the user's is in the arguments: gnuplot meets their text
- * only as data. It inherits the lock on the report's folder, in case it outlives mlpbench. */
-bool gnuplot_draw(const char *folder, const struct exhibit_row *row, struct error *error) {
-    g_autofree char *plots = prefix_path(PREFIX_PLOTS);
-    g_autofree char *script =
-        text_format("%s/%s.gp", plots, row->exhibit->fill ? "table" : row->name);
-    char *arguments[] = {"gnuplot", "--default-settings", "-c", script, (char *)row->name, NULL};
+enum { ENDING_BYTES = 16 };
+
+/* No shell is involved. gnuplot inherits the lock on a report's folder, in case it outlives
+ * mlpbench. */
+bool gnuplot_draw(const char *folder, const char *script, const char *name, struct error *error) {
+    char *arguments[] = {"gnuplot", "--default-settings", "-c", (char *)script, (char *)name, NULL};
     /* Under cron's bare "C", gnuplot 6 warns about encodings. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", true);
     g_autoptr(GError) fault = NULL;
@@ -18,9 +17,26 @@ bool gnuplot_draw(const char *folder, const struct exhibit_row *row, struct erro
                       G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL, NULL,
                       &status, &fault))
         return error_set(error,
-                         "cannot run gnuplot, so the report has no pictures; install "
-                         "gnuplot-nox, or run `mlpbench report` on a machine that has it (%s)",
+                         "cannot run gnuplot, so there are no pictures; install gnuplot-nox, or "
+                         "draw them on a machine that has it (%s)",
                          fault->message);
     return status == 0 ||
-           error_set(error, "gnuplot failed on %s; it must be version 5.4 or later", row->name);
+           error_set(error, "gnuplot failed on %s; it must be version 5.4 or later", name);
+}
+
+const char *gnuplot_ending(const char *suffix) {
+    return strcmp(suffix, "svg") == 0   ? "</svg>"
+           : strcmp(suffix, "png") == 0 ? "IEND"
+           : strcmp(suffix, "pdf") == 0 ? "%%EOF"
+                                        : NULL;
+}
+
+bool gnuplot_check_whole(const char *bytes, size_t size, const char *suffix, const char *path,
+                         struct error *error) {
+    const char *ending = gnuplot_ending(suffix) ? gnuplot_ending(suffix) : "\n";
+    size_t tail = MIN(size, ENDING_BYTES);
+    return memmem(bytes + size - tail, tail, ending, strlen(ending)) ||
+           error_set(error,
+                     "cannot write all of %s: the disk is full, or files are limited in size",
+                     path);
 }

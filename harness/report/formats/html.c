@@ -15,13 +15,15 @@ static const char head[] =
     "  -webkit-text-size-adjust: 100%; }\n"
     "h2 { margin-top: 2.2em; padding-bottom: 0.2em; border-bottom: 1px solid #d9d9d9; }\n"
     "h3, summary { font-size: 1em; font-weight: bold; margin: 1.6em 0 0.5em; }\n"
-    "summary { cursor: pointer; }\n"
+    "summary { cursor: pointer; margin: 0.9em 0 0.5em; }\n"
+    "summary span { font-weight: normal; color: #555; white-space: nowrap; }\n"
+    "h1 { margin-bottom: 0.2em; } #findings { margin-top: 1em; }\n"
     "nav { display: flex; flex-wrap: wrap; gap: 0.4em 1.2em; }\n"
     "a { color: #0072b2; }\n"
     ".box { overflow-x: auto; background-repeat: no-repeat; background-position: right;\n"
     "  background-image: linear-gradient(#fff, #fff), linear-gradient(to right, #fff, #ccc);\n"
     "  background-size: 12px 100%; background-attachment: local, scroll; }\n"
-    ".box img { display: block; max-width: 100%; margin-bottom: 1em; }\n"
+    ".box img { display: block; max-width: 100%; min-width: 34rem; margin-bottom: 1em; }\n"
     "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums;\n"
     "  border-top: 2px solid; border-bottom: 2px solid; }\n"
     "th, td { padding: 0.2em 0.6em; text-align: left; vertical-align: top; white-space: pre; }\n"
@@ -32,6 +34,9 @@ static const char head[] =
     ".long { white-space: pre-wrap; min-width: 22em; }\n"
     "ul { color: #555; font-size: 13px; max-width: 56rem; padding-left: 1.2em; }\n"
     "li { white-space: pre-wrap; }\n"
+    "h1 + ul { list-style: none; padding: 0; margin-top: 0; }\n"
+    ".findings { color: inherit; font-size: inherit; }\n"
+    ".troubles { border-left: 4px solid #d55e00; background: #fdf3ec; padding: 0.5em 1.6em; }\n"
     "@media (max-width: 40em) { table { font-size: 12px; } th, td { padding: 0.2em 0.4em; } }\n"
     "@media print { nav { display: none; } .box { overflow: visible; } table { font-size: 9px; } "
     "}\n"
@@ -54,9 +59,11 @@ void html_write_element(const char *tag, const char *attributes, const char *tex
     fprintf(file, "</%s>", tag);
 }
 
-static void write_row(const struct table *table, long row, FILE *file) {
+static void write_row(const struct table *table, long row, const bool *is_left_out, FILE *file) {
     fputs(table_starts_group(table, row) ? "<tr class=\"group\">" : "<tr>", file);
     for (size_t column = 0; column < table->columns->len; column++) {
+        if (is_left_out[column])
+            continue;
         const char *text = table_text_at(table, row, column);
         const char *attributes = table_is_right(table, column)    ? " class=\"right\""
                                  : strlen(text) > LONG_CELL_BYTES ? " class=\"long\""
@@ -67,11 +74,18 @@ static void write_row(const struct table *table, long row, FILE *file) {
 }
 
 void html_write_table(const struct table *table, FILE *file) {
+    html_write_rows(table, 0, table_row_count(table), file);
+}
+
+void html_write_rows(const struct table *table, size_t first, size_t end, FILE *file) {
+    g_autofree bool *is_left_out = g_new0(bool, table->columns->len);
+    for (size_t column = 0; first < end && column < table->columns->len; column++)
+        is_left_out[column] = table_is_empty(table, column, first, end);
     fputs("<div class=\"box\" tabindex=\"0\"><table>\n<thead>\n", file);
-    write_row(table, -1, file);
+    write_row(table, -1, is_left_out, file);
     fputs("</thead>\n<tbody>\n", file);
-    for (long row = 0; row < (long)table_row_count(table); row++)
-        write_row(table, row, file);
+    for (size_t row = first; row < end; row++)
+        write_row(table, (long)row, is_left_out, file);
     fputs("</tbody>\n</table></div>\n", file);
 }
 

@@ -16,5 +16,6 @@ void html_write_text(const char *text, FILE *file);
 /* `attributes` is "", or starts with a space, and is not escaped. */
 void html_write_element(const char *tag, const char *attributes, const char *text, FILE *file);
 
-/* Without its title and notes. */
+/* Without its title and notes. A column in which those rows have nothing is left out. */
 void html_write_table(const struct table *table, FILE *file);
+void html_write_rows(const struct table *table, size_t first, size_t end, FILE *file);

@@ -1,6 +1,7 @@
 /* What the batch size buys in time and costs in accuracy. */
 #include "cell/paper.h"
 #include "report/notes.h"
+#include "report/whiskers.h"
 
 #include <math.h>
 
@@ -104,6 +105,7 @@ static void add_series(struct table *table, const struct series *series) {
 static void fill(struct table *table, const struct report *report) {
     struct series lead = lead_series(report);
     add_series(table, &lead);
+    table->is_idle = lead.count < 2;
     for (const struct report_entry *first = report->entries;
          first < report->entries + report->count; first = report_series_end(report, first)) {
         struct series series = series_at(report, first);
@@ -121,7 +123,7 @@ static void fill(struct table *table, const struct report *report) {
 
 const struct exhibit exhibit_batch_table = {
     .title = "Time and test accuracy by batch size",
-    .flags = EXHIBIT_MAIN | EXHIBIT_IN_SWEEP | EXHIBIT_IN_LONG_SWEEP,
+    .flags = EXHIBIT_MAIN | EXHIBIT_IN_SWEEP | EXHIBIT_IN_LONG_SWEEP | EXHIBIT_OPEN,
     .columns = "Variant|Workload|>Batch|>Train (s)|>Accuracy|>Total (s)|>Avg. epoch (s)|>Spread|>n|"
                "Trade-off",
     .fill = fill,
@@ -131,16 +133,21 @@ const struct exhibit exhibit_batch_table = {
 static bool write_figure(const struct report *report, FILE *file) {
     struct series lead = lead_series(report);
     notes_write_caption(lead.count ? lead.entries[0] : NULL, NULL, file);
-    fputs("# batch\taccuracy (%)\ttotal (s)\ttrain (s)\n", file);
+    size_t drawn = 0;
+    fputs("# batch\taccuracy (%)\ttotal (s)\tlow\thigh\ttrain (s)\tlow\thigh\n", file);
     for (size_t i = 0; i < lead.count; i++) {
         const struct report_entry *entry = lead.entries[i];
-        if (isfinite(entry->accuracy + entry->total_s + entry->train_s.median))
-            fprintf(file, "%.0f\t%g\t%g\t%g\n", entry->batch, 100 * entry->accuracy, entry->total_s,
-                    entry->train_s.median);
+        if (!isfinite(entry->total_s + entry->train_s.median) || !(fabs(entry->accuracy) <= 1))
+            continue;
+        fprintf(file, "%.0f\t%g", entry->batch, 100 * entry->accuracy);
+        whiskers_write(whiskers_of(entry->cell, measures[MEASURE_TOTAL_S].name), file);
+        whiskers_write(whiskers_of(entry->cell, measures[MEASURE_TRAIN_S].name), file);
+        fputc('\n', file);
+        drawn++;
     }
     free(lead.entries);
-    return lead.count > 0;
+    return drawn > 1;
 }
 
-const struct exhibit exhibit_batch_figure = {"Test accuracy and time by batch size", EXHIBIT_ALWAYS,
+const struct exhibit exhibit_batch_figure = {"Test accuracy and time by batch size",
                                              .write_data = write_figure};

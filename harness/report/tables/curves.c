@@ -2,7 +2,7 @@
  * curve for each batch size and rate. */
 #include "report/seed_groups.h"
 
-enum { MOST_CURVES = 14 };
+enum { MOST_CURVES = 7 };
 
 /* Only those before any that a logarithmic axis cannot show. */
 static size_t epochs_of(const struct report_entry *entry) {
@@ -22,31 +22,47 @@ static int compare_curves(const void *left, const void *right) {
     return 0;
 }
 
-/* Of those with one batch size and rate, the longest stands for all. */
-static size_t find_curves(const struct report *report,
-                          const struct report_entry *curves[MOST_CURVES]) {
-    size_t count = 0, problem = 0;
+/* The longer comes first, and stands for the others. */
+static int compare_entries(const void *left, const void *right) {
+    const struct report_entry *a = *(const struct report_entry *const *)left;
+    const struct report_entry *b = *(const struct report_entry *const *)right;
+    ORDER_BY(compare_curves(left, right), 0);
+    ORDER_BY(epochs_of(b), epochs_of(a));
+    ORDER_BY(a, b);
+    return 0;
+}
+
+/* One for each batch size and rate. Release with free(). */
+static const struct report_entry **find_curves(const struct report *report, size_t *count) {
+    const struct report_entry **curves =
+        memory_zeroed(report->seed_group_count, sizeof(struct report_entry *));
+    size_t all = 0, problem = 0;
     FOR_EACH (group, report->seed_groups, report->seed_group_count) {
-        const struct report_entry *entry = group->first;
-        if (group->seed_count == 0 || epochs_of(entry) < 2 || (count && group->problem != problem))
+        if (group->seed_count == 0 || epochs_of(group->first) < 2 ||
+            (all && group->problem != problem))
             continue;
         problem = group->problem;
-        size_t place = 0;
-        while (place < count && compare_curves(&curves[place], &entry) != 0)
-            place++;
-        if (place == count && count < MOST_CURVES)
-            curves[count++] = entry;
-        else if (place < count && epochs_of(entry) > epochs_of(curves[place]))
-            curves[place] = entry;
+        curves[all++] = group->first;
     }
-    qsort(curves, count, sizeof(struct report_entry *), compare_curves);
-    return count;
+    qsort(curves, all, sizeof(struct report_entry *), compare_entries);
+    *count = 0;
+    for (size_t i = 0; i < all; i++)
+        if (i == 0 || compare_curves(&curves[*count - 1], &curves[i]) != 0)
+            curves[(*count)++] = curves[i];
+    return curves;
 }
 
 static bool write_figure(const struct report *report, FILE *file) {
-    const struct report_entry *curves[MOST_CURVES];
-    size_t count = find_curves(report, curves);
-    notes_write_caption(count ? *curves : NULL, count ? notes_problem_name(*curves) : NULL, file);
+    size_t all;
+    g_autofree const struct report_entry **curves = find_curves(report, &all);
+    size_t count = MIN(all, MOST_CURVES);
+    if (count == 0)
+        return false;
+    for (size_t i = 1; i < count; i++) /* evenly spread, with the first and the last */
+        curves[i] = curves[i * (all - 1) / (count - 1)];
+    const char *share =
+        count < all ? intern_format("%zu of %zu batch sizes and rates", count, all) : "";
+    notes_write_caption(*curves, intern_join(notes_problem_name(*curves), "; ", share), file);
     fputs("# curve\tbatch\trate\tepoch\tloss\taccuracy (%)\n", file);
     for (size_t i = 0; i < count; i++) {
         const struct epoch *epochs = curves[i]->cell->epochs;
@@ -55,7 +71,7 @@ static bool write_figure(const struct report *report, FILE *file) {
                     params_rate(curves[i]->params), epoch + 1, epochs[epoch].loss,
                     100 * epochs[epoch].accuracy);
     }
-    return count > 0;
+    return true;
 }
 
 const struct exhibit exhibit_curve_figure = {

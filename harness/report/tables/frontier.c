@@ -1,5 +1,6 @@
 /* The seed groups that no other is both as fast as and as accurate as. */
 #include "report/seed_groups.h"
+#include "report/whiskers.h"
 
 #include <math.h>
 
@@ -47,11 +48,19 @@ static struct point *find_points(const struct report *report, size_t *count) {
     return points;
 }
 
+/* A frontier of one point shows no trade. */
+static bool has_trade(const struct point *point, const struct point *end) {
+    const struct point *other = point;
+    while (other < end && other->group->problem == point->group->problem && other->number < 2)
+        other++;
+    return other < end && other->group->problem == point->group->problem;
+}
+
 static void fill(struct table *table, const struct report *report) {
     size_t count;
     g_autofree struct point *points = find_points(report, &count);
     FOR_EACH (point, points, count) {
-        if (point->number == 0)
+        if (point->number == 0 || !has_trade(point, points + count))
             continue;
         seed_groups_add_row(table, report, point->group, AFFECTS_PROBLEM, point->number == 1);
         seed_groups_add_epochs(table, point->group);
@@ -72,20 +81,52 @@ const struct exhibit exhibit_frontier_table = {
     .close = seed_groups_add_notes,
 };
 
-/* For the first problem. */
+static const char *name_of(const struct seed_group *group) {
+    const struct report_entry *entry = group->first;
+    return intern_format("%s, batch %.0f, rate %.3g, %.4g epoch%s", entry->series_name,
+                         entry->batch, params_rate(entry->params),
+                         round(10 * group->epochs.mean) / 10, group->epochs.mean == 1 ? "" : "s");
+}
+
+/* Whiskers span the seeds, or else are those of the one seed's samples. */
+static void write_point(const struct point *point, FILE *file) {
+    const struct seed_group *group = point->group;
+    struct whiskers time = whiskers_of((*group->seeds)->cell, measures[MEASURE_TRAIN_S].name);
+    struct whiskers accuracy = {100 * group->accuracy.mean, INFINITY, .high = 0};
+    if (group->seed_count > 1)
+        time = (struct whiskers){group->train_s.mean, INFINITY, .high = 0};
+    FOR_EACH (seed, group->seeds, group->seed_count) {
+        time.low = fmin(time.low, (*seed)->train_s.median);
+        time.high = fmax(time.high, (*seed)->train_s.median);
+        accuracy.low = fmin(accuracy.low, 100 * (*seed)->accuracy);
+        accuracy.high = fmax(accuracy.high, 100 * (*seed)->accuracy);
+    }
+    fprintf(file, "%zu", point->number);
+    whiskers_write(time, file);
+    whiskers_write(accuracy, file);
+    fputc('\t', file);
+    table_write_field(name_of(group), file);
+    fputc('\n', file);
+}
+
+/* For the first problem that has a trade. */
 static bool write_figure(const struct report *report, FILE *file) {
     size_t count;
     g_autofree struct point *points = find_points(report, &count);
-    const struct report_entry *first = count ? points->group->first : NULL;
-    notes_write_caption(first, first ? notes_problem_name(first) : NULL, file);
-    fputs("# train (s)\taccuracy (%)\tnumber on the frontier, or 0\n", file);
+    const struct point *first = points;
+    while (first < points + count && !has_trade(first, points + count))
+        first++;
+    if (first == points + count)
+        return false;
+    notes_write_caption(first->group->first, notes_problem_name(first->group->first), file);
+    fputs("# number on the frontier, or 0\ttrain (s)\tlow\thigh\taccuracy (%)\tlow\thigh\tname\n",
+          file);
     FOR_EACH (point, points, count)
-        if (point->group->problem == points->group->problem)
-            fprintf(file, "%g\t%g\t%zu\n", point->group->train_s.mean,
-                    100 * point->group->accuracy.mean, point->number);
-    return count > 0;
+        if (point->group->problem == first->group->problem)
+            write_point(point, file);
+    return true;
 }
 
 const struct exhibit exhibit_frontier_figure = {
-    "Test accuracy against train time, with the frontier's points numbered",
+    "Test accuracy against train time, with the frontier's points named",
     .write_data = write_figure};

@@ -72,10 +72,12 @@ const struct exhibit exhibit_machine_table = {
     .columns = "Part", .fill = fill_machines, .close = notes_add_origins};
 
 /* `times` has the cell's entry on each machine, or NULL. */
-static void add_times(struct table *table, const struct report_entry *entry,
-                      const struct report_entry **times, size_t count) {
+static void add_times(struct table *table, const struct report *report,
+                      const struct report_entry *entry, const struct report_entry **times,
+                      size_t count) {
+    bool builds_differ = false;
     struct report_entry named = *entry;
-    named.setting_label = cell_label_of(entry->cell, entry->params, AFFECTS_SETTING);
+    named.setting_label = report_workload_label(report, entry, AFFECTS_SETTING);
     report_add_row(table, &named, false);
     FOR_EACH (each, times, count) {
         table_add_digits(table, *each ? (*each)->train_s.median : NAN, 3, "");
@@ -83,7 +85,9 @@ static void add_times(struct table *table, const struct report_entry *entry,
             notes_add_spread(table, *each);
         else
             table_add_text(table, "%s", "");
+        builds_differ |= *each && (*each)->cell->build.checksum != entry->cell->build.checksum;
     }
+    table_add_text(table, "%s", builds_differ ? "differ" : "");
 }
 
 static void fill_side_by_side(struct table *table, const struct report *report) {
@@ -94,6 +98,7 @@ static void fill_side_by_side(struct table *table, const struct report *report) 
     g_autofree size_t *machines = memory_zeroed(report->count, sizeof *machines);
     for (size_t i = 0; i < count; i++)
         table_add_columns(table, intern_format(">Machine %zu (s)|>Spread", i + 1));
+    table_add_columns(table, "Builds");
     FOR_EACH (entry, report->entries, report->count) {
         size_t row = intern_number(rows, entry->cell->key);
         machines[row] += entry->cell->status == CELL_OK;
@@ -102,7 +107,7 @@ static void fill_side_by_side(struct table *table, const struct report *report) 
     FOR_EACH (entry, report->entries, report->count) {
         size_t row = intern_number(rows, entry->cell->key);
         if (machines[row] > 1)
-            add_times(table, entry, &times[row * count], count);
+            add_times(table, report, entry, &times[row * count], count);
         machines[row] = 0;
     }
 }

@@ -1,5 +1,7 @@
 /* Each variant's lead over the fastest of the peers, which a user would pick instead of it. */
+#include "cell/names.h"
 #include "report/notes.h"
+#include "report/whiskers.h"
 
 #include <math.h>
 
@@ -103,8 +105,8 @@ static void add_row(struct table *table, const struct contests *all, const struc
 static const char *version_of(const struct cell *rival) {
     const char *peer = rival->params.variant;
     const char *kernels = json_get_text(rival->facts, "kernels", NULL);
-    const char *text =
-        intern_format("%s: %s", peer, json_get_text(rival->facts, peer, "an unknown version"));
+    const char *text = intern_format(
+        "%s: %s", peer, json_get_text(rival->facts, names_declared(peer), "an unknown version"));
     return kernels ? intern_format("%s, with %s kernels, chosen by %s", text, kernels,
                                    json_get_text(rival->facts, "kernels_chosen_by", "itself"))
                    : text;
@@ -160,22 +162,28 @@ static bool write_chart(const struct report *report, FILE *file) {
     size_t length;
     const struct contest *series = choose_series(&all, &length);
     notes_write_caption(length ? series->entry : NULL, NULL, file);
-    fputs("# batch\tlead\ttrain (s)\tthen each peer's name and train (s), or 0\n", file);
+    const char *train_s = measures[MEASURE_TRAIN_S].name;
+    size_t drawn = 0;
+    fputs("# batch\tlead\tthen for the variant and each peer: name, train (s) or 0, low, high\n",
+          file);
     FOR_EACH (row, series, length) {
         double best_lead = lead(row, fastest(row, NULL, NULL));
         if (!isnormal(best_lead))
             continue;
-        fprintf(file, "%.0f\t%g\t%g", row->entry->batch, best_lead, row->entry->train_s.median);
+        fprintf(file, "%.0f\t%g\t", row->entry->batch, best_lead);
+        table_write_field(row->entry->series_name, file);
+        whiskers_write(whiskers_of(row->entry->cell, train_s), file);
         FOR_EACH (peer, all.peers, all.peer_count) {
             const struct report_entry *rival = fastest(row, *peer, NULL);
             fputc('\t', file);
             table_write_field(*peer, file);
-            fprintf(file, "\t%g", rival ? rival->train_s.median : 0);
+            whiskers_write(rival ? whiskers_of(rival->cell, train_s) : (struct whiskers){0}, file);
         }
         fputc('\n', file);
+        drawn++;
     }
-    return length > 0;
+    return drawn > 0;
 }
 
 const struct exhibit exhibit_peer_chart = {"Train time beside the peers', by batch size",
-                                           EXHIBIT_ALWAYS, .write_data = write_chart};
+                                           .write_data = write_chart};

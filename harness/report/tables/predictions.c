@@ -201,19 +201,31 @@ const struct exhibit exhibit_prediction_table = {.columns = "Variant", .fill = f
 static bool write_figure(const struct report *report, FILE *file) {
     json_auto_t *answer = answer_for_report(report);
     json_t *model, *cell;
-    size_t i, j, count = json_array_size(models_of(answer));
-    notes_write_caption(count > 0 ? report->entries : NULL,
+    size_t i, j, drawn = 0, count = json_array_size(models_of(answer));
+    if (count == 0)
+        return false;
+    double machine = json_get_number(json_array_get(models_of(answer), 0), "machine");
+    struct cell measured = {.machine_name = json_string_value(json_array_get(
+                                json_object_get(answer, "machines"), (size_t)machine))};
+    notes_write_caption(&(struct report_entry){&measured, .series_name = ""},
                         "Each cell as predicted by a model that was fitted without it", file);
-    for (i = 0; i < count && i < MOST_DRAWN_MODELS; i++) {
+    for (i = 0; i < count && drawn < MOST_DRAWN_MODELS; i++) {
         model = json_array_get(models_of(answer), i);
+        if (json_get_number(model, "machine") != machine ||
+            json_array_size(json_object_get(model, "held_out")) == 0)
+            continue;
+        drawn++;
         json_array_foreach (json_object_get(model, "held_out"), j, cell) {
-            fprintf(file, "%zu\t", i + 1);
-            table_write_field(json_get_text(model, "name", ""), file);
+            fprintf(file, "%zu\t", drawn);
+            table_write_field(intern_format("%s (mean error %.1f%%)",
+                                            json_get_text(model, "name", ""),
+                                            100 * json_get_number(model, "held_out_error")),
+                              file);
             fprintf(file, "\t%.6g\t%.6g\n", json_get_number(cell, "measured_s"),
                     json_get_number(cell, "predicted_s"));
         }
     }
-    return count > 0;
+    return drawn > 0;
 }
 
 const struct exhibit exhibit_prediction_figure = {

@@ -1,5 +1,6 @@
 /* Scaling over ranks: strong, where they share one batch, and weak, where each adds its own. */
 #include "report/notes.h"
+#include "report/whiskers.h"
 
 #include <math.h>
 
@@ -149,7 +150,8 @@ static bool write_data(const struct report *report, bool is_weak, FILE *file) {
     struct points points = find_points(report, is_weak);
     const struct report_entry *first = points.count ? points.items->base : NULL;
     notes_write_caption(first, NULL, file);
-    fputs("# curve\tkey\tranks\tspeed-up\tefficiency (%)\tmore do not pay\n", file);
+    fputs("# curve\tkey\tranks\tspeed-up\tefficiency (%)\tmore do not pay\tspeed-up\tlow\thigh\n",
+          file);
     size_t curve = 0;
     for (struct point *point = points.items; point < points.items + points.count; point++) {
         curve += point->entry == point->base;
@@ -159,9 +161,13 @@ static bool write_data(const struct report *report, bool is_weak, FILE *file) {
                                         is_weak ? " a rank" : "");
         fprintf(file, "%zu\t", curve);
         table_write_field(key, file);
-        fprintf(file, "\t%.0f\t%g\t%g\t%d\n", point->ranks, point->speedup,
+        fprintf(file, "\t%.0f\t%g\t%g\t%d", point->ranks, point->speedup,
                 100 * point->speedup / point->ranks,
                 point->is_enough && curve_end(&points, point) > point + 1);
+        whiskers_write(whiskers_of_ratio(point->base->cell, point->entry->cell,
+                                         measures[MEASURE_TRAIN_S].name),
+                       file);
+        fputc('\n', file);
     }
     free(points.items);
     return first != NULL;

@@ -62,6 +62,6 @@ const struct exhibit exhibit_scaling_table = {
     .columns =
         SEED_GROUPS_NAME_COLUMNS "|>Seeds|>At batch 64 (%)|>Fixed rate (%)|>Scaled (%)|>Comes back",
     .fill = fill,
-    .close = seed_groups_add_notes,
+    .close = seed_groups_add_notes_with_length,
     .claims = claims,
 };

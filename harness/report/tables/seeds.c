@@ -22,6 +22,6 @@ const struct exhibit exhibit_seed_table = {
     .flags = EXHIBIT_PRINTED,
     .columns = SEED_GROUPS_NAME_COLUMNS "|" SEED_GROUPS_MEASURE_COLUMNS "|>Diverged",
     .fill = fill,
-    .close = seed_groups_add_notes,
+    .close = seed_groups_add_notes_with_length,
     .claims = claims,
 };
