@@ -7,6 +7,8 @@
 #define TARGET __attribute__((target("avx2,fma,bmi")))
 
 typedef __m256 vector;
+#define KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
+enum { VECTOR_REGISTERS = 16 };
 
 TARGET static inline vector multiply_add(vector a, vector b, vector c) {
     return _mm256_fmadd_ps(a, b, c);

@@ -7,6 +7,8 @@
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,bmi")))
 
 typedef __m512 vector;
+#define KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
+enum { VECTOR_REGISTERS = 32 };
 
 TARGET static inline vector multiply_add(vector a, vector b, vector c) {
     return _mm512_fmadd_ps(a, b, c);

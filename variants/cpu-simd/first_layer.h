@@ -1,8 +1,9 @@
 /* The two wide products, which skip every zero pixel. Part of step.h.
  *
- * Both are the same loop: a slab of sums stays in registers while the set bits of a mask pick rows
- * of a TILE x SLAB matrix that stays in the first-level cache. Each multiply-add needs a load of
- * its own, so the load ports bound them. */
+ * Both are the same loop: slabs of sums stay in registers while the set bits of a mask pick rows of
+ * a TILE x SLAB matrix that stays in the first-level cache. Loading those rows bounds it.
+ * Neighbouring inputs are not zero in mostly the same rows, so in the update a pair of them shares
+ * each load. Two rows have too little in common for that to pay in the forward product. */
 #pragma once
 
 #include "slab.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 enum {
+    PAIR = 2 * SLAB_VECTORS + 3 <= VECTOR_REGISTERS ? 2 : 1, /* if the registers have room */
     LEAST_ROWS_AHEAD = 2,
     FEW_ROWS = 4, /* up to here, turning the masks round costs more than it saves */
 };
@@ -68,18 +70,40 @@ INLINE float *in_one_register(const float *address) {
     return (float *)address;
 }
 
-/* target += the sum, over each bit k of `mask`, of the input pixels[k * step] times matrix[k]. */
-INLINE void add_picked_rows(const struct trainer *self, float *target, uint64_t mask,
-                            const uint8_t *pixels, size_t step, const float *matrix) {
+/* Some lines of a tile, which are its rows or its inputs. */
+struct lines {
+    const uint64_t *masks; /* one for each line */
+    const uint8_t *pixels;
+    size_t line_step, bit_step; /* between pixels */
+};
+
+/* For one or a PAIR of lines from `first`: targets[line] += the sum, over each bit k of the line's
+ * mask, of its input k times matrix[k]. A bit that only the other line has adds an exact zero. */
+INLINE void add_picked_rows(const struct trainer *self, float *targets, struct lines lines,
+                            size_t first, size_t count, const float *matrix) {
+    uint64_t mask = lines.masks[first] | lines.masks[first + count - 1];
     if (!mask)
         return;
-    struct slab sum = {0};
+    struct slab sums[PAIR] = {0};
+    const uint8_t *pixels = lines.pixels + first * lines.line_step;
     for (; mask; mask &= mask - 1) {
         size_t k = (size_t)__builtin_ctzll(mask);
-        slab_add_scaled(&sum, in_one_register(matrix + k * SLAB), self->input_of[pixels[k * step]]);
+        const vector *row = (const vector *)in_one_register(matrix + k * SLAB);
+        vector factors[PAIR];
+        UNROLLED for (size_t i = 0; i < count; i++) factors[i] =
+            self->input_of[pixels[i * lines.line_step + k * lines.bit_step]] - (vector){0};
+        EACH_VECTOR (v) {
+            vector loaded = row[v];
+            if (count > 1) /* or the compiler loads it again for each line */
+                KEEP_IN_REGISTER(loaded);
+            UNROLLED for (size_t i = 0; i < count; i++) sums[i].at[v] =
+                multiply_add(factors[i], loaded, sums[i].at[v]);
+        }
     }
-    slab_add(&sum, target);
-    slab_store(target, &sum);
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        slab_add(&sums[i], targets + (first + i) * SLAB);
+        slab_store(targets + (first + i) * SLAB, &sums[i]);
+    }
 }
 
 /* The order is random, so each row comes from memory. Its lines are asked for one at a time,
@@ -106,11 +130,12 @@ INLINE void first_layer_forward(const struct pass *pass, const struct share *sha
     if (piece.from == 0)
         memset(sums, 0, count * SLAB * sizeof *sums);
     for (size_t t = piece.from; t < piece.to; t++) {
+        struct lines rows = {tiles[t].inputs_of_row, (const uint8_t *)tiles[t].pixels, TILE, 1};
+        const float *weights = weights_of_tile(share, piece.slab, t);
         for (size_t row = 0; row < count; row++) {
             if (piece.slab == 0)
                 __builtin_prefetch(later[row] + t * TILE);
-            add_picked_rows(self, sums + row * SLAB, tiles[t].inputs_of_row[row],
-                            tiles[t].pixels[row], 1, weights_of_tile(share, piece.slab, t));
+            add_picked_rows(self, sums, rows, row, 1, weights);
         }
     }
 }
@@ -135,9 +160,9 @@ INLINE void turn_masks(struct tile *tile, size_t rows) {
 /* Input by input, so that a weight is stored once for the whole group. */
 INLINE void update_by_input(const struct trainer *self, const struct tile *tile, float *weights,
                             const float *errors) {
-    for (size_t input = 0; input < TILE; input++)
-        add_picked_rows(self, weights + input * SLAB, tile->rows_of_input[input],
-                        (const uint8_t *)tile->pixels + input, TILE, errors);
+    struct lines inputs = {tile->rows_of_input, (const uint8_t *)tile->pixels, 1, TILE};
+    for (size_t input = 0; input < TILE; input += PAIR)
+        add_picked_rows(self, weights, inputs, input, PAIR, errors);
 }
 
 /* Row by row, with the row's error in registers. */

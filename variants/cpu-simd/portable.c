@@ -12,6 +12,8 @@
 #endif
 
 typedef float vector __attribute__((vector_size(PORTABLE_VECTOR_BYTES), may_alias));
+#define KEEP_IN_REGISTER(value) (void)(value)
+enum { VECTOR_REGISTERS = 16 };
 
 static inline vector multiply_add(vector a, vector b, vector c) {
     return a * b + c;

@@ -10,7 +10,7 @@
  * No sum's order depends on timing, so a given number of threads always gives the same weights.
  *
  * Included once for each SLAB_VECTORS of each instruction set, which defines TARGET, `vector`,
- * multiply_add() and mask_of_nonzero(). */
+ * VECTOR_REGISTERS, KEEP_IN_REGISTER(), multiply_add() and mask_of_nonzero(). */
 #pragma once
 
 #include "schedule.h"
