@@ -2,8 +2,17 @@
 
 #include "base/text.h"
 
+/* GLib's own table of interned text leaks whenever it grows, which LeakSanitizer reports. */
+const char *intern(const char *text) {
+    static GStringChunk *texts;
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    texts = texts ? texts : g_string_chunk_new(1 << 16);
+    return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
 const char *intern_take(char *text) {
-    const char *interned = g_intern_string(text);
+    const char *interned = intern(text);
     g_free(text);
     return interned;
 }

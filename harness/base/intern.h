@@ -6,7 +6,8 @@
 
 #include <glib.h>
 
-/* Takes over `text`, which may be NULL. */
+/* `text` may be NULL. The second takes it over. */
+const char *intern(const char *text);
 const char *intern_take(char *text);
 
 /* These two make it printable. The second is NULL unless the member is a string. */

@@ -35,7 +35,7 @@ static double number_meant(const struct key *key, const json_t *value) {
 bool params_set(struct cell_params *params, const struct key *key, const json_t *value) {
     double number = key->field == FIELD_TEXT ? NAN : number_meant(key, value);
     if (key->field == FIELD_TEXT && json_is_string(value))
-        FIELD(const char *, params, key) = g_intern_string(json_string_value(value));
+        FIELD(const char *, params, key) = intern(json_string_value(value));
     else if (key->field == FIELD_NONE || isnan(number))
         return false;
     else if (key->field == FIELD_REAL)

@@ -1,5 +1,7 @@
 #include "cell/record.h"
 
+#include "base/intern.h"
+
 #include <math.h>
 
 static struct epoch *read_epochs(const json_t *holder, size_t *count) {
@@ -44,7 +46,7 @@ static struct profile read_profile(const json_t *record) {
             APPEND(profile.tallies, profile.tally_count) = (struct tally){
                 .list = *list,
                 .phase = json_get_text(each, "phase", ""),
-                .name = g_intern_string(json_get_text(each, "name", "")),
+                .name = intern(json_get_text(each, "name", "")),
                 .calls = json_get_number(each, "calls"),
                 .time_s = json_get_number(each, "time_s"),
                 .bytes = json_get_number(each, "bytes"),
@@ -64,7 +66,7 @@ void record_read_outcome(struct cell *cell) {
     const json_t *record = cell->record, *check = json_object_get(record, "check_before");
     json_t *samples = json_object_get(record, "samples"), *each;
     free_outcome(cell);
-    cell->status_name = g_intern_string(json_get_text(record, "status", "pending"));
+    cell->status_name = intern(json_get_text(record, "status", "pending"));
     cell->status = cell_status_named(cell->status_name);
     cell->reason = intern_member(record, "reason");
     cell->stopped_by = intern_member(record, "stopped_by");

@@ -15,7 +15,7 @@ static const struct setting *prepend(const char *name, const char *value,
                                      const struct setting *next) {
     static GMutex lock; /* a history's nights are read on several threads */
     static GHashTable *all;
-    struct setting wanted = {g_intern_string(name), g_intern_string(value), next};
+    struct setting wanted = {intern(name), intern(value), next};
     g_mutex_lock(&lock);
     all = all ? all : g_hash_table_new(hash, equal);
     struct setting *list = g_hash_table_lookup(all, &wanted);

@@ -14,7 +14,7 @@ static void print_output(const char *bytes, size_t size) {
 static void print_report(const char *headline, const char *report) {
     static GHashTable *printed;
     printed = printed ? printed : intern_table();
-    if (g_hash_table_add(printed, (void *)g_intern_string(headline)))
+    if (g_hash_table_add(printed, (void *)intern(headline)))
         fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\n" : "", report);
 }
 

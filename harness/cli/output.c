@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/intern.h"
 #include "cli/command.h"
 #include "report/folder.h"
 #include "report/highlights.h"
@@ -29,7 +30,7 @@ void output_table_with_rows(struct table table) {
     static GHashTable *given;
     given = given ? given : intern_table();
     for (guint i = 0; table_has_content(&table) && i < table.notes->len;)
-        if (g_hash_table_add(given, (void *)g_intern_string(table.notes->pdata[i])))
+        if (g_hash_table_add(given, (void *)intern(table.notes->pdata[i])))
             i++;
         else
             g_ptr_array_remove_index(table.notes, i);

@@ -1,4 +1,6 @@
 #include "report/plot/plot.h"
+
+#include "base/intern.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/measure.h"
@@ -16,7 +18,7 @@ static const char *key_of(const char *word) {
 static bool read_baseline(struct plot_request *request, const struct result *results,
                           const char *word, struct error *error) {
     bool has_key = measure_is_key(word);
-    request->base_key = has_key ? key_of(word) : g_intern_string("variant");
+    request->base_key = has_key ? key_of(word) : intern("variant");
     request->base_value = has_key ? strchr(word, '=') + 1 : word;
     if (strcmp(request->base_key, "variant") == 0)
         return (request->base_value = inputs_find_variant(results, request->base_value, error));

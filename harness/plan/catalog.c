@@ -1,6 +1,7 @@
 #include "plan/catalog.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/interrupt.h"
 #include "base/prefix.h"
 #include "base/text.h"
@@ -41,7 +42,7 @@ static const char *path_of_name(const char *typed, struct error *error) {
                                    .hint = "; `mlpbench list` shows them"};
     g_autoptr(GHashTable) files = list_files();
     g_autoptr(GList) names = catalog_names();
-    const char *found = g_hash_table_lookup(files, g_intern_string(nearest.word));
+    const char *found = g_hash_table_lookup(files, intern(nearest.word));
     for (const GList *name = names; name && !found; name = name->next) {
         text_nearest_offer(&nearest, name->data);
         found = strcasecmp(name->data, nearest.word) == 0 ? g_hash_table_lookup(files, name->data)

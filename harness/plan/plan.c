@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "base/intern.h"
 #include "plan/axes.h"
 #include "process/process.h"
 
@@ -37,7 +38,7 @@ static bool find_workload(struct plan_cell *cell, struct dataset_cache *cache,
         return error_set(error, "%s: train_samples is %u, but %s has only %u training images",
                          grid->train_samples->where, params->train_samples, params->dataset,
                          dataset->train.count);
-    params->dataset = g_intern_string(dataset_identity(dataset));
+    params->dataset = intern(dataset_identity(dataset));
     params->train_samples = params->train_samples ? params->train_samples : dataset->train.count;
     cell->workload = (struct workload){
         .dataset = dataset,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "cell/paper.h"
 #include "cell/precision.h"
 #include "plan/values.h"
@@ -50,7 +51,7 @@ json_t *plugin_precisions(const struct plugin *plugin) {
     return names;
 }
 
-#define TEXT(field) g_intern_string(PROCESS_TEXT(field))
+#define TEXT(field) intern(PROCESS_TEXT(field))
 
 static bool add_option(struct plugin *plugin, struct described_option *described,
                        struct error *error) {
@@ -66,7 +67,7 @@ static bool add_option(struct plugin *plugin, struct described_option *described
     json_auto_t *words = values_of_words(PROCESS_TEXT(described->values));
     for (size_t i = 0; i < json_array_size(words); i++)
         APPEND(option->choices, option->choice_count) =
-            g_intern_string(json_string_value(json_array_get(words, i)));
+            intern(json_string_value(json_array_get(words, i)));
     return !option->choices || plugin_offers(option, option->default_value) ||
            error_set(error, "the default of its option '%s' is not one of its values", name);
 }
@@ -126,8 +127,8 @@ void plugin_note_loaded(struct plugin *plugin, const struct exchange *exchange) 
     g_autofree char *lines = strndup(exchange->loaded_files, sizeof exchange->loaded_files);
     g_auto(GStrv) paths = g_strsplit(memory_checked(lines), "\n", 0);
     for (char **path = paths; *path; path++)
-        if (g_hash_table_add(loaded->seen, (void *)g_intern_string(*path)))
-            APPEND(loaded->paths, loaded->count) = g_intern_string(*path);
+        if (g_hash_table_add(loaded->seen, (void *)intern(*path)))
+            APPEND(loaded->paths, loaded->count) = intern(*path);
 }
 
 static bool ask_worker(struct plugin *plugin, struct process *process, struct error *error) {
@@ -157,7 +158,7 @@ static bool examine_file(struct plugin *plugin, struct checksum *checksum, struc
 
 struct plugin *plugin_open(const char *path, double timeout_s, struct error *error) {
     struct plugin *plugin = memory_zeroed(1, sizeof *plugin);
-    plugin->path = g_intern_string(path);
+    plugin->path = intern(path);
     plugin->loaded = memory_zeroed(1, sizeof *plugin->loaded);
     plugin->loaded->seen = intern_table();
     plugin->loaded->since_us = g_get_real_time();

@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 struct spec_section *spec_add_section(struct spec *spec, const char *where) {
-    APPEND(spec->sections, spec->count) = (struct spec_section){.where = g_intern_string(where)};
+    APPEND(spec->sections, spec->count) = (struct spec_section){.where = intern(where)};
     return &spec->sections[spec->count - 1];
 }
 
@@ -33,8 +33,7 @@ bool spec_add_entry(struct spec_section *section, const char *key, const char *v
                            normal, section->entries[i].where);
     if (ok)
         APPEND(section->entries, section->count) =
-            (struct spec_entry){normal, g_intern_string(value), g_intern_string(where),
-                                .folder = g_intern_string(folder)};
+            (struct spec_entry){normal, intern(value), intern(where), .folder = intern(folder)};
     return ok;
 }
 

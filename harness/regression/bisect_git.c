@@ -38,7 +38,7 @@ const char *repository_git(const struct repository *repository, const char *fold
     va_end(more);
     if (!workspace_run(repository->workspace, folder, words, repository->environment, error))
         return NULL;
-    return g_intern_string(repository->workspace->output);
+    return intern(repository->workspace->output);
 }
 
 /* Asks the user's repository. It gets a work tree, since that of a submodule may be gone. */

@@ -105,7 +105,7 @@ static bool list_suspects(const struct pass *pass, struct error *error) {
     g_auto(GStrv) commits = g_strsplit(listed ? listed : "", "\n", 0);
     bisect->suspect_count = 0;
     for (char **commit = commits; *commit; commit++)
-        APPEND(bisect->suspects, bisect->suspect_count) = g_intern_string(*commit);
+        APPEND(bisect->suspects, bisect->suspect_count) = intern(*commit);
     return listed != NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "regression/nights.h"
 #include "results/fingerprint.h"
@@ -59,7 +60,7 @@ static const char *find_machine_folder(const char *folder) {
 }
 
 bool history_open(struct history *history, const char *folder, struct error *error) {
-    history->folder = g_intern_string(folder);
+    history->folder = intern(folder);
     history->scratch = intern_join(folder, "/", "unfinished-night");
     if (!file_make_folders(folder, error) || !lock_folder(history, error))
         return false;

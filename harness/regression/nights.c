@@ -1,5 +1,6 @@
 #include "regression/nights.h"
 
+#include "base/intern.h"
 #include "regression/findings.h"
 #include "results/result.h"
 
@@ -57,7 +58,7 @@ static void take_cell(struct night *night, json_t *summary) {
                     texts[5], texts[6], &cell->train_s, &failed) != 0)
         return;
     FOR_EACH (text, texts, COUNT_OF(texts))
-        **text = g_intern_string(**text);
+        **text = intern(**text);
     cell->machine = *cell->machine ? cell->machine : night->machine;
     cell->train_s = cell->train_s > 0 ? cell->train_s : NAN;
     cell->failed_nightly = failed;
@@ -89,9 +90,9 @@ static json_t *summarise(const char *path, const char *stamp, struct error *erro
 static void take_summary(struct night *night, const json_t *summary) {
     json_t *cells = json_object_get(summary, "cells"), *each;
     size_t i;
-    night->started = g_intern_string(json_get_text(summary, "started", ""));
-    night->commit = g_intern_string(json_get_text(summary, "commit", ""));
-    night->machine = g_intern_string(json_get_text(summary, "machine", ""));
+    night->started = intern(json_get_text(summary, "started", ""));
+    night->commit = intern(json_get_text(summary, "commit", ""));
+    night->machine = intern(json_get_text(summary, "machine", ""));
     night->has_source = json_is_true(json_object_get(summary, "has_source"));
     night->failed_nightly = json_is_true(json_object_get(summary, "failed"));
     night->missing_count = (size_t)MAX(0, json_integer_value(json_object_get(summary, "missing")));

@@ -1,6 +1,7 @@
 #include "regression/own_files.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/prefix.h"
 #include "base/text.h"
 
@@ -47,7 +48,7 @@ struct own_root own_files_root(const struct plugin *plugin) {
     while (!holds(root, ".git") && !is_installation(root) && root != folder_of(root))
         root = folder_of(root);
     root = holds(root, ".git") ? root : folder_of(path);
-    return (struct own_root){root, g_intern_string(file_place_in(root, path))};
+    return (struct own_root){root, intern(file_place_in(root, path))};
 }
 
 static bool is_own(struct own_root root, const char *path) {
@@ -64,7 +65,7 @@ const char *own_files_place(struct own_root root, const char *path) {
     if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR) || !is_own(root, real))
         return NULL;
     const char *named = settle(path);
-    return g_intern_string(file_place_in(root.folder, is_own(root, named) ? named : real));
+    return intern(file_place_in(root.folder, is_own(root, named) ? named : real));
 }
 
 static const char *encode(const char *place) {
@@ -73,7 +74,7 @@ static const char *encode(const char *place) {
 
 const char *own_files_decode(const char *name) {
     char *place = g_uri_unescape_string(name, NULL);
-    return place ? intern_take(place) : g_intern_string(name);
+    return place ? intern_take(place) : intern(name);
 }
 
 struct search {

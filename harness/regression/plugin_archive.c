@@ -1,6 +1,7 @@
 #include "regression/plugin_archive.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "regression/own_files.h"
 #include "regression/stage.h"
 
@@ -173,6 +174,6 @@ void plugin_archive_prune(const struct history *history, GHashTable *needed) {
     const char *folder = intern_join(history->machine_folder, "/", "plugins");
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (is_checksum(name) && !g_hash_table_contains(needed, g_intern_string(name)))
+        if (is_checksum(name) && !g_hash_table_contains(needed, intern(name)))
             file_remove_tree(intern_join(folder, "/", name));
 }

@@ -1,6 +1,7 @@
 #include "regression/revision.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/prefix.h"
 #include "base/program.h"
 
@@ -18,7 +19,7 @@ static const char *ask_git(const char *folder, const char *const *words, struct 
     const char *last = strrchr(g_strchomp(output), '\n');
     if (!ok)
         error_format(error, "%s", g_strstrip(output));
-    return ok ? g_intern_string(last ? last + 1 : output) : NULL;
+    return ok ? intern(last ? last + 1 : output) : NULL;
 }
 
 #define GIT(folder, error, ...) ask_git(folder, (const char *const[]){__VA_ARGS__, NULL}, error)

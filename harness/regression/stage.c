@@ -79,7 +79,7 @@ bool stage_lay_out(const char *folder, const char *root, const struct staged_fil
     struct stage stage = {folder, root, made};
     g_autofree char *here = realpath(".", NULL);
     const char *working_place = here && count > 1 ? file_place_in(root, here) : NULL;
-    bool ok = !working_place || make_folder(&stage, g_intern_string(working_place), error);
+    bool ok = !working_place || make_folder(&stage, intern(working_place), error);
     FOR_EACH (file, files, count)
         ok = ok && make_folder(&stage, parent_of(file->place), error);
     ok = ok && (count == 1 || write_environment(&stage, files, count, working_place, error));

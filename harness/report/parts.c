@@ -1,6 +1,7 @@
 #include "report/parts.h"
 
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "report/formats/latex.h"
 #include "report/notes.h"
@@ -80,7 +81,7 @@ void parts_add_earlier_plots(struct parts *parts, const char *folder) {
     g_autoptr(GHashTable) known = intern_table();
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     FOR_EACH (part, parts->items, parts->count)
-        g_hash_table_add(known, (void *)g_intern_string(part->name));
+        g_hash_table_add(known, (void *)intern(part->name));
     for (const char *file; listing && (file = g_dir_read_name(listing));) {
         const char *name = intern_take(g_strndup(file, strcspn(file, ".")));
         if (g_regex_match_simple(PLOT_NAME "\\.", file, G_REGEX_RAW, 0) &&

@@ -1,5 +1,6 @@
 #include "report/traits.h"
 
+#include "base/intern.h"
 #include "base/text.h"
 
 /* Two datasets may have one name. */
@@ -72,7 +73,7 @@ const char *traits_value(const struct report_entry *entry, const char *name) {
     if (json_contains(json_object_get(plugin, "options"), sought)) {
         const char *set = settings_get(cell->params.options, name),
                    *had = cell_value_of(cell, name);
-        return set ? set : had ? had : g_intern_string("default");
+        return set ? set : had ? had : intern("default");
     }
     if (strcmp(name, "train_samples") == 0 && cell->params.train_samples)
         return params_text(&cell->params, keys_find(name));

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "report/formats/gnuplot.h"
 #include "report/plot/script.h"
@@ -74,7 +75,7 @@ static bool move(const char *from, const char *to, struct error *error) {
 static const char *new_folder(const char *parent, const char *name, struct error *error) {
     g_autofree char *path = text_format("%s/%s-XXXXXX", parent, name);
     if (g_mkdtemp_full(path, 0777))
-        return g_intern_string(path);
+        return intern(path);
     error_format(error, "cannot write in %s: %s", parent, strerror(errno));
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "report/plot/plot.h"
 
+#include "base/intern.h"
 #include "report/plot/points.h"
 #include "report/traits.h"
 
@@ -267,7 +268,7 @@ static bool is_varied(const struct report *report, const char *name) {
 
 static void add_if_varied(GPtrArray *varied, GHashTable *tried, const struct report *report,
                           const char *name) {
-    name = g_intern_string(name);
+    name = intern(name);
     if (g_hash_table_add(tried, (void *)name) && is_varied(report, name))
         g_ptr_array_add(varied, (void *)name);
 }
