@@ -72,6 +72,7 @@ def run_in_child(path: str, source: bytes, worker: int) -> None:
             ),
         )
         os.kill(worker, signal.SIGTERM)
+        signal.pause()  # the signal of a sender that has gone would count as one from outside
         os._exit(1)
 
 
