@@ -1,5 +1,7 @@
 """Faults are caught, and honest variants are not accused."""
 
+import re
+
 import pytest
 
 BEFORE = [
@@ -72,7 +74,9 @@ def test_a_wrong_cell_says_why_and_enters_no_table(mlpbench):
         when = "after" if cell["params"]["fault"] in AFTER else "before"
         assert cell["status"] == "wrong" and cell["reason"].startswith(f"{when} the clock, "), cell
     printed = mlpbench("report", "r.json", "-o", "out").stdout
-    assert "planted" not in printed[: printed.index("Left out as wrong")]
+    ranked = re.findall(r"^ +(\S+) +planted", printed[: printed.index("Left out as wrong")], re.M)
+    assert set(ranked) == {"–"}
+    assert "planted" not in (mlpbench.folder / "out/cell_table.tsv").read_text()
 
 
 def test_skipped_work_shows_at_batch_1_where_loss_and_accuracy_hide_it(optimized):

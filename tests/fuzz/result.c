@@ -58,9 +58,10 @@ static void draw_history(FILE *sink) {
     struct error error;
     struct nights nights;
     nights_read(&nights, ".", &error);
-    struct trends trends = trends_find(&nights, 0);
+    struct trends trends = trends_find(&nights, ".", 0);
     trend_page_write(&trends, &nights, sink);
-    json_decref(trends_describe(&trends));
+    json_auto_t *described = json_object();
+    trends_describe(&trends, described);
     trends_free(&trends);
     nights_free(&nights);
 }

@@ -73,7 +73,7 @@ def test_nothing_empty_is_drawn_or_printed(mlpbench, folder):
     assert drawn == tables | {"by_hidden_figure", "by_threads_figure"}
     assert not re.search("Speed-up|batch size|Ranking|peer|–", printed)
     assert "Workload, except as a row says: MNIST, 1 epoch, rate 0.01, seed 1." in printed
-    assert [row[1] for row in rows(mlpbench, "cell_table")[1::2]] == ["hidden=128", "hidden=64"]
+    assert [row[1] for row in rows(mlpbench, "cell_table")[1::2]] == ["hidden=64", "hidden=128"]
 
 
 def test_columns_of_dashes_stay_only_in_the_text_files(mlpbench, folder):
@@ -149,7 +149,8 @@ def test_unusual_results_still_draw(mlpbench, folder, cells):
     assert len(rows(mlpbench, "cell_table")) == 1 + sum(c["status"] == "ok" for c in cells)
     assert all((folder / f"out/{name}.md").exists() for name in [*TABLES, "peer_table"])
     assert all(svg_texts(picture) for picture in folder.glob("out/*.svg"))
-    assert bool(list(folder.glob("out/*.svg"))) == (len(cells) > 0)
+    drawn = {picture.stem for picture in folder.glob("out/*.svg")} - {"machine_table"}
+    assert bool(drawn) == bool(cells)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,8 @@ def test_two_reports_at_once_leave_one(mlpbench, out):
     (out.parent / "second.json").write_text(json.dumps(FIRST).replace("first", "second"))
     both = [mlpbench.start("report", name, "-o", "out") for name in ("0.json", "second.json")]
     assert [(each.communicate(), each.returncode)[1] for each in both] == [0, 0]
-    assert sum(any(w in each for each in files(out).values()) for w in (b"first", b"second")) == 1
+    texts = [text for name, text in files(out).items() if not name.endswith(".gp")]
+    assert sum(any(word in text for text in texts) for word in (b"first", b"second")) == 1
     page = Page(out / "report.html")
     shown = {
         base64.b64decode(value.split(",")[1]) for name, value in page.attributes if name == "src"

@@ -71,11 +71,12 @@ LARGE = ["run", "sequential", *small("epochs=100", "seed=1..10", "repeats=4"), "
 
 def test_a_file_size_limit(mlpbench):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
 
-    log = mlpbench(*LARGE, status=2, preexec_fn=limit).stderr
+    words = [word.replace("epochs=100", "epochs=800") for word in LARGE]
+    log = mlpbench(*words, status=2, preexec_fn=limit).stderr
     assert "File too large" in log and "--resume" in log and "trained in" in log
-    assert_resumes(mlpbench, log.count("trained in"), LARGE, 40)
+    assert_resumes(mlpbench, log.count("trained in"), words, 40)
 
 
 def test_a_full_disk(mlpbench, folder):
