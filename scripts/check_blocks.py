@@ -1,4 +1,4 @@
-"""Writes the tables of docs/measurements/checks.md into a folder, from results/checks/."""
+"""Writes the tables of docs/measurements/checks.md into a folder, from results/."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 Cell = dict[str, Any]
-RESULTS = Path(__file__).resolve().parent.parent / "results/checks"
+RESULTS = Path(__file__).resolve().parent.parent / "results"
 STAGES = {
     "before the clock": "before the clock",
     "after the clock": "after the clock",
@@ -18,11 +18,13 @@ STAGES = {
 }
 
 
-def cells_of(pattern: str) -> list[Cell]:
-    results = (
-        json.loads(gzip.decompress(path.read_bytes())) for path in sorted(RESULTS.glob(pattern))
-    )
-    return [cell for result in results for cell in result["cells"] if cell["status"] != "skipped"]
+def cells_of(*patterns: str) -> list[Cell]:
+    """Those that ran."""
+    cells = []
+    for path in sorted(path for pattern in patterns for path in RESULTS.glob(pattern)):
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            cells += json.load(file)["cells"]
+    return [cell for cell in cells if cell["status"] not in ("skipped", "pending")]
 
 
 def grouped(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
@@ -66,10 +68,10 @@ def honest_table(cells: list[Cell]) -> str:
                 len(samples),
                 sum("gpu" in sample for sample in samples),
                 sum("set_aside" in sample for sample in samples),
-                sum(cell["status"] != "ok" for cell in group),
+                sum(cell["status"] not in ("ok", "departs") for cell in group),
             ]
         )
-    return table(["Variant", "Precisions", "Samples", "On a GPU", "Set aside", "Not `ok`"], rows, 2)
+    return table(["Variant", "Precisions", "Samples", "On a GPU", "Set aside", "Blamed"], rows, 2)
 
 
 def resolution_table(cells: list[Cell]) -> str:
@@ -98,12 +100,13 @@ def resolution_table(cells: list[Cell]) -> str:
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    faulty = cells_of("faults*.json.gz")
+    faulty = cells_of("checks/faults*.json.gz")
     (folder / "fault_table.md").write_text(fault_table(faulty))
     (folder / "resolution_table.md").write_text(
-        resolution_table(faulty + cells_of("resolution*.json.gz"))
+        resolution_table(faulty + cells_of("checks/resolution*.json.gz"))
     )
-    (folder / "honest_table.md").write_text(honest_table(cells_of("honest*.json.gz")))
+    honest = cells_of("checks/honest*.json.gz", "h100.json")
+    (folder / "honest_table.md").write_text(honest_table(honest))
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def read(path: Path) -> Json:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    return f"```{language}\n{text.strip()}\n```\n"
+    return f"```{language}\n{text.strip(chr(10))}\n```\n"
 
 
 def table(headings: str, rows: Iterable[str]) -> str:
@@ -89,18 +89,31 @@ def link() -> str:
     return table("Compression | Data (MB) | Sent (MB) | Median wait (ms)", rows) + notes
 
 
+def quiet_row(case: Json) -> str:
+    return (
+        f"nothing changed | {case['with_an_alarm']} of {case['nights']:,} nights had a false "
+        f"alarm; with its duels, a night took {1 + case['extra_samples']:.1f} times the samples"
+    )
+
+
+def step_row(percent: int, case: Json) -> str:
+    caught = f"{case['caught_by_night'][0]:,} of {case['cells']:,}"
+    return f"cells become {percent}% slower | {caught} were caught that night"
+
+
 def simulation() -> str:
     quiet, step, creep = read(RESULTS / "nightly/simulation.txt").values()
+    fine_quiet, fine_step, _ = read(RESULTS / "nightly/simulation-fine.txt").values()
     caught = creep["caught_by_night"]
     rows = [
-        f"nothing changed | {quiet['with_an_alarm']} of {quiet['nights']:,} nights had a false "
-        f"alarm; duels added {quiet['extra_samples']:.0%} to the samples",
-        f"cells become 10% slower | {step['caught_by_night'][0]:,} of {step['cells']:,} were "
-        "caught that night",
-        f"cells become 1% slower each night | {caught[5]:,} of {creep['cells']:,} were caught "
-        f"within 6 nights, and {caught[9]:,} within 10",
+        f"5% | {quiet_row(quiet)}",
+        f"5% | {step_row(10, step)}",
+        f"5% | cells become 1% slower each night | {caught[5]:,} of {creep['cells']:,} were "
+        f"caught within 6 nights, and {caught[9]:,} within 10",
+        f"2% | {quiet_row(fine_quiet)}",
+        f"2% | {step_row(3, fine_step)}",
     ]
-    return table("Case | Outcome", rows)
+    return table("Threshold | Case | Outcome", rows)
 
 
 def nights_row(device: str) -> str:
@@ -124,12 +137,11 @@ def nights() -> str:
     return table(f"{headings} | Measured slowdown", map(nights_row, ("cpu", "gpu")))
 
 
-def year() -> str:
-    return fenced((RESULTS / "nightly/year.txt").read_text())
-
-
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
-    for block in (commands, keys, variants, header, link, simulation, nights, year):
+    for block in (commands, keys, variants, header, link, simulation, nights):
         (folder / f"{block.__name__}.md").write_text(block(), encoding="utf-8")
+    for printed in ("year", "change_points", "bisection", "culprits"):
+        text = (RESULTS / f"nightly/{printed}.txt").read_text()
+        (folder / f"{printed}.md").write_text(fenced(text))

@@ -5,7 +5,7 @@
 #   <!-- RESULT NAME -->, then the table, then <!-- end -->
 #   a link to docs/figures/RESULT/NAME.svg
 #
-# With "manual" for RESULT, the block is one of those that manual_blocks.py writes.
+# With "manual" or "checks" for RESULT, the block comes from manual_blocks.py or check_blocks.py.
 set -eu
 mlpbench=$1 reports=$2
 
@@ -13,6 +13,7 @@ mkdir -p "$reports"
 basename -s .json results/*.json |
     xargs -P "$(nproc)" -I{} "$mlpbench" report results/{}.json -o "$reports/{}" >/dev/null
 python3 "$(dirname "$0")/manual_blocks.py" "$mlpbench" "$reports/manual"
+python3 "$(dirname "$0")/check_blocks.py" "$reports/checks"
 
 find README.md docs -name '*.md' | while read -r page; do
     grep -o 'figures/[a-z0-9-]*/[a-z_]*\.svg' "$page" | while read -r picture; do
