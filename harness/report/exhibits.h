@@ -18,6 +18,7 @@
     X(batch_figure, "Batch size")                                                                  \
     X(precision_table, "Precision")                                                                \
     X(peer_chart, "Peers")                                                                         \
+    X(lead_figure, "Peers")                                                                        \
     X(peer_table, "Peers")                                                                         \
     X(profile_table, "Profiles")                                                                   \
     X(gpu_table, "Profiles")                                                                       \
