@@ -1,5 +1,5 @@
 /* Google Benchmark's JSON, with an entry for each sample. A sample is a repetition of one
- * iteration. mlpbench takes no CPU time, so cpu_time, which the tools need, is the wall time too.
+ * iteration. The tools judge by cpu_time, which misses a GPU's work, so it is the wall time too.
  * Times are in nanoseconds, since compare.py prints them with no decimals. */
 #include "report/formats/export.h"
 
