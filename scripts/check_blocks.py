@@ -22,8 +22,8 @@ def cells_of(*patterns: str) -> list[Cell]:
     """Those that ran."""
     cells = []
     for path in sorted(path for pattern in patterns for path in RESULTS.glob(pattern)):
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            cells += json.load(file)["cells"]
+        data = path.read_bytes()
+        cells += json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)["cells"]
     return [cell for cell in cells if cell["status"] not in ("skipped", "pending")]
 
 

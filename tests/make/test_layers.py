@@ -4,10 +4,27 @@ import re
 
 from driver import ROOT
 
-LAYERS = (
-    "include base analysis cell dataset workload worker offload process plan check results sweep "
-    "regression prediction tuning cluster report cli"
-).split()
+LAYERS = [
+    "include",
+    "base",
+    "analysis",
+    "cell",
+    "dataset",
+    "workload",
+    "worker",
+    "offload",
+    "process",
+    "plan",
+    "check",
+    "results",
+    "sweep",
+    "regression",
+    "prediction",
+    "tuning",
+    "cluster",
+    "report",
+    "cli",
+]
 
 
 def test_no_folder_includes_a_later_one():

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from driver import compile_plugin, example_source, wait_until
+from driver import wait_until
 from known_answers import assert_is_known_answer
 from network import has_rank, kill_during_a_sample, second_host
 from on_gpu import require_gpu

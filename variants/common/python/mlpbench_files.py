@@ -37,11 +37,10 @@ def kept(path: str) -> str:
 class KeptFinder:
     """For modules that are found through PYTHONPATH, an editable install or an absolute path."""
 
-    @classmethod
     def find_spec(
-        cls, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        others = (each for each in sys.meta_path if each is not cls and hasattr(each, "find_spec"))
+        others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
         spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
         if spec and spec.has_location and spec.origin and kept(spec.origin) != spec.origin:
             return importlib.util.spec_from_file_location(name, kept(spec.origin))
@@ -49,4 +48,4 @@ class KeptFinder:
 
 
 if ROOT:
-    sys.meta_path.insert(0, KeptFinder)
+    sys.meta_path.insert(0, KeptFinder())
