@@ -9,6 +9,8 @@
 #include "sweep/layout.h"
 #include "sweep/profile_record.h"
 
+#include <assert.h>
+
 enum { PROFILED_RUNS = 3 };
 
 static bool plan_side(const struct build_duel *duel, const char *path, struct plan *plan,
@@ -52,6 +54,7 @@ static struct bout bout_of(const struct arena *arena, const struct cell *cell) {
     const struct result *old = arena->duel->old, *new = arena->duel->new;
     struct cell *before = result_find(old, cell->key);
     size_t index = (size_t)(cell - new->cells);
+    assert(arena->new.cells);
     return (struct bout){.old = {before ? &arena->old.cells[before - old->cells] : NULL, before},
                          .new = {&arena->new.cells[index], &new->cells[index]}};
 }
@@ -124,7 +127,8 @@ static bool profile_losers(const struct arena *arena, const struct duel *duels,
     bool ok = true;
     for (size_t i = 0; ok && arena->duel->explains && i < new->count; i++) {
         struct bout bout = bout_of(arena, &new->cells[i]);
-        ok = duels[i].verdict != DUEL_SLOWER || profile_bout(&bout, error);
+        if (bout.old.cell && duels[i].verdict == DUEL_SLOWER)
+            ok = profile_bout(&bout, error);
     }
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "report/formats/html.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 /* On a phone, a table scrolls inside its own box, so that the page never does. A shadow shows that
@@ -78,7 +79,7 @@ void html_write_table(const struct table *table, FILE *file) {
 }
 
 void html_write_rows(const struct table *table, size_t first, size_t end, FILE *file) {
-    g_autofree bool *is_left_out = g_new0(bool, table->columns->len);
+    g_autofree bool *is_left_out = memory_zeroed(table->columns->len, sizeof *is_left_out);
     for (size_t column = 0; first < end && column < table->columns->len; column++)
         is_left_out[column] = table_is_empty(table, column, first, end);
     fputs("<div class=\"box\" tabindex=\"0\"><table>\n<thead>\n", file);

@@ -72,8 +72,10 @@ static const char *series_of(const struct contests *all, const struct contest *c
 static bool write_chart(const struct report *report, FILE *file) {
     AUTO(contests_free) struct contests all = contests_find(report);
     g_autoptr(GPtrArray) series = contests_choose(&all, series_of);
-    const struct contest *first = series->len ? series->pdata[0] : NULL;
-    notes_write_caption(first ? first->entry : NULL, NULL, file);
+    if (series->len == 0)
+        return false;
+    const struct contest *first = series->pdata[0];
+    notes_write_caption(first->entry, NULL, file);
     const char *train_s = measures[MEASURE_TRAIN_S].name;
     size_t drawn = 0;
     fputs("# batch\tlead\tthen for the variant and each peer: name, train (s) or 0, low, high\n",
