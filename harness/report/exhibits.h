@@ -43,7 +43,7 @@
     X(prediction_table, "Predictions")                                                             \
     X(side_by_side_table, "Machine")                                                               \
     X(machine_table, "Machine")                                                                    \
-    X(untimed_table, "Cells that did not run")                                                     \
+    X(untimed_table, "Cells without a time")                                                       \
     X(cell_table, "All cells")
 
 enum exhibit_flags {

@@ -21,10 +21,11 @@ enum { SLICE = 32, BLOCK = 64, LINE_DOUBLES = 8 };
  * would check every value apart. The bits are the same either way. */
 #ifdef __SANITIZE_ADDRESS__
 typedef double lanes __attribute__((vector_size(64), aligned(8), may_alias));
+enum { LANES = 8 };
 #else
 typedef double lanes;
+enum { LANES = 1 };
 #endif
-#define LANES (sizeof(lanes) / sizeof(double))
 #define AT(values, index) (*(lanes *)((values) + (index)))
 
 /* The pixels of one image that are not zero. */

@@ -76,7 +76,7 @@ static bool measure(const struct repository *repository, const char **commits, s
         wrong += bisect.outcome == BISECT_FOUND && bisect.last.commit != commits[trial->culprit];
     }
     printf("%4.0f%% %7zu %13zu %13zu %10zu %17zu\n", 100 * trial->noise, trials, right, wrong,
-           trials - right - wrong, trial->samples / trials);
+           trials - right - wrong, trial->samples / MAX(trials, 1));
     return true;
 }
 

@@ -24,7 +24,7 @@ static const char head[] =
     ".box { overflow-x: auto; background-repeat: no-repeat; background-position: right;\n"
     "  background-image: linear-gradient(#fff, #fff), linear-gradient(to right, #fff, #ccc);\n"
     "  background-size: 12px 100%; background-attachment: local, scroll; }\n"
-    ".box img { display: block; max-width: 100%; min-width: 34rem; margin-bottom: 1em; }\n"
+    ".box img { display: block; max-width: 100%; margin-bottom: 1em; }\n"
     "table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums;\n"
     "  border-top: 2px solid; border-bottom: 2px solid; }\n"
     "th, td { padding: 0.2em 0.6em; text-align: left; vertical-align: top; white-space: pre; }\n"
