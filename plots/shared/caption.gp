@@ -29,7 +29,7 @@ ticks_at(c, pixels_per_e) = sprintf('Places = ""; Reached = -1e9; set xtics nomi
 
 # Likewise, once Title is set: one panel with a key above it.
 SetUsualFrame = 'Width = 720; Height = 485; '.SetCaption.'; \
-    set margins screen 70.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 121.0 / Height; \
+    set margins screen 80.0 / Width, screen 1 - 30.0 / Width, screen 60.0 / Height, screen 1 - 121.0 / Height; \
     set border 3; \
     set grid ytics linetype 1 linecolor rgb Rule linewidth 0.6; \
     set key at screen 0.5, 1 - 89.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
