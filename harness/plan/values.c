@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <glib.h>
 #include <math.h>
 
@@ -124,6 +125,9 @@ static bool read_number(struct parse *parse, const char *item, double *number) {
 /* One integer, or FIRST..LAST. */
 static bool add_integers(struct parse *parse, char *item) {
     char *dots = strstr(item, "..");
+    if (dots && strchr(dots, '/'))
+        return error_set(parse->error, "%s takes whole numbers, so no geometric range; list them",
+                         parse->key->name);
     if (dots)
         *dots = '\0';
     double first, last;
@@ -137,6 +141,40 @@ static bool add_integers(struct parse *parse, char *item) {
     return ok;
 }
 
+/* Rounded as a result file will have it, so that --resume finds the same cell. */
+static bool add_real(struct parse *parse, double number, int digits) {
+    char written[32];
+    snprintf(written, sizeof written, "%.*g", digits, number);
+    return add(parse, json_real(strtod(written, NULL)));
+}
+
+/* One real number, or FIRST..LAST/COUNT in geometric steps. Those between the ends get 7 digits, on
+ * which every machine's pow() agrees. */
+static bool add_reals(struct parse *parse, char *item) {
+    char *dots = strstr(item, ".."), *slash = dots ? strchr(dots, '/') : NULL;
+    double first, last;
+    if (!dots)
+        return read_number(parse, item, &first) && add_real(parse, first, DBL_DIG);
+    guint64 count;
+    if (!slash || !g_ascii_string_to_unsigned(slash + 1, 10, 2, VALUES_MOST, &count, NULL))
+        return error_set(parse->error,
+                         "the range %.60s needs a count from 2 to %d, as in 0.003..0.5/16", item,
+                         VALUES_MOST);
+    *dots = *slash = '\0';
+    if (!read_number(parse, item, &first) || !read_number(parse, dots + 2, &last))
+        return false;
+    if (first <= 0 || last <= first)
+        return error_set(parse->error, "the range %g..%g must rise, from above 0", first, last);
+    double step = pow(last / first, 1 / (double)(count - 1));
+    if (step < 1 + 2e-6)
+        return error_set(parse->error, "the steps of the range %g..%g are too small to tell apart",
+                         first, last);
+    bool ok = add_real(parse, first, DBL_DIG);
+    for (guint64 i = 1; ok && i < count - 1; i++)
+        ok = add_real(parse, first * pow(step, (double)i), 7);
+    return ok && add_real(parse, last, DBL_DIG);
+}
+
 static bool add_item(struct parse *parse, char *item) {
     const struct key *key = parse->key;
     g_autofree char *word = find_word(key->words, item);
@@ -146,14 +184,7 @@ static bool add_item(struct parse *parse, char *item) {
         return add(parse, json_string_nocheck(item)); /* a path need not be UTF-8 */
     if (key->type == KEY_CHOICE)
         return refuse_choice(parse, item);
-    if (key->type == KEY_INTEGER)
-        return add_integers(parse, item);
-    double number;
-    if (!read_number(parse, item, &number))
-        return false;
-    char written[32]; /* as the result file will have it, so that --resume finds the same cell */
-    snprintf(written, sizeof written, "%.15g", number);
-    return add(parse, json_real(strtod(written, NULL)));
+    return (key->type == KEY_INTEGER ? add_integers : add_reals)(parse, item);
 }
 
 /* Whether a list has three items or more with only commas between them, and has a decimal point or

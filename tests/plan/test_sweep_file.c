@@ -23,6 +23,9 @@ static void lists_mean_what_was_typed(void **state) {
         {"variant", "v1 V3; cublas", "[\"v1\", \"V3\", \"cublas\"]"},
         {"variant", "./my dir/a.so, v1", "[\"./my dir/a.so\", \"v1\"]"},
         {"dataset", "my data, \"a, b\"", "[\"my data\", \"a, b\"]"},
+        {"learning_rate", "0.125..2/5, 0.5, 8", "[0.125, 0.25, 0.5, 1.0, 2.0, 8.0]"},
+        {"learning_rate", "1..2/3", "[1.0, 1.414214, 2.0]"},
+        {"target_accuracy", "25%..100%/3", "[0.25, 0.5, 1.0]"},
         {"max_noise", "2.5 %", "[0.025]"},
         {"budget", "2 min", "[120.0]"},
         {"max_memory", "1.5GiB", "[1610612736.0]"},
@@ -45,6 +48,14 @@ static void bad_lists_get_their_cause(void **state) {
         {"batch", "1.5", "whole number"},
         {"batch", "0x10", "must be a number"},
         {"batch", "8..4", "backwards"},
+        {"batch", "1..1024/11", "no geometric range"},
+        {"learning_rate", "0.1..1", "needs a count"},
+        {"learning_rate", "0.1..1/1", "needs a count"},
+        {"learning_rate", "0.1..1/2.5", "needs a count"},
+        {"learning_rate", "0.1..1/100001", "from 2 to 100000"},
+        {"learning_rate", "1..0.1/3", "must rise"},
+        {"learning_rate", "0..1/3", "from 1e-09"},
+        {"learning_rate", "1..1.00001/50", "too small"},
         {"batch", "1.024", "ambiguous"},
         {"train_samples", "60,000", "thousands"},
         {"train_samples", "60 000", "thousands"},
@@ -70,6 +81,28 @@ static void bad_lists_get_their_cause(void **state) {
         struct error error = {""};
         assert_null(values_parse(keys_find(cases[i][0]), cases[i][1], &error));
         assert_contains(error.text, cases[i][2]);
+    }
+}
+
+static void a_geometric_range_has_its_ends_and_even_steps(void **state) {
+    (void)state;
+    struct random random = {13};
+    for (int trial = 0; trial < 300; trial++) {
+        double first = (1 + random_below(&random, 999)) / 1e6;
+        double last = (2 + random_below(&random, 9999)) / 1e3;
+        size_t count = 2 + random_below(&random, 200);
+        char *text = text_format("%g..%g/%zu", first, last, count);
+        struct error error;
+        json_t *values = values_parse(keys_find("learning_rate"), text, &error);
+        assert_int_equal(json_array_size(values), count);
+        assert_true(json_real_value(json_array_get(values, 0)) == first);
+        assert_true(json_real_value(json_array_get(values, count - 1)) == last);
+        for (size_t i = 0; i < count; i++) {
+            double share = log(json_real_value(json_array_get(values, i)) / first);
+            assert_true(fabs(share - log(last / first) * (double)i / (double)(count - 1)) < 1e-6);
+        }
+        json_decref(values);
+        free(text);
     }
 }
 
@@ -126,9 +159,9 @@ static void style_never_changes_the_meaning(void **state) {
 
 static void noise_is_read_or_refused_by_name(void **state) {
     (void)state;
-    static const char *const pieces[] = {"[",  "]", "[a]\n", "\n", "\r",   "=",    "k=", " ",
-                                         "#",  ";", ",",     "\"", "'",    "1",    "0",  ".",
-                                         "..", "e", "%",     "-",  "\xff", "\xc2", "all"};
+    static const char *const pieces[] = {"[",  "]", "[a]\n", "\n", "\r",   "=",    "k=",  " ",
+                                         "#",  ";", ",",     "\"", "'",    "1",    "0",   ".",
+                                         "..", "e", "%",     "-",  "\xff", "\xc2", "all", "/"};
     struct random random = {12};
     for (int trial = 0; trial < 3000; trial++) {
         char *text = text_copy("");
@@ -158,6 +191,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_mean_what_was_typed),
         cmocka_unit_test(bad_lists_get_their_cause),
+        cmocka_unit_test(a_geometric_range_has_its_ends_and_even_steps),
         cmocka_unit_test(style_never_changes_the_meaning),
         cmocka_unit_test(noise_is_read_or_refused_by_name),
     };
