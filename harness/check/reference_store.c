@@ -4,11 +4,11 @@
 #include "base/array.h"
 #include "base/intern.h"
 #include "base/interrupt.h"
+#include "base/parallel.h"
 #include "base/resources.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
-#include <pthread.h>
 
 /* Cheaper runs are made again, which takes about as long as reading them. */
 #define LEAST_STORED_COST 1e9
@@ -107,35 +107,22 @@ static void forget_the_oldest(void) {
     }
 }
 
-struct job {
-    const struct reference *reference;
-    struct training *training;
-    pthread_t thread;
-    bool has_thread;
+struct runs {
+    const struct reference *references;
+    struct training *trainings;
 };
 
-static void *run_job(void *user) {
-    struct job *job = user;
-    reference_run(job->reference, job->training);
-    return NULL;
+static void run_one(void *user, size_t index) {
+    const struct runs *runs = user;
+    reference_run(&runs->references[index], &runs->trainings[index]);
 }
 
 bool reference_store_make(const struct reference *references, struct training *trainings,
                           size_t count) {
-    g_autofree struct job *jobs = memory_zeroed(count, sizeof *jobs);
-    for (size_t i = 0; i < count; i++) {
-        jobs[i] = (struct job){.reference = &references[i], .training = &trainings[i]};
-        jobs[i].has_thread = i > 0 && pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) == 0;
-    }
-    FOR_EACH (job, jobs, count) {
-        if (job->has_thread)
-            pthread_join(job->thread, NULL);
-        else
-            run_job(job);
-    }
+    parallel_for(count, count, run_one, &(struct runs){references, trainings});
     bool wrote = false;
-    FOR_EACH (job, jobs, interrupt_signal() ? 0 : count)
-        wrote |= path_of(job->reference) && write_run(path_of(job->reference), job->training);
+    for (size_t i = 0; i < count && !interrupt_signal(); i++)
+        wrote |= path_of(&references[i]) && write_run(path_of(&references[i]), &trainings[i]);
     if (wrote)
         forget_the_oldest();
     return !interrupt_signal();
