@@ -48,6 +48,13 @@ struct profile {
     size_t tally_count;
 };
 
+/* One of the models that a cell trains together. */
+struct model_score {
+    uint64_t seed;
+    double learning_rate, test_accuracy, test_loss;
+    const char *status_name;
+};
+
 /* A plugin's file. */
 struct plugin_build {
     const char *file, *checksum;
@@ -80,8 +87,9 @@ struct cell {
     const char *status_name, *reason, *stopped_by, *departure;
     double test_accuracy, test_loss;
     struct epoch *epochs;
-    struct sample *samples; /* without those that are set aside */
-    size_t epoch_count, sample_count;
+    struct sample *samples;     /* without those that are set aside */
+    struct model_score *models; /* with these, its own scores and epochs are the best one's */
+    size_t epoch_count, sample_count, model_count;
     unsigned check_draw; /* that its samples pass before the clock */
     double check_error;
     const char *last_sign; /* why its last sample is set aside, if it is */

@@ -15,7 +15,7 @@ enum tuned_values { TUNED_NO, TUNED_YES, TUNED_TILING };
 
 /* A plain value, whose texts are interned. A word that stands for a number, such as "all", is 0. */
 struct cell_params {
-    const char *variant, *precision, *dataset;
+    const char *variant, *precision, *dataset, *together;
     uint32_t batch, hidden, epochs, train_samples;
     uint64_t seed;
     double learning_rate, target_accuracy;
@@ -31,6 +31,7 @@ struct cell_params {
     uint32_t checks_fully, profiles;
     const char *launcher;
 
+    const struct setting *lists; /* of the keys in `together` that have several values, as typed */
     const struct setting *options; /* the plugin's, where they are not its defaults */
     const struct setting *unknown; /* what a later mlpbench wrote, and this one cannot read */
 };
@@ -40,7 +41,7 @@ enum key_affects {
     AFFECTS_VARIANT = 1 << 0,
     AFFECTS_PRECISION = 1 << 1,
     AFFECTS_DATA = 1 << 2,
-    AFFECTS_SIZE = 1 << 3, /* of the network, or of the data */
+    AFFECTS_SIZE = 1 << 3, /* of the network, of the data, or of the set of models */
     AFFECTS_BATCH = 1 << 4,
     AFFECTS_LENGTH = 1 << 5,
     AFFECTS_RATE = 1 << 6,
@@ -86,6 +87,7 @@ struct key {
     /* No plugin may have an option of this name, and a cell's params have it even at its default.
      * A new key must leave it false: a plugin's option then hides it, and so keeps working. */
     bool reserved;
+    bool joins; /* `together` may name it */
 };
 
 /* The batch size at which rate_scaling leaves the rate as it is. */

@@ -32,7 +32,17 @@ static double number_meant(const struct key *key, const json_t *value) {
     return fits ? number : NAN;
 }
 
+static bool is_list(const struct key *key, const json_t *value) {
+    const char *text = key->joins ? json_string_value(value) : NULL;
+    return text && (strchr(text, ',') || strstr(text, "..")) &&
+           !text[strspn(text, "0123456789.,/e+-")];
+}
+
 bool params_set(struct cell_params *params, const struct key *key, const json_t *value) {
+    if (is_list(key, value)) {
+        params->lists = settings_with(params->lists, key->name, json_string_value(value));
+        return true;
+    }
     double number = key->field == FIELD_TEXT ? NAN : number_meant(key, value);
     if (key->field == FIELD_TEXT && json_is_string(value))
         FIELD(const char *, params, key) = intern(json_string_value(value));
@@ -48,6 +58,8 @@ bool params_set(struct cell_params *params, const struct key *key, const json_t 
 }
 
 json_t *params_get(const struct cell_params *params, const struct key *key) {
+    if (settings_get(params->lists, key->name))
+        return json_string(settings_get(params->lists, key->name));
     if (key->field == FIELD_NONE || key->field == FIELD_TEXT) {
         const char *text = key->field ? FIELD(const char *, params, key) : NULL;
         return json_string(text);
@@ -89,13 +101,19 @@ static size_t size_of(const struct key *key) {
 }
 
 bool params_is_default(const struct cell_params *params, const struct key *key) {
-    return !memcmp(&FIELD(const char, params, key), &FIELD(const char, defaults(), key),
+    return !settings_get(params->lists, key->name) &&
+           !memcmp(&FIELD(const char, params, key), &FIELD(const char, defaults(), key),
                    size_of(key));
 }
 
 struct cell_params params_without(struct cell_params params, const struct key *key) {
     memcpy(&FIELD(char, &params, key), &FIELD(const char, defaults(), key), size_of(key));
+    params.lists = settings_with(params.lists, key->name, NULL);
     return params;
+}
+
+bool params_are_together(const struct cell_params *params) {
+    return params->together != defaults()->together;
 }
 
 json_t *params_describe(const struct cell_params *params, unsigned affects, bool complete) {

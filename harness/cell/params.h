@@ -19,6 +19,9 @@ bool params_is_default(const struct cell_params *params, const struct key *key);
 /* The same, with the default of that key. */
 struct cell_params params_without(struct cell_params params, const struct key *key);
 
+/* Whether the cell has `models`. A field whose key is in `lists` then means nothing. */
+bool params_are_together(const struct cell_params *params);
+
 /* A new object of the keys and options in the mask. Keys that are not reserved are left out at
  * their defaults, unless it is `complete`. An unknown key may affect anything, and is always in. */
 json_t *params_describe(const struct cell_params *params, unsigned affects, bool complete);

@@ -14,6 +14,19 @@ static struct epoch *read_epochs(const json_t *holder, size_t *count) {
     return epochs;
 }
 
+static struct model_score *read_models(const json_t *record, size_t *count) {
+    json_t *list = json_object_get(record, "models"), *each;
+    size_t i;
+    struct model_score *models = memory_zeroed(*count = json_array_size(list), sizeof *models);
+    json_array_foreach (list, i, each)
+        models[i] = (struct model_score){
+            (uint64_t)json_integer_value(json_object_get(each, "seed")),
+            json_get_number(each, "learning_rate"), measures_get(each, MEASURE_TEST_ACCURACY),
+            measures_get(each, MEASURE_TEST_LOSS),
+            intern_format("%s", json_get_text(each, "status", ""))};
+    return models;
+}
+
 static struct sample read_sample(const json_t *record) {
     struct sample sample = {
         .round = (size_t)json_integer_value(json_object_get(record, "round")),
@@ -59,6 +72,7 @@ static void free_outcome(struct cell *cell) {
         free(sample->epochs);
     free(cell->samples);
     free(cell->epochs);
+    free(cell->models);
     free(cell->profile.tallies);
 }
 
@@ -74,6 +88,7 @@ void record_read_outcome(struct cell *cell) {
     cell->test_accuracy = measures_get(record, MEASURE_TEST_ACCURACY);
     cell->test_loss = measures_get(record, MEASURE_TEST_LOSS);
     cell->epochs = read_epochs(record, &cell->epoch_count);
+    cell->models = read_models(record, &cell->model_count);
     cell->samples = memory_zeroed(json_array_size(samples), sizeof *cell->samples);
     cell->sample_count = cell->doubt = 0;
     size_t i;

@@ -16,6 +16,7 @@ struct check {
     struct weights start, expected;
     /* Of references with fp32 operands, with bf16 operands, and with weights one step stale. */
     double fp32_error, bf16_error, stale_error;
+    struct random orders; /* each call's rows are the first of a shuffle by this */
 };
 
 struct check_outcome {
@@ -32,7 +33,13 @@ struct check_outcome {
 /* The same workload and `draw` always give the same check. Release with check_free(). */
 void check_draw(struct check *check, const struct workload *workload, unsigned draw);
 
-/* The same for the steps that it already has: its workload, counts, order, rate and start. */
+/* The steps alone of a check like `base`, for one of many models. Each has its own weights and
+ * rows, and none has the first one's rate. */
+void check_draw_for_model(struct check *check, const struct check *base, size_t model,
+                          unsigned draw);
+
+/* As check_draw(), for the steps that it already has: its workload, counts, order, rate and start.
+ */
 void check_complete(struct check *check);
 
 void check_free(struct check *check);

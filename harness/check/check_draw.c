@@ -64,6 +64,7 @@ static void draw_inputs(struct check *check, struct random *random) {
         start->b1[h] = (float)(BIAS_LIMIT * random_signed(random));
     for (size_t c = 0; c < start->shape.classes; c++)
         start->b2[c] = (float)(BIAS_LIMIT * random_signed(random));
+    check->orders = *random;
     uint32_t *shuffled = memory_zeroed(check->workload.train_samples, sizeof *shuffled);
     for (size_t call = 0; call < check->calls; call++) {
         random_order(random, shuffled, check->workload.train_samples);
@@ -72,14 +73,28 @@ static void draw_inputs(struct check *check, struct random *random) {
     free(shuffled);
 }
 
-static struct check attempt(const struct workload *workload, double rate, struct random *random) {
+static struct check draw_steps(const struct workload *workload, double rate,
+                               struct random *random) {
     struct check check = {
         .workload = *workload, .rate = rate, .start = weights_create(workload->shape)};
     choose_counts(&check);
     check.order = memory_zeroed((size_t)check.calls * check.count, sizeof *check.order);
     draw_inputs(&check, random);
+    return check;
+}
+
+static struct check attempt(const struct workload *workload, double rate, struct random *random) {
+    struct check check = draw_steps(workload, rate, random);
     check_complete(&check);
     return check;
+}
+
+void check_draw_for_model(struct check *check, const struct check *base, size_t model,
+                          unsigned draw) {
+    struct random random = {base->orders.state ^ ((uint64_t)model << 8 | (draw + 1))};
+    random.state = random_next(&random);
+    double share = model == 0 ? 1 : 0.85 - 0.15 * (double)(model % 3);
+    *check = draw_steps(&base->workload, share * base->rate, &random);
 }
 
 /* At least 1 if both conditions hold. A draw that moves no hidden unit, as when the only one is

@@ -1,5 +1,6 @@
 #include "plan/axes.h"
 
+#include "plan/together.h"
 #include "plan/values.h"
 
 static json_t *precisions_of(const struct plugin *plugin, const json_t *asked) {
@@ -64,7 +65,7 @@ json_t *axes_of_plugin(const struct grid *grid, size_t plugin, struct error *err
     json_auto_t *varied = json_object();
     json_auto_t *products = json_pack("[o]", base);
     const char *name;
-    bool ok = true, all = vary_names(grid, plugin, "all");
+    bool ok = together_fold(base, grid, error), all = vary_names(grid, plugin, "all");
     json_object_foreach (base, name, values) {
         json_auto_t *usual = default_of(grid->plugins[plugin], name);
         json_auto_t *tried = values_to_try(grid, plugin, name);

@@ -5,7 +5,8 @@
 #include "plan/grid.h"
 
 /* A new array of axes, whose cells together are those of a grid's plugin. It has just one, unless
- * the grid varies options one at a time. NULL if one of those has no values to take. */
+ * the grid varies options one at a time. NULL if one of those has no values to take, or the
+ * models cannot be trained together. */
 json_t *axes_of_plugin(const struct grid *grid, size_t plugin, struct error *error);
 
 double axes_count_cells(json_t *axes);

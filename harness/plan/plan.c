@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "plan/axes.h"
+#include "plan/together.h"
 #include "process/process.h"
 
 #include <math.h>
@@ -113,6 +114,8 @@ static bool expand(struct plan *plan, GHashTable *places, const struct grid *gri
         take_values(&cell, values);
         if (!find_workload(&cell, &plan->datasets, grid, error))
             return false;
+        if (params_are_together(&cell.params))
+            together_find_models(&cell.workload, &cell.params, plan->models);
         cell.key = params_group(&cell.params, AFFECTS_IDENTITY);
         size_t place = intern_number(places, cell.key);
         if (!plan->cells || place == plan->count)
@@ -148,6 +151,7 @@ static bool walk(struct plan *plan, GHashTable *places, const struct grid *grids
 
 bool plan_build(struct plan *plan, const struct spec *spec, struct error *error) {
     g_autoptr(GHashTable) places = intern_table();
+    plan->models = plan->models ? plan->models : g_hash_table_new_full(NULL, NULL, NULL, free);
     struct grid *grids = grid_build_all(spec, &plan->catalog, error);
     bool ok = grids && walk(plan, NULL, grids, spec->count, error) &&
               walk(plan, places, grids, spec->count, error);
@@ -159,6 +163,7 @@ bool plan_build(struct plan *plan, const struct spec *spec, struct error *error)
 
 void plan_free(struct plan *plan) {
     free(plan->cells);
+    g_clear_pointer(&plan->models, g_hash_table_unref);
     json_decref(plan->shards);
     dataset_cache_free(&plan->datasets);
     catalog_free(&plan->catalog);

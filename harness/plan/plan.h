@@ -26,6 +26,7 @@ struct plan_cell {
 struct plan {
     struct catalog catalog;
     struct dataset_cache datasets;
+    GHashTable *models; /* of the cells' workloads */
     struct plan_cell *cells;
     size_t count;
     json_t *shards; /* for its result, if it is a shard; otherwise NULL */

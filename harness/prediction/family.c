@@ -18,8 +18,8 @@ struct cost_point family_place_of(const struct cell_params *params) {
 static bool has_a_point(const struct cell *cell) {
     double train_s = cell_median(cell, MEASURE_TRAIN_S);
     return (cell_is_timed(cell) || cell->status == CELL_PENDING) && !cell->params.unknown &&
-           cell->params.target_accuracy == 0 && cell->params.train_samples > 0 &&
-           train_s >= LEAST_SECONDS && train_s <= LARGEST;
+           !params_are_together(&cell->params) && cell->params.target_accuracy == 0 &&
+           cell->params.train_samples > 0 && train_s >= LEAST_SECONDS && train_s <= LARGEST;
 }
 
 static bool has_a_checked_point(const struct cell *cell) {

@@ -72,7 +72,8 @@ double *forecast_samples(const struct result *result, struct result *earlier) {
     double *seconds = memory_zeroed(result->count, sizeof *seconds);
     for (size_t i = 0; i < result->count; i++) {
         const struct cell *cell = &result->cells[i];
-        bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0;
+        bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0 &&
+                          !params_are_together(&cell->params);
         seconds[i] = is_pending ? cell_median(cell, MEASURE_WALL_S) : NAN;
         const struct family *family =
             is_pending && isnan(seconds[i]) ? nearest_family(&families, cell) : NULL;

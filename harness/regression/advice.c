@@ -45,7 +45,7 @@ static const char *with_keys(const char *line, const struct plan *plan,
                 with_key(line, key->name,
                          key->affects == AFFECTS_DATA ? location_of(plan, planned->workload.dataset)
                                                       : intern_take(json_to_text(value)),
-                         key->type != KEY_COMMAND);
+                         key->type == KEY_TEXT);
     }
     FOR_EACH (option, planned->plugin->options, planned->plugin->option_count)
         if (strcmp(plan_option_value(planned, option), option->default_value) != 0)

@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "cell/cell.h"
 
-enum { RESULT_FORMAT = 1 };
+/* A file has the second only if a cell has `models`, so that an older reader refuses just those. */
+enum { RESULT_FORMAT = 1, RESULT_FORMAT_WITH_MODELS = 2 };
 
 /* Texts are interned. Results can form a list, and one alone is a list too. */
 struct result {

@@ -6,6 +6,7 @@
 #include "dataset/loading.h"
 #include "results/gpu.h"
 #include "sweep/sample_record.h"
+#include "sweep/waves.h"
 
 /* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
 enum { MOST_PAUSED_ATTEMPTS = 5 };
@@ -54,7 +55,9 @@ static bool write_request(struct attempt *attempt, struct sampler *sampler, stru
         .ranks = planned->params.ranks,
         .train_samples = workload->train_samples,
         .epochs = workload->epochs,
-        .epochs_at_once = workload->target_accuracy > 0 ? 1 : workload->epochs,
+        .epochs_at_once = workload->models                ? 0
+                          : workload->target_accuracy > 0 ? 1
+                                                          : workload->epochs,
         .check_calls = check->calls,
         .check_count = check->count,
         .profiles = sampler->profiles,
@@ -63,6 +66,7 @@ static bool write_request(struct attempt *attempt, struct sampler *sampler, stru
         .rate = workload->rate,
         .check_rate = check->rate,
     };
+    waves_size(&request, workload, planned->plugin);
     const struct plugin_option *options = planned->plugin->options;
     FOR_EACH (option, options, planned->plugin->option_count) {
         const char *value = plugin_job_value(option, plan_option_value(planned, option), error);
@@ -115,9 +119,12 @@ static enum process_outcome train(struct attempt *attempt, struct sampler *sampl
                                   json_t *scores) {
     struct exchange *exchange = sampler->process.exchange.bytes;
     exchange->request.orders = workload_start(attempt->workload, &attempt->arrays.weights);
+    attempt->trained = *attempt->workload;
     json_auto_t *before = read_card(attempt->reply);
     for (enum command next = COMMAND_TRAIN;; next = COMMAND_GO_ON) {
-        enum process_outcome outcome = process_command(&sampler->process, next);
+        enum process_outcome outcome = attempt->workload->models
+                                           ? waves_train(attempt, &sampler->process)
+                                           : process_command(&sampler->process, next);
         if (before)
             note_card(record, attempt->reply, before);
         if (outcome != PROCESS_DONE || attempt->workload->target_accuracy == 0 ||
@@ -126,6 +133,10 @@ static enum process_outcome train(struct attempt *attempt, struct sampler *sampl
         if (interrupt_signal())
             return PROCESS_INTERRUPTED;
     }
+}
+
+static enum process_outcome end_early(struct process *process) {
+    return process_end(process) == PROCESS_RESTARTED ? PROCESS_RESTARTED : PROCESS_DONE;
 }
 
 static enum process_outcome run_phases(struct attempt *attempt, struct sampler *sampler,
@@ -138,9 +149,11 @@ static enum process_outcome run_phases(struct attempt *attempt, struct sampler *
                                    precision_named(attempt->planned->params.precision));
     bool is_wrong = !attempt->checked.passed && !attempt->reply->departure[0];
     if (attempt->goal == ATTEMPT_CHECK_ONLY || (attempt->goal != ATTEMPT_TRAIN && is_wrong))
-        return process_end(process) == PROCESS_RESTARTED ? PROCESS_RESTARTED : PROCESS_DONE;
+        return end_early(process);
     json_auto_t *scores = json_array();
     outcome = train(attempt, sampler, record, scores);
+    if (attempt->has_failed_model)
+        return end_early(process);
     if (outcome == PROCESS_DONE)
         outcome = process_command(process, COMMAND_FINISH);
     if (outcome == PROCESS_DONE && (!sampler->reuses_workers || process->role))
@@ -195,5 +208,7 @@ bool attempt_make(struct attempt *attempt, struct sampler *sampler, struct error
 void attempt_free(struct attempt *attempt) {
     json_decref(attempt->record);
     attempt->record = NULL;
+    attempt->has_failed_model = false;
     training_free(&attempt->training);
+    models_free(&attempt->models);
 }

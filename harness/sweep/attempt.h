@@ -2,7 +2,7 @@
  * check before the clock. */
 #pragma once
 
-#include "check/check_cache.h"
+#include "check/models.h"
 #include "plan/plan.h"
 #include "process/process.h"
 
@@ -39,9 +39,12 @@ struct attempt {
 
     enum process_outcome outcome; /* the sampler's process has the reason */
     struct check_outcome checked;
+    bool has_failed_model; /* `checked` is then that one's */
     /* If it trained. */
     json_t *record;
+    struct workload trained; /* `workload`, or that of its best model, which the record is about */
     struct training training;
+    struct models models;
     /* These are the sampler's, until its next attempt. */
     struct reply *reply;
     struct exchange_arrays arrays;

@@ -34,6 +34,8 @@ static json_t *new_record(const struct plan_cell *planned) {
                                "controls", params_describe(params, AFFECTS_MEASURING, true),
                                "status", cell_status_names[CELL_PENDING], "reason", "test_accuracy",
                                "test_loss", "epochs", "samples", "rate", planned->workload.rate);
+    if (planned->workload.models)
+        json_object_set_new(record, "models", json_array());
     if (planned->tuned_at)
         json_object_set_new(record, "tuning",
                             json_pack("{so ss}", "values", settings_to_json(planned->tuned_values),

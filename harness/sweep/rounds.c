@@ -12,8 +12,9 @@
 
 #include <math.h>
 
-/* Room in the journal for one entry: enough for the most facts and metrics, and for each epoch. */
-enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_EPOCH = 192, PROFILE_BYTES = 1 << 20 };
+/* Room in the journal for one entry: enough for the most facts and metrics, and for each epoch and
+ * model. */
+enum { ENTRY_BYTES = 1 << 16, ENTRY_BYTES_PER_ITEM = 192, PROFILE_BYTES = 1 << 20 };
 
 struct cell_state {
     const struct cell *cell;
@@ -59,7 +60,7 @@ static void survey(struct rounds *rounds, const struct plan *plan) {
             rounds->progress.round = MAX(rounds->progress.round, sample->round);
         }
         rounds->progress.cells += state->sampling;
-        if (state->sampling)
+        if (state->sampling && !plan->cells[i].workload.models)
             after_clock_expect(&rounds->cache, &plan->cells[i].workload,
                                precision_named(cell->params.precision), false);
     }
@@ -138,12 +139,12 @@ static bool skip_its_other_cells(struct rounds *rounds, struct error *error) {
 
 static bool advance(struct rounds *rounds, struct cell_state *state, struct error *error) {
     struct taken_sample sample = {0};
-    size_t epochs = state->planned->workload.epochs;
+    size_t items = state->planned->workload.epochs + state->planned->workload.model_count;
     rounds->current = state;
     if (!state->sampling)
         return true;
     tell(rounds, ROUNDS_START);
-    bool ok = store_reserve(rounds->store, ENTRY_BYTES + epochs * ENTRY_BYTES_PER_EPOCH, error) &&
+    bool ok = store_reserve(rounds->store, ENTRY_BYTES + items * ENTRY_BYTES_PER_ITEM, error) &&
               sampler_take(&rounds->sampler, state->planned, state->cell, &sample, error);
     if (ok && !sample.members)
         return true;

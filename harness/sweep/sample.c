@@ -5,6 +5,7 @@
 #include "cell/record.h"
 #include "check/after_clock.h"
 #include "check/signs.h"
+#include "sweep/model_verdicts.h"
 #include "sweep/sample_record.h"
 
 #include <math.h>
@@ -23,6 +24,8 @@ static void set_member(const struct taking *taking, const char *name, json_t *va
 
 static void end_cell(const struct taking *taking, enum cell_status status, const char *reason) {
     json_object_update_new(taking->sample->members, record_status(status, reason));
+    if (taking->timed.workload->models) /* none of their scores stands */
+        set_member(taking, "models", json_array());
 }
 
 /* For a worker that did not finish. `when` may be empty. */
@@ -89,14 +92,21 @@ static struct after_clock judge(const struct taking *taking, const struct attemp
                                 const char *name, const char *when) {
     const char *own_fault = sample_record_fault(attempt->record, attempt->workload);
     bool departs = attempt->reply->departure[0];
-    struct suspect suspect = {attempt->workload, &attempt->training,
+    struct suspect suspect = {&attempt->trained, &attempt->training,
                               precision_named(attempt->planned->params.precision),
                               taking->timed.checked.shrinkage, !departs && !own_fault};
+    model_verdicts_expect(attempt, taking->sampler->cache);
     struct after_clock judged = after_clock_judge(taking->sampler->cache, &suspect);
     const char *fault = judged.diverges
                             ? "the fp64 reference diverges at this rate; lower learning_rate"
                         : own_fault ? own_fault
                                     : judged.fault;
+    if (fault && !judged.diverges && attempt->workload->models)
+        fault = intern_format(
+            "in %s, %s", models_name(attempt->workload, attempt->models.picks[PICK_BEST].model),
+            fault);
+    if (!fault && !departs)
+        fault = model_verdicts_find_fault(attempt, taking->sampler->cache, suspect);
     set_member(taking, name,
                json_pack("{ss so so ss?}", "against",
                          judged.was_widened ? "perturbed reference" : "reference", "distance",
@@ -185,8 +195,9 @@ static bool check_clock(const struct taking *taking) {
     const struct attempt *timed = &taking->timed;
     const char *sign =
         signs_in_reply(timed->reply, timed->planned->params.threads, timed->training.update.count);
-    double check_epoch_s =
-        timed->reply->check_call_s / timed->check->count * timed->workload->train_samples;
+    double check_epoch_s = timed->reply->check_call_s / timed->check->count *
+                           timed->workload->train_samples *
+                           (double)MAX(1, timed->workload->model_count);
     if (!sign && !try_unseen_seed(taking, check_epoch_s, &sign))
         return false;
     weigh(taking, sign);
@@ -198,6 +209,8 @@ static bool check_timed(const struct taking *taking) {
     const struct sampler *sampler = taking->sampler;
     struct after_clock judged = judge(taking, timed, "check_after", "after the clock");
     measures_set(timed->record, MEASURE_DISTANCE, judged.distance);
+    if (timed->workload->models && (goes_on(taking) || judged.diverges))
+        set_member(taking, "models", model_verdicts_describe(timed));
     if (!goes_on(taking) || timed->reply->departure[0] || sampler->profiles)
         return true;
     if (!sampler->tool && !check_clock(taking))

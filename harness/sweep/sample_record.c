@@ -12,9 +12,7 @@
 static void fill_epochs(struct attempt *attempt, const json_t *scores) {
     json_t *epochs = json_array();
     double train_s = 0;
-    size_t count = json_array_size(scores) ? json_array_size(scores) : attempt->workload->epochs;
-    attempt->training.outcome = outcome_create(count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < outcome_epochs(&attempt->training.outcome); i++) {
         const struct epoch_record *epoch = &attempt->arrays.epochs[i];
         outcome_epoch(&attempt->training.outcome, i)[OUTCOME_LOSS] = epoch->loss;
         outcome_epoch(&attempt->training.outcome, i)[OUTCOME_ACCURACY] = epoch->accuracy;
@@ -53,32 +51,25 @@ static void fill_times(json_t *record, const struct span *spans) {
                      measures_get(record, MEASURE_EVALUATE_S));
 }
 
-static void fill_score(struct attempt *attempt, struct check_cache *cache) {
+static void fill_score(struct attempt *attempt, size_t epochs, struct check_cache *cache) {
     json_t *record = attempt->record;
-    const struct workload *workload = attempt->workload;
-    struct training *training = &attempt->training;
-    training->update = weights_clone(&attempt->arrays.weights);
+    const struct workload *workload = &attempt->trained;
+    AUTO(weights_free) struct weights end = weights_clone(&attempt->arrays.weights);
     struct checksum checksum;
-    struct score score = check_cache_score(cache, &training->update, workload->dataset,
-                                           attempt->arrays.predictions, &checksum);
-    struct weights start = weights_create(workload->shape);
+    struct score score =
+        check_cache_score(cache, &end, workload->dataset, attempt->arrays.predictions, &checksum);
+    attempt->training = training_of(workload, &end, score, epochs);
+    AUTO(weights_free) struct weights start = weights_create(workload->shape);
     workload_start(workload, &start);
-    double travel = weights_distance(&start, &training->update);
     measures_set(record, MEASURE_TEST_ACCURACY, score.accuracy);
     measures_set(record, MEASURE_TEST_LOSS, score.loss);
     if (workload->target_accuracy > 0)
         json_object_set_new(record, "reached_target",
                             json_boolean(score.accuracy >= workload->target_accuracy));
     json_object_set_new(record, "weights_checksum", json_string(checksum.hex));
-    measures_set(record, MEASURE_TRAVEL, travel);
-    measures_set(record, MEASURE_STUCK_UNITS,
-                 (double)units_count_stuck(workload, &start, &training->update));
+    measures_set(record, MEASURE_TRAVEL, attempt->training.outcome.measures[OUTCOME_TRAVEL]);
+    measures_set(record, MEASURE_STUCK_UNITS, (double)units_count_stuck(workload, &start, &end));
     measures_set(record, MEASURE_MISPREDICTED, (double)score.mispredicted);
-    training->outcome.measures[OUTCOME_LOSS] = score.loss;
-    training->outcome.measures[OUTCOME_ACCURACY] = score.accuracy;
-    training->outcome.measures[OUTCOME_TRAVEL] = travel;
-    weights_add(&training->update, &start, -1);
-    weights_free(&start);
 }
 
 static void fill_traffic(json_t *record, const struct reply *reply) {
@@ -102,9 +93,10 @@ static void fill_traffic(json_t *record, const struct reply *reply) {
 void sample_record_fill(struct attempt *attempt, const json_t *scores, struct check_cache *cache) {
     json_t *record = attempt->record;
     struct reply *reply = attempt->reply;
+    fill_score(attempt, json_array_size(scores) ? json_array_size(scores) : attempt->trained.epochs,
+               cache);
     fill_epochs(attempt, scores);
     fill_times(record, reply->spans);
-    fill_score(attempt, cache);
     fill_traffic(record, reply);
     measures_set(record, MEASURE_CHECK_ERROR, attempt->checked.error);
     measures_set(record, MEASURE_PEAK_HOST_BYTES, (double)reply->peak_host_bytes);

@@ -55,6 +55,9 @@ static void obey(struct phases *phases, char command) {
     case COMMAND_GO_ON:
         phases_go_on(phases);
         break;
+    case COMMAND_WAVE:
+        phases_wave(phases);
+        break;
     default:
         phases_finish(phases);
     }

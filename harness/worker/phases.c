@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/range.h"
 #include "worker/cuda_context.h"
+#include "worker/group.h"
 #include "worker/launching.h"
 #include "worker/loader.h"
 #include "worker/profiler.h"
@@ -12,7 +13,6 @@
 #include "worker/stopwatch.h"
 
 #include <locale.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +61,18 @@ static void announce_threads(uint32_t threads) {
         setenv(variables[i], count, true);
 }
 
+static bool create(struct phases *phases) {
+    phases->job.most_models = phases->variant->together ? phases->request.most_models : 0;
+    phases->job.least_models = phases->variant->together ? phases->request.least_models : 0;
+    phases->order = memory_zeroed(phases->job.most_models ? phases->job.most_models : 1,
+                                  phases->request.train_samples * sizeof *phases->order);
+    services_enter("in create");
+    bool ok = services_leave(phases->variant->create(&phases->job, &phases->context));
+    phases->created = ok || phases->context;
+    cuda_context_find();
+    return ok;
+}
+
 static bool set_up(struct phases *phases) {
     if (!phases->variant) {
         announce_threads(phases->job.threads);
@@ -69,59 +81,28 @@ static bool set_up(struct phases *phases) {
             return false;
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
     }
-    if (!phases->variant)
-        return false;
-    services_enter("in create");
-    bool ok = services_leave(phases->variant->create(&phases->job, &phases->context));
-    phases->created = ok || phases->context;
-    cuda_context_find();
-    return ok;
+    return phases->variant && create(phases);
 }
 
-/* Into the plugin or out of it, as `kind` says. */
-static bool move_weights(struct phases *phases, enum span_kind kind) {
-    struct weights *shared = &phases->arrays.weights;
-    struct mlpbench_weights view = {sizeof view, shared->w1, shared->b1, shared->w2, shared->b2};
-    bool inwards = kind == SPAN_SET || kind == SPAN_SET_AGAIN;
-    services_enter(inwards ? "in set_weights" : "in get_weights");
-    stopwatch_start(&phases->exchange->reply, inwards ? "set weights" : "get weights");
-    bool ok = services_leave(inwards ? phases->variant->set_weights(phases->context, &view)
-                                     : phases->variant->get_weights(phases->context, &view));
-    stopwatch_stop(&phases->exchange->reply, kind);
-    return ok;
-}
-
-/* So that what get_weights leaves unwritten is NAN. */
-static void blank_weights(struct phases *phases) {
-    for (size_t i = 0; i < phases->arrays.weights.count; i++)
-        phases->arrays.weights.w1[i] = NAN;
-}
-
-/* A hash, since a copy would add to the plugin's peak memory. */
-static uint64_t hash_weights(const struct weights *weights) {
-    uint64_t hash = 0, bits;
-    for (size_t i = 0; i < weights->count; i++) {
-        memcpy(&bits, &weights->w1[i], sizeof bits);
-        hash = (hash ^ bits ^ hash >> 32) * 0x9e3779b97f4a7c15;
-    }
-    return hash;
-}
-
-static bool get_weights_twice(struct phases *phases) {
-    struct reply *reply = &phases->exchange->reply;
-    if (!move_weights(phases, SPAN_GET))
-        return false;
-    uint64_t first = hash_weights(&phases->arrays.weights);
-    bool ok = move_weights(phases, SPAN_COPY);
-    reply->gets++;
-    reply->weights_changed |= hash_weights(&phases->arrays.weights) != first;
-    return ok;
+/* The one model of the ordinary hooks. */
+static struct group alone(struct phases *phases) {
+    struct request *request = &phases->request;
+    return (struct group){phases->variant,
+                          phases->context,
+                          &phases->exchange->reply,
+                          phases->arrays.weights.shape,
+                          .wave = {1, request->train_samples, request->epochs, false},
+                          .arrays = {phases->arrays.weights.w1, &request->rate, &phases->orders,
+                                     phases->arrays.epochs},
+                          .orders = phases->order,
+                          .train_samples = request->train_samples};
 }
 
 static bool run_check(struct phases *phases) {
     const struct request *request = &phases->request;
-    bool ok = move_weights(phases, SPAN_SET);
-    blank_weights(phases);
+    struct group group = alone(phases);
+    bool ok = group_move_weights(&group, SPAN_SET);
+    group_blank_weights(&group);
     for (size_t call = 0; ok && call < request->check_calls; call++) {
         struct mlpbench_epoch epoch = {.size = sizeof epoch};
         services_enter("in train_epoch, during the check");
@@ -131,14 +112,13 @@ static bool run_check(struct phases *phases) {
             request->check_count, request->check_rate, &epoch));
         phases->exchange->reply.check_call_s = clock_now_s() - start_s;
     }
-    return ok && move_weights(phases, SPAN_GET);
+    return ok && group_move_weights(&group, SPAN_GET);
 }
 
 bool phases_prepare(struct phases *phases) {
     struct reply *reply = &phases->exchange->reply;
     phases->request = phases->exchange->request;
     phases->arrays = protocol_arrays(phases->exchange, &phases->request, &phases->dataset);
-    phases->order = memory_zeroed(phases->request.train_samples, sizeof *phases->order);
     describe_job(phases);
     if (phases->arrays.profile)
         profiler_start(phases->arrays.profile);
@@ -165,48 +145,61 @@ bool phases_prepare(struct phases *phases) {
     return ok && remote_confirm(reply);
 }
 
-/* The shuffle is the harness's work, so each epoch has its own clock. */
-static bool train_epoch(struct phases *phases) {
-    const uint32_t index = phases->epochs_done++;
-    const struct request *request = &phases->request;
-    struct mlpbench_epoch epoch = {sizeof epoch, NAN, NAN};
-    char name[32], activity[NAME_BYTES];
-    snprintf(name, sizeof name, "epoch %u", index + 1);
-    snprintf(activity, sizeof activity, "in train_epoch, during %s", name);
-    random_order(&phases->orders, phases->order, request->train_samples);
-    services_enter(activity);
-
-    stopwatch_start(&phases->exchange->reply, name);
-    bool ok = services_leave(phases->variant->train_epoch(
-        phases->context, phases->order, request->train_samples, request->rate, &epoch));
-    double seconds = stopwatch_stop(&phases->exchange->reply, SPAN_TRAIN);
-    phases->arrays.epochs[index] = (struct epoch_record){epoch.loss, epoch.accuracy, seconds};
+/* What the hooks take is counted from here on. */
+static bool start_training(const struct group *group, bool is_first) {
+    struct span *spans = group->reply->spans;
+    if (is_first)
+        spans[SPAN_SET] = spans[SPAN_GET] = (struct span){0};
+    bool ok = group_move_weights(group, SPAN_SET);
+    if (is_first)
+        spans[SPAN_BETWEEN] = (struct span){0};
     return ok;
 }
 
 bool phases_train(struct phases *phases) {
     phases->orders = phases->exchange->request.orders;
     phases->epochs_done = 0;
-    struct span *spans = phases->exchange->reply.spans;
-    spans[SPAN_SET] = spans[SPAN_GET] = (struct span){0};
-    bool ok = move_weights(phases, SPAN_SET);
-    spans[SPAN_BETWEEN] = (struct span){0};
-    return ok && phases_go_on(phases);
+    struct group group = alone(phases);
+    return start_training(&group, true) && phases_go_on(phases);
 }
 
-/* The weights are taken at once after the last epoch, so that a thread has no time to hide in. */
 bool phases_go_on(struct phases *phases) {
-    bool ok = true;
-    double helpers_s = stopwatch_helpers_s();
-    blank_weights(phases);
-    enter(phases, PROFILE_TRAIN);
-    range_push("train");
-    for (uint32_t i = 0; ok && i < phases->request.epochs_at_once; i++)
-        ok = train_epoch(phases);
-    range_pop();
-    enter(phases, PROFILE_UNTIMED);
-    ok = ok && get_weights_twice(phases);
-    phases->exchange->reply.spans[SPAN_TRAIN].cpu_s += stopwatch_helpers_s() - helpers_s;
+    struct group group = alone(phases);
+    uint32_t first = phases->epochs_done;
+    phases->epochs_done += phases->request.epochs_at_once;
+    return group_train(&group, first, phases->request.epochs_at_once);
+}
+
+/* What set_weights does not overwrite, such as padding, may have stopped being finite too. So the
+ * next model gets a new context, unless the process can have only one. */
+static bool recover(struct phases *phases, const struct group *group) {
+    struct weights trained = weights_view(group->shape, group->arrays.weights);
+    if (weights_are_finite(&trained) || phases->variant->serve || phases->request.is_remote)
+        return true;
+    struct span between = group->reply->spans[SPAN_BETWEEN];
+    phases_release(phases);
+    stopwatch_start(group->reply, "setup");
+    bool ok = create(phases);
+    stopwatch_stop(group->reply, SPAN_SET_AGAIN);
+    group->reply->spans[SPAN_BETWEEN] = between;
+    return ok;
+}
+
+bool phases_wave(struct phases *phases) {
+    const struct wave wave = phases->exchange->request.wave;
+    const struct model_arrays *all = &phases->arrays.models;
+    bool ok = true, is_joint = phases->variant->together != NULL;
+    for (size_t first = 0; ok && first < wave.models; first += is_joint ? wave.models : 1) {
+        struct group group = alone(phases);
+        group.is_joint = is_joint;
+        group.wave = wave;
+        group.wave.models = is_joint ? wave.models : 1;
+        group.arrays = (struct model_arrays){all->weights + first * phases->arrays.weights.count,
+                                             all->rates + first, all->orders + first,
+                                             all->epochs + first * wave.epochs};
+        ok = start_training(&group, first == 0) && group_train(&group, 0, wave.epochs) &&
+             (is_joint || recover(phases, &group));
+    }
     return ok;
 }
 
@@ -217,11 +210,12 @@ static bool time_a_fresh_copy(struct phases *phases) {
     double second_s = reply->spans[SPAN_COPY].own_s;
     if (reply->spans[SPAN_GET].own_s < 2 * second_s + PROTOCOL_COLD_COPY_S)
         return true;
-    struct weights shared = phases->arrays.weights;
-    phases->arrays.weights = weights_clone(&shared);
-    bool ok = move_weights(phases, SPAN_SET_AGAIN) && move_weights(phases, SPAN_FRESH_COPY);
-    weights_free(&phases->arrays.weights);
-    phases->arrays.weights = shared;
+    struct weights copy = weights_clone(&phases->arrays.weights);
+    struct group group = alone(phases);
+    group.arrays.weights = copy.w1;
+    bool ok =
+        group_move_weights(&group, SPAN_SET_AGAIN) && group_move_weights(&group, SPAN_FRESH_COPY);
+    weights_free(&copy);
     return ok;
 }
 

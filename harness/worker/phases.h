@@ -27,6 +27,7 @@ struct phases {
 bool phases_prepare(struct phases *phases);
 bool phases_train(struct phases *phases);
 bool phases_go_on(struct phases *phases);
+bool phases_wave(struct phases *phases);
 bool phases_finish(struct phases *phases);
 
 /* Destroys the plugin's context, if there is one. */

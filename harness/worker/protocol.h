@@ -57,12 +57,15 @@ union door_message {
 };
 
 /* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
- * first, and GO_ON each of the others. Closing the socket makes the worker exit. */
+ * first, and GO_ON each of the others. Models that train together take a WAVE or more before a
+ * TRAIN of no epochs, which hands over the one to evaluate. Closing the socket makes the worker
+ * exit. */
 enum command {
     COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
     COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
     COMMAND_TRAIN = 't',    /* train from the exchange's weights, and return the new ones */
     COMMAND_GO_ON = 'g',    /* the same from where it stopped */
+    COMMAND_WAVE = 'w',     /* as TRAIN, for each of the exchange's models */
     COMMAND_FINISH = 'f',   /* evaluate, destroy */
 };
 
@@ -77,9 +80,16 @@ enum {
     REASON_BYTES = 1024,
 };
 
+struct wave {
+    uint32_t models, rows, epochs;
+    bool is_check;
+};
+
 struct request {
     uint32_t precision, hidden, batch, threads, ranks, train_samples, epochs, epochs_at_once;
     uint32_t check_calls, check_count;
+    uint32_t most_models, least_models; /* in a wave; 0 if there are none */
+    struct wave wave;                   /* the next one */
     bool profiles, is_remote, compresses;
     double rate, check_rate;
     struct random orders; /* the workload's generator, after the weights were drawn */
@@ -136,7 +146,8 @@ struct described_option {
 };
 
 struct description {
-    uint32_t complete, precisions, default_precision, option_count, has_ranks, links_openmp, role;
+    uint32_t complete, precisions, default_precision, option_count, has_ranks, has_together,
+        links_openmp, role;
     char name[NAME_BYTES], summary[VALUE_BYTES], build[REASON_BYTES];
     char tiling_options[REASON_BYTES], ordering_options[REASON_BYTES], size_options[REASON_BYTES];
     struct described_option options[MOST_OPTIONS];
@@ -154,9 +165,17 @@ struct epoch_record {
     double loss, accuracy, seconds;
 };
 
+/* Each array has an item for each model. */
+struct model_arrays {
+    double *weights, *rates;
+    struct random *orders;
+    struct epoch_record *epochs; /* [model][epoch of the wave] */
+};
+
 struct exchange_arrays {
     struct weights weights;
     struct epoch_record *epochs;
+    struct model_arrays models;
     struct profile_log *profile; /* NULL unless the request is for one */
     uint32_t *check_order, *predictions;
 };

@@ -13,6 +13,19 @@
 
 enum { ROWS_BETWEEN_INTERRUPTS = 1024 };
 
+struct training training_of(const struct workload *workload, const struct weights *end,
+                            struct score score, size_t epochs) {
+    struct training training = {outcome_create(epochs), weights_clone(end)};
+    struct weights start = weights_create(workload->shape);
+    workload_start(workload, &start);
+    training.outcome.measures[OUTCOME_LOSS] = score.loss;
+    training.outcome.measures[OUTCOME_ACCURACY] = score.accuracy;
+    training.outcome.measures[OUTCOME_TRAVEL] = weights_distance(&start, end);
+    weights_add(&training.update, &start, -1);
+    weights_free(&start);
+    return training;
+}
+
 void training_free(struct training *training) {
     outcome_free(&training->outcome);
     weights_free(&training->update);

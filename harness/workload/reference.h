@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/outcome.h"
+#include "workload/score.h"
 #include "workload/workload.h"
 
 /* What a training came to, whoever did it. Release with training_free(). */
@@ -10,6 +11,9 @@ struct training {
     struct weights update; /* the final weights less the initial ones */
 };
 
+/* Of weights that scored so after that many epochs, whose own measures are left zero. */
+struct training training_of(const struct workload *workload, const struct weights *end,
+                            struct score score, size_t epochs);
 void training_free(struct training *training);
 
 /* With `operand_bits`, it starts from weights that are perturbed in their last bit, and rounds its

@@ -80,6 +80,9 @@ struct mlpbench_job {
     size_t count_count;
     const char *const *option_values; /* one for each of the variant's options, in its order */
     uint32_t ranks;                   /* MPI processes, this one included; see `serve` */
+    /* Every count of models that `together` will be given is one of these two, which differ by at
+     * most 1. Both are 0 if it will not be called. */
+    uint32_t most_models, least_models;
 };
 
 /* The arrays are the harness's, and valid only during the call. They lie one after another in this
@@ -99,6 +102,24 @@ struct mlpbench_epoch {
     double accuracy; /* 0 to 1; of equal logits, the lowest class is the prediction */
 };
 
+/* What `together` is to do with each model. */
+enum mlpbench_action {
+    MLPBENCH_SET_WEIGHTS = 0,
+    MLPBENCH_TRAIN_EPOCH = 1,
+    MLPBENCH_GET_WEIGHTS = 2
+};
+
+/* Networks of the job's shape that train independently. The arrays are valid only during the call.
+ */
+struct mlpbench_models {
+    size_t size;
+    uint32_t count, rows;
+    double *weights;        /* [count][w1, b1, w2 and b2], to be set or got */
+    const uint32_t *orders; /* [count][rows], for an epoch, like the rest */
+    const double *rates;
+    double *losses, *accuracies; /* to be filled as in struct mlpbench_epoch */
+};
+
 /* A key that sweeps can set. */
 struct mlpbench_option {
     size_t size;
@@ -109,7 +130,7 @@ struct mlpbench_option {
 };
 
 /* Hooks return an enum mlpbench_status. They never exit, and they return with the device idle.
- * What they print shows with --verbose. Only `probe` and `serve` may be NULL. */
+ * What they print shows with --verbose. Only `probe`, `serve` and `together` may be NULL. */
 struct mlpbench_variant {
     size_t size;
     const char *name;
@@ -153,6 +174,12 @@ struct mlpbench_variant {
      * harness refuses any other value, and the job has the size as a number of bytes. */
     const char *size_options;
     uint32_t role; /* one enum mlpbench_role */
+
+    /* For cells with the key `together`. It does what `set_weights`, `train_epoch` or `get_weights`
+     * does, under the same rules, to each of many models. They are apart from the one that those
+     * hooks have. A model that stops being finite must not disturb the others, or later ones.
+     * Without this hook, the models are trained in turn. */
+    int (*together)(void *context, uint32_t action, struct mlpbench_models *models);
 };
 
 /* The one symbol that a plugin defines. */
