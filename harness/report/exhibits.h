@@ -13,9 +13,11 @@
 #define EACH_EXHIBIT(X)                                                                            \
     X(speedup_table, "Findings")                                                                   \
     X(batch_table, "Findings")                                                                     \
+    X(rate_table, "Findings")                                                                      \
     X(ranking_table, "Ranking")                                                                    \
     X(speedup_chart, "Speed-up")                                                                   \
     X(batch_figure, "Batch size")                                                                  \
+    X(rate_figure, "Learning rate")                                                                \
     X(precision_table, "Precision")                                                                \
     X(peer_chart, "Peers")                                                                         \
     X(lead_figure, "Peers")                                                                        \
@@ -44,7 +46,8 @@
     X(side_by_side_table, "Machine")                                                               \
     X(machine_table, "Machine")                                                                    \
     X(untimed_table, "Cells without a time")                                                       \
-    X(cell_table, "All cells")
+    X(cell_table, "All cells")                                                                     \
+    X(model_table, "All cells")
 
 enum exhibit_flags {
     EXHIBIT_ALWAYS = 1,         /* a table's text files are written even if it has no content */

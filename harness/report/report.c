@@ -90,7 +90,8 @@ static void describe(const struct report *report, struct report_entry *entry) {
     entry->batch = cell->params.batch;
     entry->train_s = cell_summary(cell, MEASURE_TRAIN_S);
     entry->step_us = 1e6 * entry->train_s.median /
-                     (cell_epochs(cell) * ceil(cell->params.train_samples / entry->batch));
+                     ((double)MAX(1, cell->model_count) * cell_epochs(cell) *
+                      ceil(cell->params.train_samples / entry->batch));
     entry->total_s = cell_median(cell, MEASURE_TOTAL_S);
     entry->accuracy = cell->test_accuracy;
     FOR_EACH (sample, cell->samples, cell->sample_count)
@@ -126,7 +127,8 @@ struct report report_create(const struct result *results) {
     FOR_EACH (entry, report.entries, report.count) {
         struct cell_params first = *entry->params;
         first.seed = 1;
-        entry->is_further_seed = entry->params->seed != 1 && report_find(&report, entry, first);
+        entry->is_further_seed = entry->params->seed != 1 && !params_are_together(entry->params) &&
+                                 report_find(&report, entry, first);
         entry->is_claimed = exhibits_claim(entry);
     }
     seed_groups_find(&report);

@@ -4,6 +4,8 @@
 
 static void add_entry(struct report *report, GHashTable *known, GHashTable *problems,
                       const struct report_entry *entry) {
+    if (params_are_together(entry->params)) /* its times are those of many models */
+        return;
     const char *name = cell_group(entry->cell, AFFECTS_IDENTITY & ~AFFECTS_SEED);
     struct seed_group *group = &report->seed_groups[intern_number(known, name)];
     report->seed_group_count = g_hash_table_size(known);

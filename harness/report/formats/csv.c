@@ -1,4 +1,4 @@
-/* RFC 4180, with a row for each cell. */
+/* RFC 4180, with a row for each cell, or for each of its models. */
 #include "report/formats/export.h"
 
 #include <math.h>
@@ -53,9 +53,12 @@ static double metric_of(const struct sample *sample, const void *name) {
 
 /* `params` has the names of the first columns, and `metrics` of the last. With no record, the line
  * is that of the headings. */
-static void write_line(const struct cell *cell, json_t *params, json_t *metrics, FILE *file) {
+static void write_line(const struct cell *cell, json_t *model, json_t *params, json_t *metrics,
+                       FILE *file) {
     json_auto_t *rest = describe(cell);
-    const json_t *own = json_object_get(cell->record, "params");
+    json_auto_t *own = json_copy(json_object_get(cell->record, "params"));
+    json_object_update_existing(rest, model);
+    json_object_update_existing(own, model);
     size_t count = 0;
     const char *name;
     json_t *value;
@@ -90,7 +93,11 @@ void export_csv(const struct result *result, FILE *file) {
             json_object_update_missing(metrics, (json_t *)sample->metrics);
     }
     json_object_del(metrics, measures[MEASURE_PEAK_DEVICE_BYTES].name); /* it has a column */
-    write_line(&(struct cell){.result = result}, params, metrics, file);
-    FOR_EACH (cell, result->cells, result->count)
-        write_line(cell, params, metrics, file);
+    write_line(&(struct cell){.result = result}, NULL, params, metrics, file);
+    FOR_EACH (cell, result->cells, result->count) {
+        const json_t *models =
+            cell->status == CELL_PENDING ? NULL : json_object_get(cell->record, "models");
+        for (size_t i = 0; i < MAX(1, json_array_size(models)); i++)
+            write_line(cell, json_array_get(models, i), params, metrics, file);
+    }
 }

@@ -1,4 +1,4 @@
-/* One table, with a row for each cell. */
+/* One table, with a row for each cell, and under it one for each of its models. */
 #include "report/formats/export.h"
 #include "report/formats/markdown.h"
 
@@ -16,6 +16,15 @@ static void add_row(struct table *table, const struct cell *cell) {
     table_add_fixed(table, 100 * timed->test_accuracy, 2, "%");
     table_add_text(table, "%zu", cell->sample_count);
     table_add_text(table, "%s", cell->reason ? cell->reason : "");
+    FOR_EACH (model, cell->models, cell->status == CELL_PENDING ? 0 : cell->model_count) {
+        table_add_row(table, false);
+        table_add_text(table, "model with learning_rate=%.7g seed=%ju", model->learning_rate,
+                       (uintmax_t)model->seed);
+        table_add_text(table, "%s", model->status_name);
+        for (int time = 0; time < 3; time++)
+            table_add_text(table, "%s", "");
+        table_add_fixed(table, 100 * model->test_accuracy, 2, "%");
+    }
 }
 
 void export_markdown(const struct result *result, FILE *file) {

@@ -1,0 +1,49 @@
+"""The table and the figure of cells that trained their models together."""
+
+from made_up_results import cell, report, result, svg_texts
+
+
+def together(batch, train_s, by_rate):
+    """An accuracy of None stands for a model that diverged."""
+    rates = ",".join(map(str, by_rate))
+    made = cell("mine", "fp32", batch, train_s, learning_rate=rates, seed="1,2")
+    made["params"]["together"] = "seed,learning_rate"
+    made["models"] = [
+        {
+            "seed": seed,
+            "learning_rate": rate,
+            "status": "ok" if accuracy else "diverged",
+            "test_accuracy": accuracy,
+        }
+        for rate, accuracies in by_rate.items()
+        for seed, accuracy in enumerate(accuracies, 1)
+    ]
+    return made
+
+
+def rows(folder, name):
+    lines = (folder / f"out/{name}.md").read_text().splitlines()
+    split = [[part.strip() for part in line.split("|")] for line in lines if line.startswith("|")]
+    return [dict(zip(split[0], line, strict=True)) for line in split[2:]]
+
+
+def test_the_best_rate_has_the_best_mean_of_those_that_do_not_diverge(mlpbench, folder):
+    cells = (
+        together(8, 3, {0.5: (0.99, None), 0.1: (0.95, 0.97), 0.01: (0.98, 0.90)}),
+        together(64, 2, {0.5: (0.93, 0.93), 0.1: (0.91, 0.92), 0.01: (0.80, 0.81)}),
+    )
+    report(mlpbench, result(*cells) | {"format": 2})
+    shown = ("Batch", "Best rate", "Accuracy (%)", "Diverged", "Models/s")
+    assert [[row[name] for name in shown] for row in rows(folder, "rate_table")] == [
+        ["8", "0.1", "96.00 ± 1.41", "1", "2.00"],
+        ["64", "0.5 (end)", "93.00 ± 0.00", "", "3.00"],
+    ]
+    texts = svg_texts(folder / "out/rate_figure.svg")
+    assert {"batch 8: best 0.1", "batch 64: best 0.5"} <= set(texts)
+    assert len(rows(folder, "model_table")) == 12
+    assert not list(folder.glob("out/seed_table.*")) + list(folder.glob("out/frontier*"))
+
+
+def test_a_step_is_that_of_one_model(mlpbench, folder):
+    report(mlpbench, result(together(600, 1.2, {0.1: (0.9, 0.9), 0.2: (0.9, 0.9)})))
+    assert rows(folder, "cell_table")[0]["Step (µs)"] == "1000"
