@@ -17,6 +17,7 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
 int variant_get_weights(void *context, struct mlpbench_weights *weights);
 int variant_evaluate(void *context, uint32_t *predictions);
 void variant_destroy(void *context);
+int variant_together(void *context, uint32_t action, struct mlpbench_models *models); /* optional */
 int variant_serve(const struct mlpbench_services *services); /* only with MPI */
 
 #ifdef __cplusplus

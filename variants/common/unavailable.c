@@ -36,6 +36,11 @@ void variant_destroy(void *context) {
     (void)context;
 }
 
+int variant_together(void *context, uint32_t action, struct mlpbench_models *models) {
+    (void)context, (void)action, (void)models;
+    return MLPBENCH_FAILED;
+}
+
 int variant_serve(const struct mlpbench_services *services) {
     return variant_probe(services);
 }

@@ -55,8 +55,7 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* Zeroed, and on cache lines of its own. */
-static void *allocate(size_t count, size_t size) {
+void *trainer_allocate(size_t count, size_t size) {
     size_t bytes = pieces(count * size, TEAM_LINE_BYTES) * TEAM_LINE_BYTES;
     void *memory = aligned_alloc(TEAM_LINE_BYTES, bytes);
     return memory ? memset(memory, 0, bytes) : NULL;
@@ -94,14 +93,14 @@ static void divide_inputs(const struct trainer *self) {
 
 static bool fill_share(const struct trainer *self, struct share *share) {
     share->tile_count = pieces(share->inputs, TILE);
-    share->w1 = allocate(share->tile_count * TILE * self->units, sizeof(float));
-    share->tiles =
-        allocate((self->schedule >= OVERLAP_SLABS ? 2 : 1) * self->groups * share->tile_count,
-                 sizeof(struct tile));
-    share->sums = allocate(self->groups * TILE * self->units, sizeof(float));
-    share->hidden = allocate(self->block_rows * self->units, sizeof(float));
-    share->logits = allocate(self->block_rows * self->job->classes, sizeof(float));
-    share->small_update = allocate(self->layout.count, sizeof(float));
+    share->w1 = trainer_allocate(share->tile_count * TILE * self->units, sizeof(float));
+    share->tiles = trainer_allocate((self->schedule >= OVERLAP_SLABS ? 2 : 1) * self->groups *
+                                        share->tile_count,
+                                    sizeof(struct tile));
+    share->sums = trainer_allocate(self->groups * TILE * self->units, sizeof(float));
+    share->hidden = trainer_allocate(self->block_rows * self->units, sizeof(float));
+    share->logits = trainer_allocate(self->block_rows * self->job->classes, sizeof(float));
+    share->small_update = trainer_allocate(self->layout.count, sizeof(float));
     return share->w1 && share->tiles && share->sums && share->hidden && share->logits &&
            share->small_update;
 }
@@ -117,9 +116,9 @@ static bool fill_trainer(struct trainer *self) {
     self->layout.count = self->layout.b2 + pieces(job->classes, slab) * slab;
     for (int pixel = 0; pixel <= UINT8_MAX; pixel++)
         self->input_of[pixel] = (float)pixel / 255;
-    self->small = allocate(self->layout.count, sizeof(float));
-    self->errors = allocate(self->groups * TILE * self->units, sizeof(float));
-    self->shares = allocate(count_shares(job), sizeof(struct share));
+    self->small = trainer_allocate(self->layout.count, sizeof(float));
+    self->errors = trainer_allocate(self->groups * TILE * self->units, sizeof(float));
+    self->shares = trainer_allocate(count_shares(job), sizeof(struct share));
     if (!self->small || !self->errors || !self->shares)
         return false;
     self->share_count = count_shares(job);
@@ -147,7 +146,7 @@ int variant_create(const struct mlpbench_job *job, void **context) {
     job->services->report_fact("device", "cpu");
     job->services->report_fact("kernels", kernels->name);
     job->services->report_fact("threads", threads);
-    return MLPBENCH_OK;
+    return job->most_models > 0 ? crew_create(self) : MLPBENCH_OK;
 }
 
 static void move_weight(float *own, double *theirs, bool inwards) {
@@ -182,6 +181,9 @@ static int move_weights(const struct trainer *self, const struct mlpbench_weight
 int variant_set_weights(void *context, const struct mlpbench_weights *weights) {
     const struct trainer *self = context;
     memset(self->small, 0, self->layout.count * sizeof(float)); /* the padding too */
+    for (size_t s = 0; s < self->share_count; s++)
+        memset(self->shares[s].w1, 0,
+               self->shares[s].tile_count * TILE * self->units * sizeof(float));
     return move_weights(self, weights, true);
 }
 
@@ -228,6 +230,7 @@ void variant_destroy(void *context) {
         for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
             free(arrays[i]);
     }
+    crew_destroy(self->crew);
     free(self->shares);
     free(self->small);
     free(self->errors);

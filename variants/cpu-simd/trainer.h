@@ -56,7 +56,15 @@ struct trainer {
     float input_of[UINT8_MAX + 1]; /* pixel / 255 */
     size_t share_count;
     struct share *shares;
+    struct crew *crew; /* NULL unless the job has models to train together */
 };
+
+/* Zeroed, and on cache lines of its own. Release with free(). */
+void *trainer_allocate(size_t count, size_t size);
+
+/* Sets self->crew, even if it goes on to fail. `crew` may be NULL. */
+int crew_create(struct trainer *self);
+void crew_destroy(struct crew *crew);
 
 /* One pass over `count` rows: training in `order`, or else predicting in turn. */
 struct pass {
