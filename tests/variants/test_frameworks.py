@@ -42,6 +42,16 @@ def test_every_precision_and_mode_passes_the_checks_on_a_cpu(optimized, peer):
             )
 
 
+def test_models_that_train_together_are_those_of_their_own_cells(optimized, peer):
+    lists = ("seed=1..3", "learning_rate=0.1, 1e6")
+    alone = optimized.run("sequential", *lists)
+    (cell,) = optimized.run(peer, *lists, "together=seed,learning_rate")
+    assert [model["status"] for model in cell["models"]] == [each["status"] for each in alone]
+    assert [model["test_loss"] for model in cell["models"][:3]] == pytest.approx(
+        [each["test_loss"] for each in alone[:3]], rel=1e-4
+    )
+
+
 @pytest.mark.parametrize("peer", ["jax"], indirect=True)
 def test_products_from_bf16_pieces_are_fp32_and_nothing_else(optimized, peer):
     fp32, bf16 = optimized.run(peer, "products=bf16_x6", "precision=fp32,bf16", "device=cpu")

@@ -101,6 +101,24 @@ def epoch(
     return weights, jnp.stack([losses.mean(), (logits.argmax(1) == truth).mean()])
 
 
+def joint_epoch(
+    job: mlpbench.Job, weights: Weights, pixels: Array, labels: Array, order: Array, rate: Array
+) -> State:
+    """One model's epoch, for vmap. Many models have no room for a gathered epoch or its logits."""
+
+    def scored_step(state: State, rows: Array) -> tuple[State, None]:
+        truth = labels[rows]
+        new, logits = step(method_of(job), rate / len(rows), state[0], (pixels[rows], truth))
+        losses = -jnp.take_along_axis(jax.nn.log_softmax(logits), truth[:, None], 1)
+        return (new, state[1] + jnp.stack([losses.sum(), (logits.argmax(1) == truth).sum()])), None
+
+    whole = len(order) - len(order) % job.batch
+    state, _ = lax.scan(scored_step, (weights, jnp.zeros(2)), order[:whole].reshape(-1, job.batch))
+    if whole < len(order):
+        state, _ = scored_step(state, order[whole:])
+    return state[0], state[1] / len(order)
+
+
 def predict(method: Method, weights: Weights, pixels: Array) -> Array:
     return forward(method, weights, pixels)[2].argmax(1)
 
@@ -182,6 +200,11 @@ class DriverCopies(Copies):
         return values
 
 
+def download(weights: Weights, inputs: int) -> tuple[NDArray[np.float32], ...]:
+    w1, w2, b2 = (np.array(array) for array in weights)
+    return w1[..., :inputs], w1[..., inputs], w2, b2
+
+
 class Trainer:
     def __init__(self, job: mlpbench.Job) -> None:
         use_compilation_cache()
@@ -221,8 +244,8 @@ class Trainer:
         return uploaded.block_until_ready()
 
     def widen(self, rows: NDArray[Any], bias_column: NDArray[Any]) -> NDArray[Any]:
-        padding = np.zeros((len(rows), self.padding), rows.dtype)
-        return np.hstack([rows, bias_column[:, None], padding])
+        padding = np.zeros((*bias_column.shape, self.padding), rows.dtype)
+        return np.concatenate([rows, bias_column[..., None], padding], -1)
 
     def narrow(self, weights: mlpbench.Weights) -> tuple[NDArray[np.float32], ...]:
         arrays = self.widen(weights.w1, weights.b1), weights.w2, weights.b2
@@ -243,8 +266,49 @@ class Trainer:
         return loss, accuracy
 
     def get_weights(self) -> tuple[NDArray[np.float32], ...]:
-        w1, w2, b2 = (np.array(array) for array in self.weights)
-        return w1[:, : self.job.inputs], w1[:, self.job.inputs], w2, b2
+        return download(self.weights, self.job.inputs)
 
     def evaluate(self) -> Array:
         return self.predict(self.weights, self.test_pixels).block_until_ready()
+
+
+class Together:
+    """Every array has the models as its first axis."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.weights: Weights = ()
+        job, shaped = trainer.job, partial(jax.ShapeDtypeStruct, sharding=trainer.rate.sharding)
+        mapped = in_place(jax.vmap(partial(joint_epoch, job), (0, None, None, 0, 0)))
+        self.epochs = {
+            (models, rows): compile_epoch(
+                mapped.lower(
+                    tuple(shaped((models, *each.shape), each.dtype) for each in trainer.weights),
+                    trainer.pixels,
+                    trainer.labels,
+                    shaped((models, rows), np.uint32),
+                    shaped((models,), np.float32),
+                ),
+                trainer.device.platform != "cpu",
+            )
+            for models in job.model_counts
+            for rows in job.counts
+        }
+
+    def set_weights(self, weights: mlpbench.Weights) -> None:
+        self.weights = tuple(map(self.trainer.upload, self.trainer.narrow(weights)))
+
+    def train_epoch(
+        self, orders: NDArray[np.uint32], rates: NDArray[np.float64]
+    ) -> tuple[NDArray[Any], ...]:
+        trainer = self.trainer
+        self.weights, means = self.epochs[len(orders), orders.shape[1]](
+            self.weights, trainer.pixels, trainer.labels, orders, rates.astype(np.float32)
+        )
+        return tuple(np.asarray(means).T)
+
+    def get_weights(self) -> tuple[NDArray[np.float32], ...]:
+        return download(self.weights, self.trainer.job.inputs)
+
+
+MLPBENCH_TOGETHER = Together

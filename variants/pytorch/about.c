@@ -16,6 +16,7 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .together = variant_together,
 };
 
 PYTHON_VARIANT("variants/pytorch/pytorch_trainer.py", "torch");

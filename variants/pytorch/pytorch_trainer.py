@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 STEPS_IN_A_SPAN = 64
+STEPS_IN_A_JOINT_SPAN = 8
 MOST_ROWS_IN_A_SPAN = 16384
 
 
@@ -23,6 +24,28 @@ def span_of(batch: int) -> int:
 def add_to_sums(sums: Tensor, logits: Tensor, labels: Tensor) -> None:
     sums[0].add_(functional.cross_entropy(logits, labels, reduction="sum"))
     sums[1].add_((logits.argmax(1) == labels).sum())
+
+
+def span_lengths(job: mlpbench.Job, span: int) -> set[int]:
+    return {length for count in job.counts for length in (min(count, span), count % span)} - {0}
+
+
+def record(run: Callable[[], object], device: torch.device) -> Callable[[], object]:
+    """Runs it once, and returns what runs it again: a CUDA graph, or on a CPU itself."""
+    if device.type == "cpu":
+        run()
+        return run
+    # Recording needs the libraries to have set themselves up, away from the default stream.
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        run()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        run()
+    graph.replay()  # the first launch uploads it
+    replay: Callable[[], object] = graph.replay
+    return replay
 
 
 class Eager:
@@ -69,26 +92,8 @@ class Graph:
         self.ones = torch.ones(job.batch, device=device)
         self.one_hot = torch.eye(job.classes, device=device)
         self.side_streams = [torch.cuda.Stream() for _ in range(3) if device.type != "cpu"]
-        lengths = {min(count, self.span) for count in job.counts}
-        lengths |= {count % self.span for count in job.counts}
-        self.runs = {length: self.record(length) for length in lengths if length}
-
-    def record(self, length: int) -> Callable[[], object]:
-        run = partial(self.run_steps, length)
-        if self.trainer.device.type == "cpu":
-            run()
-            return run
-        # Recording needs the libraries to have set themselves up, away from the default stream.
-        torch.cuda.synchronize()
-        with torch.cuda.stream(torch.cuda.Stream()):
-            run()
-        torch.cuda.synchronize()
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
-            run()
-        graph.replay()  # the first launch uploads it
-        replay: Callable[[], object] = graph.replay
-        return replay
+        lengths = span_lengths(job, self.span)
+        self.runs = {n: record(partial(self.run_steps, n), device) for n in lengths}
 
     def side_by_side(self, *updates: Callable[[], object]) -> None:
         """On a GPU, all but the first take a stream each, and become branches of the graph."""
@@ -226,3 +231,63 @@ class Trainer:
     def evaluate(self) -> Tensor:
         with torch.no_grad():
             return self.model(self.test_inputs).argmax(1).cpu()
+
+
+class Together:
+    """Graph, with the models as every tensor's first axis.
+
+    These are the batched products that vmap would make, but with each update inside its product.
+    A wave with a model too few leaves the last one idle.
+    """
+
+    def __init__(self, trainer: Trainer) -> None:
+        job, device = trainer.job, trainer.device
+        if job.options["mode"] != "graph":
+            raise mlpbench.Declined("it trains models together only with mode=graph")
+        self.trainer = trainer
+        self.count = max(job.model_counts)
+        self.span = job.batch * STEPS_IN_A_JOINT_SPAN
+        self.weights = [each.new_zeros(self.count, *each.shape) for each in trainer.weights]
+        self.rows = torch.zeros(self.count, self.span, dtype=torch.int64, device=device)
+        self.rates = torch.zeros(self.count, 1, 1, device=device)
+        self.sums = torch.zeros(2, self.count, dtype=torch.float64, device=device)
+        self.one_hot = torch.eye(job.classes, device=device)
+        lengths = span_lengths(job, self.span)
+        self.runs = {n: record(partial(self.run_steps, n), device) for n in lengths}
+
+    def run_steps(self, length: int) -> None:
+        w1, b1, w2, b2 = self.weights
+        for rows in self.rows[:, :length].split(self.trainer.job.batch, 1):
+            x, labels = self.trainer.gather(rows.flatten())
+            x, labels = x.view(*rows.shape, -1), labels.view(rows.shape)
+            hidden = torch.baddbmm(b1[:, None], x, w1.mT).relu_()
+            logits = torch.baddbmm(b2[:, None], hidden, w2.mT)
+            logs = logits.log_softmax(2)
+            error = (logs.exp() - self.one_hot[labels]) * (self.rates / -rows.shape[1])
+            hidden_error = torch.ops.aten.threshold_backward(error @ w2, hidden, 0)
+            w1.baddbmm_(hidden_error.mT, x)
+            b1.add_(hidden_error.sum(1))
+            w2.baddbmm_(error.mT, hidden)
+            b2.add_(error.sum(1))
+            self.sums[0].sub_(logs.gather(2, labels[..., None]).sum((1, 2)))
+            self.sums[1].add_((logits.argmax(2) == labels).sum(1))
+
+    def set_weights(self, weights: mlpbench.Weights) -> None:
+        self.count = len(weights.w1)
+        for own, theirs in zip(self.weights, weights, strict=True):
+            own[: self.count].copy_(torch.from_numpy(theirs.astype(np.float32)))
+
+    def train_epoch(self, orders: NDArray[np.uint32], rates: NDArray[np.float64]) -> list[Tensor]:
+        self.sums.zero_()
+        self.rates[: self.count, 0, 0].copy_(torch.tensor(rates))
+        uploaded = torch.tensor(orders.view(np.int32), device=self.trainer.device)
+        for rows in uploaded.split(self.span, 1):
+            self.rows[: self.count, : rows.shape[1]].copy_(rows)
+            self.runs[rows.shape[1]]()
+        return list(self.sums[:, : self.count].cpu() / orders.shape[1])
+
+    def get_weights(self) -> list[Tensor]:
+        return [tensor[: self.count].cpu() for tensor in self.weights]
+
+
+MLPBENCH_TOGETHER = Together

@@ -33,6 +33,10 @@ int variant_evaluate(void *context, uint32_t *predictions) {
     return script->evaluate(context, predictions);
 }
 
+int variant_together(void *context, uint32_t action, struct mlpbench_models *models) {
+    return script->together(context, action, models);
+}
+
 void variant_destroy(void *context) {
     script->destroy(context);
 }

@@ -47,6 +47,7 @@ class Job:
     train_labels: NDArray[np.uint32]
     test_pixels: NDArray[np.uint8]
     counts: tuple[int, ...]  # every length that an order will have
+    model_counts: tuple[int, ...]  # every number of models that train together
     options: dict[str, str]
     _services: Any = field(repr=False)
 

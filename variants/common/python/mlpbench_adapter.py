@@ -64,6 +64,16 @@ def _unpack(returned: object, count: int, expected: str) -> list[Any]:
     return list(returned)
 
 
+def _give_weights(trainer: Any, views: mlpbench.Weights) -> None:
+    trainer.set_weights(mlpbench.Weights(*(view.copy() for view in views)))
+
+
+def _take_weights(trainer: Any, views: mlpbench.Weights) -> None:
+    returned = _unpack(trainer.get_weights(), 4, "w1, b1, w2, b2")
+    for name, view, values in zip(views._fields, views, returned, strict=True):
+        _fill(view, values, name)
+
+
 class Hooks:
     """Those of struct mlpbench_variant. A process has one cell at a time, so needs no context."""
 
@@ -72,6 +82,7 @@ class Hooks:
         self.option_names = option_names
         self.job: mlpbench.Job
         self.trainer: Any = None
+        self.joint: Any = None
 
     def create(
         self, job_pointer: _Pointer[structs.Job], context: _Pointer[ctypes.c_void_p]
@@ -88,6 +99,7 @@ class Hooks:
             train_labels=_view(job.train_labels, job.train_count),
             test_pixels=_view(job.test_pixels, job.test_count, job.inputs),
             counts=tuple(job.counts[: job.count_count]),
+            model_counts=tuple({job.most_models, job.least_models} - {0}),
             options={
                 name: os.fsdecode(job.option_values[i]) for i, name in enumerate(self.option_names)
             },
@@ -96,19 +108,21 @@ class Hooks:
         self.job.report_fact("python", platform.python_version())
         context[0] = id(self)
         self.trainer = self.module.Trainer(self.job)
+        if self.job.model_counts:
+            self.joint = self.module.MLPBENCH_TOGETHER(self.trainer)
 
-    def _views(self, weights: structs.Weights) -> mlpbench.Weights:
+    def _views(self, first: _Pointer[Any], *models: int) -> mlpbench.Weights:
+        """Of weights that lie one after another. With a count of models, that is their first axis."""
         job = self.job
+        shapes = (job.hidden, job.inputs), (job.hidden,), (job.classes, job.hidden), (job.classes,)
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+        parts = np.split(_view(first, *models, int(ends[-1]), writable=True), ends[:-1], -1)
         return mlpbench.Weights(
-            _view(weights.w1, job.hidden, job.inputs, writable=True),
-            _view(weights.b1, job.hidden, writable=True),
-            _view(weights.w2, job.classes, job.hidden, writable=True),
-            _view(weights.b2, job.classes, writable=True),
+            *(part.reshape(*models, *shape) for part, shape in zip(parts, shapes, strict=True))
         )
 
     def set_weights(self, _: int, weights: _Pointer[structs.Weights]) -> None:
-        copies = (view.copy() for view in self._views(weights.contents))
-        self.trainer.set_weights(mlpbench.Weights(*copies))
+        _give_weights(self.trainer, self._views(weights[0].w1))
 
     def train_epoch(
         self, _: int, order: _Pointer[Any], count: int, rate: float, epoch: _Pointer[structs.Epoch]
@@ -117,17 +131,27 @@ class Hooks:
         epoch[0].loss, epoch[0].accuracy = map(float, _unpack(returned, 2, "loss, accuracy"))
 
     def get_weights(self, _: int, weights: _Pointer[structs.Weights]) -> None:
-        returned = _unpack(self.trainer.get_weights(), 4, "w1, b1, w2, b2")
-        views = self._views(weights.contents)
-        for name, view, values in zip(views._fields, views, returned, strict=True):
-            _fill(view, values, name)
+        _take_weights(self.trainer, self._views(weights[0].w1))
+
+    def together(self, _: int, action: int, pointer: _Pointer[structs.Models]) -> None:
+        models = pointer.contents
+        if action != structs.TRAIN_EPOCH:
+            move = _give_weights if action == structs.SET_WEIGHTS else _take_weights
+            move(self.joint, self._views(models.weights, models.count))
+            return
+        returned = self.joint.train_epoch(
+            _view(models.orders, models.count, models.rows), _view(models.rates, models.count)
+        )
+        names = "losses", "accuracies"
+        for name, values in zip(names, _unpack(returned, 2, ", ".join(names)), strict=True):
+            _fill(_view(getattr(models, name), models.count, writable=True), values, name)
 
     def evaluate(self, _: int, predictions: _Pointer[Any]) -> None:
         view = _view(predictions, len(self.job.test_pixels), writable=True)
         _fill(view, self.trainer.evaluate(), "the array of predicted classes")
 
     def destroy(self, _: int) -> None:
-        self.trainer = None
+        self.trainer = self.joint = None
         gc.collect()
 
 
@@ -158,6 +182,8 @@ def load(services_at: int, path_bytes: bytes, source: bytes | None, about_at: in
     for name, signature in structs.HOOKS.items():
         if name != "probe":
             setattr(variant, name, signature(_guard(getattr(hooks, name), services, path)))
+    if getattr(module, "MLPBENCH_TOGETHER", None):
+        variant.together = structs.TOGETHER(_guard(hooks.together, services, path))
     _kept.append(variant)
     ctypes.c_void_p.from_address(out).value = ctypes.addressof(variant)
     return structs.OK

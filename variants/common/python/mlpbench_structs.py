@@ -14,6 +14,7 @@ from ctypes import (
 )
 
 OK = 0
+SET_WEIGHTS, TRAIN_EPOCH, GET_WEIGHTS = range(3)
 PRECISIONS = {"fp64": 1, "fp32": 2, "tf32": 4, "fp16": 8, "bf16": 16}
 ROLES = ["contender", "V1", "V2", "V3", "V4", "V5", "V6", "peer"]
 
@@ -50,6 +51,8 @@ class Job(Structure):
         ("count_count", c_size_t),
         ("option_values", POINTER(c_char_p)),
         ("ranks", c_uint32),
+        ("most_models", c_uint32),
+        ("least_models", c_uint32),
     ]
 
 
@@ -65,6 +68,19 @@ class Weights(Structure):
 
 class Epoch(Structure):
     _fields_ = [("size", c_size_t), ("loss", c_double), ("accuracy", c_double)]
+
+
+class Models(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("count", c_uint32),
+        ("rows", c_uint32),
+        ("weights", POINTER(c_double)),
+        ("orders", POINTER(c_uint32)),
+        ("rates", POINTER(c_double)),
+        ("losses", POINTER(c_double)),
+        ("accuracies", POINTER(c_double)),
+    ]
 
 
 class Option(Structure):
@@ -88,6 +104,7 @@ HOOKS = {
     "evaluate": CFUNCTYPE(c_int, c_void_p, POINTER(c_uint32)),
     "destroy": CFUNCTYPE(None, c_void_p),
 }
+TOGETHER = CFUNCTYPE(c_int, c_void_p, c_uint32, POINTER(Models))
 
 
 class Variant(Structure):
@@ -106,4 +123,5 @@ class Variant(Structure):
         ("ordering_options", c_char_p),
         ("size_options", c_char_p),
         ("role", c_uint32),
+        ("together", TOGETHER),
     ]
