@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 SIMULATIONS := $(addprefix $(BUILD)/tests/benchmarks/,simulation change_points bisection)
-TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,planted.so shortcuts.so tunable.so unruly.so)
+TEST_PLUGINS := $(addprefix $(BUILD)/tests/plugins/,joint.so padded.so planted.so shortcuts.so tunable.so unruly.so)
 MOCKS := $(addprefix $(BUILD)/tests/mocks/,libcuda.so.1 libnvidia-ml.so.1 nvtx_tool.so \
 	$(CUPTI_LIBRARY) openblas/libopenblas.so.0 device/libgomp-plugin-nvptx.so.1 \
 	idle/libcuda.so.1)
