@@ -64,12 +64,14 @@ def _unpack(returned: object, count: int, expected: str) -> list[Any]:
     return list(returned)
 
 
-def _give_weights(trainer: Any, views: mlpbench.Weights) -> None:
-    trainer.set_weights(mlpbench.Weights(*(view.copy() for view in views)))
+def _give_weights(
+    set_weights: Callable[[mlpbench.Weights], object], views: mlpbench.Weights
+) -> None:
+    set_weights(mlpbench.Weights(*(view.copy() for view in views)))
 
 
-def _take_weights(trainer: Any, views: mlpbench.Weights) -> None:
-    returned = _unpack(trainer.get_weights(), 4, "w1, b1, w2, b2")
+def _take_weights(get_weights: Callable[[], object], views: mlpbench.Weights) -> None:
+    returned = _unpack(get_weights(), 4, "w1, b1, w2, b2")
     for name, view, values in zip(views._fields, views, returned, strict=True):
         _fill(view, values, name)
 
@@ -112,7 +114,7 @@ class Hooks:
             self.joint = self.module.MLPBENCH_TOGETHER(self.trainer)
 
     def _views(self, first: _Pointer[Any], *models: int) -> mlpbench.Weights:
-        """Of weights that lie one after another. With a count of models, that is their first axis."""
+        """Of weights that lie one after another. A count of models is their first axis."""
         job = self.job
         shapes = (job.hidden, job.inputs), (job.hidden,), (job.classes, job.hidden), (job.classes,)
         ends = np.cumsum([np.prod(shape) for shape in shapes])
@@ -122,7 +124,7 @@ class Hooks:
         )
 
     def set_weights(self, _: int, weights: _Pointer[structs.Weights]) -> None:
-        _give_weights(self.trainer, self._views(weights[0].w1))
+        _give_weights(self.trainer.set_weights, self._views(weights[0].w1))
 
     def train_epoch(
         self, _: int, order: _Pointer[Any], count: int, rate: float, epoch: _Pointer[structs.Epoch]
@@ -131,20 +133,20 @@ class Hooks:
         epoch[0].loss, epoch[0].accuracy = map(float, _unpack(returned, 2, "loss, accuracy"))
 
     def get_weights(self, _: int, weights: _Pointer[structs.Weights]) -> None:
-        _take_weights(self.trainer, self._views(weights[0].w1))
+        _take_weights(self.trainer.get_weights, self._views(weights[0].w1))
 
     def together(self, _: int, action: int, pointer: _Pointer[structs.Models]) -> None:
         models = pointer.contents
-        if action != structs.TRAIN_EPOCH:
-            move = _give_weights if action == structs.SET_WEIGHTS else _take_weights
-            move(self.joint, self._views(models.weights, models.count))
-            return
-        returned = self.joint.train_epoch(
-            _view(models.orders, models.count, models.rows), _view(models.rates, models.count)
-        )
-        names = "losses", "accuracies"
-        for name, values in zip(names, _unpack(returned, 2, ", ".join(names)), strict=True):
-            _fill(_view(getattr(models, name), models.count, writable=True), values, name)
+        if action == structs.SET_WEIGHTS:
+            _give_weights(self.joint.set_weights, self._views(models.weights, models.count))
+        elif action == structs.GET_WEIGHTS:
+            _take_weights(self.joint.get_weights, self._views(models.weights, models.count))
+        else:
+            orders = _view(models.orders, models.count, models.rows)
+            returned = self.joint.train_epoch(orders, _view(models.rates, models.count))
+            losses, accuracies = _unpack(returned, 2, "losses, accuracies")
+            _fill(_view(models.losses, models.count, writable=True), losses, "losses")
+            _fill(_view(models.accuracies, models.count, writable=True), accuracies, "accuracies")
 
     def evaluate(self, _: int, predictions: _Pointer[Any]) -> None:
         view = _view(predictions, len(self.job.test_pixels), writable=True)
