@@ -17,7 +17,7 @@ struct waves {
 };
 
 static size_t divide_up(size_t count, size_t by) {
-    return (count + by - 1) / by;
+    return by > 0 ? (count + by - 1) / by : 0;
 }
 
 void waves_size(struct request *request, const struct workload *workload,
@@ -28,7 +28,7 @@ void waves_size(struct request *request, const struct workload *workload,
     size_t room = (size_t)MAX(1, MOST_WAVE_BYTES / bytes);
     size_t waves = divide_up(workload->model_count,
                              plugin->has_together ? room : MIN(room, MOST_MODELS_IN_TURN));
-    request->most_models = waves ? (uint32_t)divide_up(workload->model_count, waves) : 0;
+    request->most_models = (uint32_t)divide_up(workload->model_count, waves);
     request->least_models = waves ? (uint32_t)(workload->model_count / waves) : 0;
 }
 

@@ -76,7 +76,7 @@ def test_a_wrong_cell_says_why_and_enters_no_table(mlpbench):
     printed = mlpbench("report", "r.json", "-o", "out").stdout
     ranked = re.findall(r"^ +(\S+) +planted", printed[: printed.index("Left out as wrong")], re.M)
     assert set(ranked) == {"–"}
-    assert "planted" not in (mlpbench.folder / "out/cell_table.tsv").read_text()
+    assert "| planted" not in (mlpbench.folder / "out/cell_table.md").read_text()
 
 
 def test_skipped_work_shows_at_batch_1_where_loss_and_accuracy_hide_it(optimized):

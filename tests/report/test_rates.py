@@ -1,24 +1,6 @@
 """The table and the figure of cells that trained their models together."""
 
-from made_up_results import cell, report, result, svg_texts
-
-
-def together(batch, train_s, by_rate):
-    """An accuracy of None stands for a model that diverged."""
-    rates = ",".join(map(str, by_rate))
-    made = cell("mine", "fp32", batch, train_s, learning_rate=rates, seed="1,2")
-    made["params"]["together"] = "seed,learning_rate"
-    made["models"] = [
-        {
-            "seed": seed,
-            "learning_rate": rate,
-            "status": "ok" if accuracy else "diverged",
-            "test_accuracy": accuracy,
-        }
-        for rate, accuracies in by_rate.items()
-        for seed, accuracy in enumerate(accuracies, 1)
-    ]
-    return made
+from made_up_results import report, result, svg_texts, together
 
 
 def rows(folder, name):
@@ -29,8 +11,8 @@ def rows(folder, name):
 
 def test_the_best_rate_has_the_best_mean_of_those_that_do_not_diverge(mlpbench, folder):
     cells = (
-        together(8, 3, {0.5: (0.99, None), 0.1: (0.95, 0.97), 0.01: (0.98, 0.90)}),
-        together(64, 2, {0.5: (0.93, 0.93), 0.1: (0.91, 0.92), 0.01: (0.80, 0.81)}),
+        together("mine", 8, 3, {0.5: (0.99, None), 0.1: (0.95, 0.97), 0.01: (0.98, 0.90)}),
+        together("mine", 64, 2, {0.5: (0.93, 0.93), 0.1: (0.91, 0.92), 0.01: (0.80, 0.81)}),
     )
     report(mlpbench, result(*cells) | {"format": 2})
     shown = ("Batch", "Best rate", "Accuracy (%)", "Diverged", "Models/s")
@@ -45,5 +27,5 @@ def test_the_best_rate_has_the_best_mean_of_those_that_do_not_diverge(mlpbench, 
 
 
 def test_a_step_is_that_of_one_model(mlpbench, folder):
-    report(mlpbench, result(together(600, 1.2, {0.1: (0.9, 0.9), 0.2: (0.9, 0.9)})))
+    report(mlpbench, result(together("mine", 600, 1.2, {0.1: (0.9, 0.9), 0.2: (0.9, 0.9)})))
     assert rows(folder, "cell_table")[0]["Step (µs)"] == "1000"

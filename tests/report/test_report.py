@@ -158,7 +158,7 @@ def test_unusual_results_still_draw(mlpbench, folder, cells):
     [
         (json.dumps(RESULT, indent=1)[:200], "not an mlpbench result: invalid JSON"),
         ("[]", "not an mlpbench result"),
-        (json.dumps(RESULT | {"format": 2}), "it has format 2, and this mlpbench reads format 1"),
+        (json.dumps(RESULT | {"format": 3}), "it has format 3, and this mlpbench reads format 2"),
         (json.dumps(result({"status": "ok"})), "cell 1: its params lack"),
         (
             json.dumps(result(cell("a", "fp32", 1, -1))),

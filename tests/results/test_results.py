@@ -38,6 +38,7 @@ def test_the_documented_fields(mlpbench):
     usual |= {"ranks": 1, "offload": "local", "offload_servers": 1, "offload_compression": "none"}
     assert cell["options"] == cell["params"] | usual | {
         "tuned": "no",
+        "together": "none",
         "fault": "none",
         "departs": "no",
     }

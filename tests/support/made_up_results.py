@@ -52,6 +52,24 @@ def stored(plain_cell, key, codec, plain_bytes, measured_bytes, **more):
     return plain_cell | {"facts": {key: codec}}
 
 
+def together(variant, batch, train_s, by_rate):
+    """An accuracy of None stands for a model that diverged."""
+    rates = ",".join(map(str, by_rate))
+    made = cell(variant, "fp32", batch, train_s, learning_rate=rates, seed="1,2")
+    made["params"]["together"] = "seed,learning_rate"
+    made["models"] = [
+        {
+            "seed": seed,
+            "learning_rate": rate,
+            "status": "ok" if accuracy else "diverged",
+            "test_accuracy": accuracy,
+        }
+        for rate, accuracies in by_rate.items()
+        for seed, accuracy in enumerate(accuracies, 1)
+    ]
+    return made
+
+
 def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
     return {
         "format": 1,
@@ -84,6 +102,7 @@ def everything(name):
         *(cell(name, "tf32", b, h / b, hidden=h) for b in (2, 8, 32) for h in (8, 16, 32, 64)),
         cell(name, "fp32", 64, 1.5, tuned="yes") | {"tuning": {"values": {name: name}}},
         stored(cell(name, "fp32", 64, 2.1, storage="auto"), "storage", name, 4000, 1000),
+        together(name, 64, 8, {0.1: (0.9, 0.8), 0.2: (0.7, None)}),
         cell(name, "fp32", 64, 2.2, offload="remote"),
     ]
     calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}

@@ -69,7 +69,7 @@ static void fill_rates(struct table *table, const struct report *report) {
         seed_groups_add_average(table, best->accuracy, 100, 2);
         table_add_text(table, "%zu", best->seed_count);
         table_add_text(table, "%zu", entry->cell->model_count);
-        table_add_text(table, diverged ? "%zu" : "", diverged);
+        table_add_text(table, "%.0zu", diverged); /* empty for 0 */
         table_add_digits(table, entry->train_s.median, 3, "");
         table_add_digits(table, (double)entry->cell->model_count / entry->train_s.median, 3, "");
     }
