@@ -97,6 +97,7 @@ def everything(name):
         cell(name, "fp32", 256, 0.6, 0.89, rate_scaling="linear"),
         cell(name, "fp32", 5, [], status="failed") | {"reason": name},
         cell("jax", "fp32", 64, 9),
+        *(cell("jax", "fp32", 2, 9, hidden=hidden) for hidden in (8, 16)),
         cell("sequential", "fp64", 64, 20),
         cell(name, "fp32", 256, 0.3, 0.8, ranks=4),
         *(cell(name, "tf32", b, h / b, hidden=h) for b in (2, 8, 32) for h in (8, 16, 32, 64)),

@@ -10,8 +10,12 @@ from turns import be_alone
 SANITIZER_TOOLS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 
 
+LISTED = {}  # `list` loads every plugin, which would be most of a skipped test's time
+
+
 def require_gpu(harness, name):
-    variant = harness.listed(name)
+    key = harness.prefix, harness.env.get("LD_LIBRARY_PATH"), name
+    variant = LISTED[key] = LISTED.get(key) or harness.listed(name)
     if not variant["available"]:
         assert re.match("no GPU|the NVIDIA driver|this build", variant["reason"])
         pytest.skip(variant["reason"])

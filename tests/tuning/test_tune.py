@@ -136,6 +136,16 @@ def test_only_an_option_with_choices_can_be_declared_and_only_once(mlpbench, fol
 def test_a_script_declares_what_it_tunes(optimized, folder):
     script = (ROOT / "docs/example/tiny.py").read_text()
     script += 'OPTIONS = {"rows": mlpbench.Option("1", ["1", "2"], tunes="ordering")}\n'
+    script += """
+import time
+class Trainer(Trainer):  # a tie would take a long duel to settle
+    def __init__(self, job):
+        super().__init__(job)
+        self.pause = 0.005 * int(job.options["rows"]) ** 3
+    def train_epoch(self, order, rate):
+        time.sleep(self.pause)
+        return super().train_epoch(order, rate)
+"""
     (folder / "mine.py").write_text(script)
     tuning = tune(optimized, variant="./mine.py")
     assert (tuning["status"], tuning["tried"]) == ("ok", 2)
