@@ -5,10 +5,11 @@ from statistics import median
 
 import pytest
 from driver import ROOT
-from known_answers import assert_is_known_answer
+from known_answers import KNOWN, assert_is_known_answer
 
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
 LEAST_STANDARD_CELLS = {"codecs": 9, "offload": 2, "link": 0, "predicted": 0, "tuned": 0}
+LEAST_STANDARD_CELLS |= {"cpu-map": 0, "rates": 0, "together": 0}  # these are other workloads
 
 
 def is_standard(cell):
@@ -27,6 +28,13 @@ def test_it_is_complete_and_has_the_known_answers(path):
     assert not {"failed", "wrong", "timeout"} & {cell["status"] for cell in result["cells"]}
     for cell in cells:
         assert_is_known_answer(cell)
+
+
+def test_the_standard_model_among_others_has_the_known_answer():
+    one, two = json.loads((ROOT / "results/together.json").read_text())["cells"]
+    first = one["models"][0]
+    assert first["seed"] == 1 and one["models"] == two["models"]
+    assert (first["test_accuracy"], first["test_loss"]) == pytest.approx(KNOWN[64][:2], rel=0.002)
 
 
 def test_the_remote_run_has_the_local_weights():
