@@ -1,12 +1,11 @@
 """The table and the figure of cells that trained their models together."""
 
-from made_up_results import report, result, svg_texts, together
+from made_up_results import report, result, rows, svg_texts, together
 
 
-def rows(folder, name):
-    lines = (folder / f"out/{name}.md").read_text().splitlines()
-    split = [[part.strip() for part in line.split("|")] for line in lines if line.startswith("|")]
-    return [dict(zip(split[0], line, strict=True)) for line in split[2:]]
+def records(harness, table):
+    head, *body = rows(harness, table)
+    return [dict(zip(head, row, strict=True)) for row in body]
 
 
 def test_the_best_rate_has_the_best_mean_of_those_that_do_not_diverge(mlpbench, folder):
@@ -16,16 +15,16 @@ def test_the_best_rate_has_the_best_mean_of_those_that_do_not_diverge(mlpbench, 
     )
     report(mlpbench, result(*cells) | {"format": 2})
     shown = ("Batch", "Best rate", "Accuracy (%)", "Diverged", "Models/s")
-    assert [[row[name] for name in shown] for row in rows(folder, "rate_table")] == [
+    assert [[row[name] for name in shown] for row in records(mlpbench, "rate_table")] == [
         ["8", "0.1", "96.00 ± 1.41", "1", "2.00"],
         ["64", "0.5 (end)", "93.00 ± 0.00", "", "3.00"],
     ]
     texts = svg_texts(folder / "out/rate_figure.svg")
     assert {"batch 8: best 0.1", "batch 64: best 0.5"} <= set(texts)
-    assert len(rows(folder, "model_table")) == 12
+    assert len(records(mlpbench, "model_table")) == 12
     assert not list(folder.glob("out/seed_table.*")) + list(folder.glob("out/frontier*"))
 
 
-def test_a_step_is_that_of_one_model(mlpbench, folder):
+def test_a_step_is_that_of_one_model(mlpbench):
     report(mlpbench, result(together("mine", 600, 1.2, {0.1: (0.9, 0.9), 0.2: (0.9, 0.9)})))
-    assert rows(folder, "cell_table")[0]["Step (µs)"] == "1000"
+    assert records(mlpbench, "cell_table")[0]["Step (µs)"] == "1000"

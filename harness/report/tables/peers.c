@@ -13,10 +13,10 @@ static void add_row(struct table *table, const struct contests *all, const struc
     table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
     table_add_text(table, "%zu", entry->train_s.count);
-    FOR_EACH (peer, all->peers, all->peer_count)
-        table_add_any_figure(table, contest_fastest(row, *peer, NULL)
-                                        ? contest_fastest(row, *peer, NULL)->step_us
-                                        : 0);
+    FOR_EACH (peer, all->peers, all->peer_count) {
+        const struct report_entry *rival = contest_fastest(row, *peer, NULL);
+        table_add_any_figure(table, rival ? rival->step_us : 0);
+    }
     notes_add_spread(table, best);
     table_add_digits(table, contest_lead(row, best), 3, "\u00d7");
     if (alike != best)
