@@ -3,6 +3,7 @@
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 
+COMMA := ,
 define NEWLINE
 
 
@@ -33,12 +34,16 @@ LACKS_cublas := $(or $(LACKS_cuda),$(LACKS_cublas))
 # Machine code for each, and PTX of the last for the cards that come after it.
 NVCC_FLAGS := -O3 -std=c++17 -lineinfo $(foreach arch,$(ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode=arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
+# A few files use instructions that only Hopper has, and only from CUDA 12. Their PTX goes without.
+HOPPER_SOURCES := variants/fused/crowd.cu harness/limits/gpu/main.cu
+HOPPER_FLAGS := $(if $(filter 11.%,$(NVCC_VERSION)),$(NVCC_FLAGS), \
+	$(subst compute_90$(COMMA)code=sm_90,compute_90a$(COMMA)code=sm_90a,$(NVCC_FLAGS)))
 CUDA_RUNPATH := $(subst $() ,:,$(strip $(CUDA_LIBRARIES) /usr/local/cuda/lib64))
 
 # Until CUDA 12, its name had the minor version too.
 CUPTI_LIBRARY := libcupti.so.$(patsubst 11,11.8,$(firstword $(subst ., ,$(NVCC_VERSION)) 0))
 CUPTI_FLAGS := $(if $(LACKS_cupti),,-DCUPTI_FOLDER='"$(CUPTI_FOLDER)"' -DCUPTI_LIBRARY='"$(CUPTI_LIBRARY)"' \
-	$(CUPTI_INCLUDES))
+	$(CUPTI_INCLUDES) -idirafter harness/worker/for_cupti)
 
 # Each choice of cards has its own objects, so that going back to one compiles nothing.
 CUDA_OBJECTS := $(BUILD)/objects/cuda-$(subst $() ,-,$(ARCHS))
@@ -52,6 +57,6 @@ LOCAL_ARCHS = $(if $(NVCC),$(foreach card,$(CARDS),$(call generation_of,$(card))
 
 # CUDA_ARCHS for a goal that is content with $(1). The user's choice stands, and so does a build for
 # every card that is up to date.
-IS_COMPLETE = $(and $(wildcard $(CUDA_COMPLETE)),$(if $(shell find variants harness/include \
+IS_COMPLETE = $(and $(wildcard $(CUDA_COMPLETE)),$(if $(shell find variants harness/include harness/limits/gpu \
 	-newer $(CUDA_COMPLETE) \( -name '*.cu' -o -name '*.cuh' -o -name '*.h' \)),,yes))
 narrowed_to = CUDA_ARCHS='$(strip $(if $(filter-out file,$(origin CUDA_ARCHS))$(IS_COMPLETE),$(CUDA_ARCHS),$(1)))'

@@ -1,4 +1,4 @@
-# The two programs, and the files that they find relative to themselves.
+# The programs, and the files that they find relative to themselves.
 
 objects_of = $(patsubst %,$(BUILD)/objects/%.o,$(filter-out %.cu,$(1))) $(patsubst %,$(CUDA_OBJECTS)/%.o,$(filter %.cu,$(1)))
 
@@ -9,14 +9,17 @@ LIBRARY_SOURCES := $(filter-out harness/cli/% harness/offload/% harness/worker/m
 	$(wildcard harness/*/*.c harness/*/*/*.c))
 PYTHON_ADAPTER := $(BUILD)/libexec/mlpbench/python-adapter.so
 NVTX_RELAY := $(BUILD)/libexec/mlpbench/nvtx-relay.so
-PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER) $(NVTX_RELAY)
+GPU_LIMITS := $(BUILD)/libexec/mlpbench/mlpbench-gpu-limits
+PROGRAMS := $(BUILD)/bin/mlpbench $(BUILD)/libexec/mlpbench/mlpbench-worker $(PYTHON_ADAPTER) $(NVTX_RELAY) \
+	$(if $(LACKS_cuda),,$(GPU_LIMITS))
+CUPTI_SOURCES := $(addprefix harness/worker/,counters.c cupti.c tracer.c)
 
 $(BUILD)/objects/harness/%.c.o: harness/%.c $(C_RECORD) | $(TOOLS_HEADER) $(COMMIT_HEADER)
 	@mkdir -p $(@D); echo "CC    $<"
 	$(QUIET)$(COMPILE) -Iharness $(GLIB_FLAGS) $(if $(filter %/range.c,$<),$(NVTX_FLAGS)) \
-		$(if $(filter %/tracer.c,$<),$(CUPTI_FLAGS)) -c $< -o $@
+		$(if $(filter $(CUPTI_SOURCES),$<),$(CUPTI_FLAGS)) -c $< -o $@
 
-$(call objects_of,$(filter %/range.c %/tracer.c,$(LIBRARY_SOURCES))): $(EXTRAS_RECORD)
+$(call objects_of,harness/base/range.c $(CUPTI_SOURCES)): $(EXTRAS_RECORD)
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(QUIET)rm -f $@; $(AR) rcs $@ $^
@@ -32,6 +35,10 @@ $(BUILD)/bin/mlpbench: $(call objects_of,$(wildcard harness/cli/*.c)) $(LIBRARY)
 $(BUILD)/libexec/mlpbench/mlpbench-worker: $(call objects_of,harness/worker/main.c) $(LIBRARY)
 	@mkdir -p $(@D); echo "LINK  $@"
 	$(QUIET)$(CC) $(CFLAGS) $(LDFLAGS) $^ -static-libgcc -lm -ldl -pthread -o $@
+
+$(GPU_LIMITS): $(call objects_of,harness/limits/gpu/main.cu)
+	@mkdir -p $(@D); echo "LINK  $@"
+	$(QUIET)$(NVCC) $(NVCC_FLAGS) $^ -o $@
 
 # Never sanitized, since whatever program a plugin starts may load it.
 $(NVTX_RELAY): harness/worker/nvtx_relay.c harness/worker/nvtx.h $(C_RECORD)

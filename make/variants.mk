@@ -51,9 +51,10 @@ $(BUILD)/objects/variants/%/unavailable.o: variants/common/unavailable.c $(TOOLS
 	@mkdir -p $(@D)
 	$(QUIET)$(compile_variant) -DUNAVAILABLE_REASON=$(or $(addprefix BUILD_LACKS_,$(call lacked_by,$*)),'"its plugin is missing"')
 
-$(CUDA_OBJECTS)/variants/%.cu.o: variants/%.cu $(CUDA_RECORD) | $(CODECS_HEADER)
+$(CUDA_OBJECTS)/%.cu.o: %.cu $(CUDA_RECORD) | $(CODECS_HEADER)
 	@mkdir -p $(@D); echo "NVCC  $<"
-	$(QUIET)$(NVCC) $(NVCC_FLAGS) -Iharness/include -Ivariants -I$(BUILD)/generated -Xcompiler -fPIC,-Wall,-Wextra \
+	$(QUIET)$(NVCC) $(if $(filter $(HOPPER_SOURCES),$<),$(HOPPER_FLAGS),$(NVCC_FLAGS)) \
+		-Iharness/include -Ivariants -I$(BUILD)/generated -Xcompiler -fPIC,-Wall,-Wextra \
 		$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 link_c = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=$(EXPORTS) $(filter %.o,$^) -lm -o $@

@@ -13,4 +13,5 @@ void memory_on_exhaustion(void (*handler)(void));
 void *memory_checked(void *allocated) __attribute__((returns_nonnull));
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_aligned(size_t alignment, size_t bytes);
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -6,6 +6,7 @@
 #define PREFIX_PLUGINS "lib/mlpbench"
 #define PREFIX_STAND_INS "lib/mlpbench/unavailable"
 #define PREFIX_WORKER "libexec/mlpbench/mlpbench-worker"
+#define PREFIX_GPU_LIMITS "libexec/mlpbench/mlpbench-gpu-limits"
 #define PREFIX_MNIST "share/mlpbench/datasets/mnist"
 #define PREFIX_PLOTS "share/mlpbench/plots"
 #define PREFIX_SWEEP "share/mlpbench/sweep.conf"

@@ -31,6 +31,20 @@ bool cell_is_comparable(const struct cell *cell) {
     return cell->status == CELL_OK && !cell->params.unknown;
 }
 
+enum measure cell_time(const struct cell *cell) {
+    return cell->params.task == TASK_INFER ? MEASURE_LATENCY_S : MEASURE_TRAIN_S;
+}
+
+const char *cell_timed_phase(const struct cell *cell) {
+    return cell->params.task == TASK_INFER ? "infer" : "train";
+}
+
+/* A plugin need not say where it ran, but the harness records any card that it used. */
+bool cell_ran_on_gpu(const struct cell *cell) {
+    const char *device = json_get_text(cell->facts, "device", NULL);
+    return device ? strcmp(device, "cpu") != 0 : cell->samples->used_gpu;
+}
+
 const char *cell_group(const struct cell *cell, unsigned affects) {
     return cell_group_with(cell, &cell->params, affects);
 }

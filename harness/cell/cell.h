@@ -38,14 +38,25 @@ struct sample {
 struct tally {
     const char *list, *phase, *name; /* the list is "ranges", "kernels", "api_calls" or "copies" */
     double calls, time_s, bytes;
+    /* Of a kernel's longest launch, or NAN. */
+    double registers, shared_bytes, occupancy;
+    const char *limited_by;
 };
 
 struct profile {
     bool exists;
-    const char *error, *timeline;
-    double train_s, gpu_busy_s, dropped_records, events_not_in_timeline;
+    const char *error, *timeline, *no_counters;
+    double timed_s, requests;             /* of its training, or of its run of requests */
+    double tensor_active_s, memory_bytes; /* from the counters, or NAN */
+    double gpu_busy_s, dropped_records, events_not_in_timeline;
     struct tally *tallies;
     size_t tally_count;
+};
+
+/* The least that its time could be on its device. Without one, it may still have a note. */
+struct cell_floor {
+    double seconds, operations, bytes, operations_per_s, bytes_per_s; /* NAN without one */
+    const char *resource, *note;
 };
 
 /* One of the models that a cell trains together. */
@@ -98,6 +109,7 @@ struct cell {
     double unseen_epoch_s; /* on a seed that its plugin had never met, or NAN */
     const json_t *facts;
     struct profile profile;
+    struct cell_floor floor;
     bool failed_nightly;
 };
 
@@ -114,6 +126,15 @@ bool cell_is_finished(const struct cell *cell);
 
 /* Whether it may enter a ratio: it is `ok`, and all its keys are known. */
 bool cell_is_comparable(const struct cell *cell);
+
+/* The measure by which it is sampled, ranked and gated: train_s, or else latency_s. */
+enum measure cell_time(const struct cell *cell);
+
+/* The phase of its profile that has that work: "train" or "infer". */
+const char *cell_timed_phase(const struct cell *cell);
+
+/* For a timed cell. */
+bool cell_ran_on_gpu(const struct cell *cell);
 
 /* As params_group(), and for one machine. The second is for a cell like it, with those params. */
 const char *cell_group(const struct cell *cell, unsigned affects);

@@ -11,11 +11,15 @@
 enum rate_scaling { SCALING_NONE, SCALING_LINEAR, SCALING_SQRT };
 enum offload_place { OFFLOAD_LOCAL, OFFLOAD_REMOTE };
 enum load_way { LOAD_ONCE, LOAD_READ, LOAD_MMAP };
+enum cell_task { TASK_TRAIN, TASK_INFER };
+enum input_place { INPUT_HOST, INPUT_DEVICE };
 enum tuned_values { TUNED_NO, TUNED_YES, TUNED_TILING };
 
 /* A plain value, whose texts are interned. A word that stands for a number, such as "all", is 0. */
 struct cell_params {
     const char *variant, *precision, *dataset, *together;
+    enum cell_task task;
+    enum input_place input;
     uint32_t batch, hidden, epochs, train_samples;
     uint64_t seed;
     double learning_rate, target_accuracy;
@@ -50,10 +54,11 @@ enum key_affects {
     AFFECTS_KERNELS = 1 << 9, /* as every option of a plugin does */
     AFFECTS_LOADING = 1 << 10,
     AFFECTS_TUNING = 1 << 11,
-    AFFECTS_LAYOUT = 1 << 12,    /* which cells a section has */
-    AFFECTS_MEASURING = 1 << 13, /* a control: it takes one value, and is in no identity */
+    AFFECTS_TASK = 1 << 12,
+    AFFECTS_LAYOUT = 1 << 13,    /* which cells a section has */
+    AFFECTS_MEASURING = 1 << 14, /* a control: it takes one value, and is in no identity */
 
-    AFFECTS_PROBLEM = AFFECTS_DATA | AFFECTS_SIZE,
+    AFFECTS_PROBLEM = AFFECTS_TASK | AFFECTS_DATA | AFFECTS_SIZE,
     AFFECTS_SETTING = AFFECTS_PROBLEM | AFFECTS_LENGTH | AFFECTS_RATE | AFFECTS_SEED,
     AFFECTS_WORKLOAD = AFFECTS_SETTING | AFFECTS_BATCH, /* the weights that training ends with */
     AFFECTS_METHOD = AFFECTS_CORES | AFFECTS_KERNELS | AFFECTS_LOADING | AFFECTS_TUNING,
@@ -87,7 +92,8 @@ struct key {
     /* No plugin may have an option of this name, and a cell's params have it even at its default.
      * A new key must leave it false: a plugin's option then hides it, and so keeps working. */
     bool reserved;
-    bool joins; /* `together` may name it */
+    bool joins;       /* `together` may name it */
+    bool only_trains; /* it means nothing with task = infer */
 };
 
 /* The batch size at which rate_scaling leaves the rate as it is. */

@@ -14,6 +14,9 @@ enum better { BETTER_NEITHER, BETTER_LOWER, BETTER_HIGHER };
     X(TRAIN_S, "train_s", UNIT_SECONDS, BETTER_LOWER)                                              \
     X(EVALUATE_S, "evaluate_s", UNIT_SECONDS, BETTER_LOWER)                                        \
     X(TOTAL_S, "total_s", UNIT_SECONDS, BETTER_LOWER)                                              \
+    X(LATENCY_S, "latency_s", UNIT_SECONDS, BETTER_LOWER)                                          \
+    X(LATENCY_P99_S, "latency_p99_s", UNIT_SECONDS, BETTER_LOWER)                                  \
+    X(IMAGES_PER_S, "images_per_s", UNIT_NONE, BETTER_HIGHER)                                      \
     X(PEAK_HOST_BYTES, "peak_host_bytes", UNIT_BYTES, BETTER_LOWER)                                \
     X(PEAK_DEVICE_BYTES, "peak_device_bytes", UNIT_BYTES, BETTER_LOWER)                            \
     X(TEST_ACCURACY, "test_accuracy", UNIT_SHARE, BETTER_HIGHER)                                   \
@@ -27,6 +30,8 @@ enum better { BETTER_NEITHER, BETTER_LOWER, BETTER_HIGHER };
     X(WEIGHTS_CPU_S, "weights_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                \
     X(BETWEEN_CPU_S, "between_cpu_s", UNIT_SECONDS, BETTER_NEITHER)                                \
     X(WALL_S, "wall_s", UNIT_SECONDS, BETTER_NEITHER)                                              \
+    X(REQUESTS, "requests", UNIT_COUNT, BETTER_NEITHER)                                            \
+    X(REQUESTS_S, "requests_s", UNIT_SECONDS, BETTER_NEITHER)                                      \
     X(USABLE_CORES, "usable_cores", UNIT_COUNT, BETTER_NEITHER)                                    \
     X(CHECK_ERROR, "check_error", UNIT_NONE, BETTER_NEITHER)                                       \
     X(DISTANCE, "distance", UNIT_NONE, BETTER_NEITHER)                                             \

@@ -41,13 +41,21 @@ static struct sample read_sample(const json_t *record) {
     return sample;
 }
 
+double record_timed_s(const json_t *profile) {
+    return fmax(measures_get(profile, MEASURE_TRAIN_S), measures_get(profile, MEASURE_REQUESTS_S));
+}
+
 static struct profile read_profile(const json_t *record) {
     static const char *const lists[] = {"ranges", "kernels", "api_calls", "copies"};
     struct profile profile = {
         .exists = json_is_object(record),
         .error = json_get_text(record, "error", NULL),
         .timeline = json_get_text(record, "timeline", NULL),
-        .train_s = measures_get(record, MEASURE_TRAIN_S),
+        .no_counters = json_get_text(record, "no_counters", NULL),
+        .timed_s = record_timed_s(record),
+        .requests = measures_get(record, MEASURE_REQUESTS),
+        .tensor_active_s = json_get_number(record, "tensor_active_s"),
+        .memory_bytes = json_get_number(record, "memory_bytes"),
         .gpu_busy_s = json_get_number(record, "gpu_busy_s"),
         .dropped_records = json_get_number(record, "dropped_records"),
         .events_not_in_timeline = json_get_number(record, "events_not_in_timeline"),
@@ -63,8 +71,20 @@ static struct profile read_profile(const json_t *record) {
                 .calls = json_get_number(each, "calls"),
                 .time_s = json_get_number(each, "time_s"),
                 .bytes = json_get_number(each, "bytes"),
+                .registers = json_get_number(each, "registers"),
+                .shared_bytes = json_get_number(each, "shared_bytes"),
+                .occupancy = json_get_number(each, "occupancy"),
+                .limited_by = json_get_text(each, "limited_by", NULL),
             };
     return profile;
+}
+
+static struct cell_floor read_floor(const json_t *record) {
+    return (struct cell_floor){
+        json_get_number(record, "floor_s"),     json_get_number(record, "operations"),
+        json_get_number(record, "bytes"),       json_get_number(record, "operations_per_s"),
+        json_get_number(record, "bytes_per_s"), json_get_text(record, "resource", NULL),
+        json_get_text(record, "note", NULL)};
 }
 
 static void free_outcome(struct cell *cell) {
@@ -105,6 +125,7 @@ void record_read_outcome(struct cell *cell) {
     cell->check_error = json_get_number(check, "error");
     cell->facts = json_object_get(record, "facts");
     cell->profile = read_profile(json_object_get(record, "profile"));
+    cell->floor = read_floor(json_object_get(record, "floor"));
     cell->failed_nightly =
         json_is_true(json_object_get(json_object_get(record, "nightly"), "fails"));
 }

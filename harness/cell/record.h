@@ -15,3 +15,6 @@ json_t *record_status(enum cell_status status, const char *reason);
 
 /* Frees what the cell owns, the record included. */
 void record_release(struct cell *cell);
+
+/* How long the timed part of a profiled run took. */
+double record_timed_s(const json_t *profile);

@@ -45,8 +45,10 @@ const char *signs_in_reply(const struct reply *reply, uint32_t threads, size_t w
         if (exceeds(spans[kind], allowed, lag_s))
             return intern_format("%s used %.3g s of CPU time in %.3g s, which takes more threads "
                                  "than threads=%u",
-                                 kind == SPAN_TRAIN ? "train_epoch" : "evaluate", spans[kind].cpu_s,
-                                 spans[kind].wall_s, threads);
+                                 reply->requests      ? "answer"
+                                 : kind == SPAN_TRAIN ? "train_epoch"
+                                                      : "evaluate",
+                                 spans[kind].cpu_s, spans[kind].wall_s, threads);
     return NULL;
 }
 

@@ -35,7 +35,8 @@ struct command {
 
 extern const struct command command_sweep, command_run, command_list, command_verify,
     command_profile, command_report, command_plot, command_compare, command_nightly, command_accept,
-    command_history, command_bisect, command_export, command_merge, command_predict, command_tune;
+    command_history, command_bisect, command_export, command_merge, command_predict, command_tune,
+    command_limits;
 
 /* Parses `words` and runs the command, or prints its help. */
 enum exit_status command_execute(const struct command *command, int count, char **words);

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_sweep,   &command_run,     &command_merge,   &command_list,
-    &command_verify,  &command_profile, &command_report,  &command_plot,
-    &command_compare, &command_nightly, &command_accept,  &command_history,
-    &command_bisect,  &command_export,  &command_predict, &command_tune};
+    &command_sweep,   &command_run,     &command_merge,  &command_list,    &command_verify,
+    &command_profile, &command_report,  &command_plot,   &command_compare, &command_nightly,
+    &command_accept,  &command_history, &command_bisect, &command_export,  &command_predict,
+    &command_tune,    &command_limits};
 
 static void print_usage(FILE *file) {
     terminal_print(file, 0,

@@ -94,6 +94,7 @@ bool measure_rounds(const struct plan *plan, struct store *store, struct rounds_
     progress.shares_stderr = options.tool || transcript_is_heard();
     options.observe = progress_observe;
     options.user = &progress;
+    options.adds_floors = !options.untimed && !options.tool;
     bool ok = rounds_run(plan, store, &options, error);
     progress_end(&progress);
     return ok;

@@ -44,7 +44,7 @@ static bool has_speedups(const struct report *report) {
 }
 
 void output_exhibits(const struct report *report, enum exhibit_flags printed) {
-    size_t cells = report->count + report->untimed_count;
+    size_t cells = report->timed_count + report->untimed_count;
     bool is_long = printed == EXHIBIT_IN_SWEEP && cells > MOST_CELLS_PRINTED_IN_FULL;
     struct table summary = table_create(NULL);
     const char *left = "";
@@ -70,7 +70,7 @@ void output_exhibits(const struct report *report, enum exhibit_flags printed) {
 void output_omissions(const struct report *report, bool with_skipped) {
     struct table table = table_create(NULL);
     notes_add_omissions(&table, report, with_skipped);
-    if (with_skipped && report->count == 0) /* then no table says them */
+    if (with_skipped && report->timed_count == 0) /* then no table says them */
         notes_add_common(&table, report);
     output_table_if(table.notes->len > 0, table);
 }

@@ -27,15 +27,25 @@ static bool read_baseline(struct plot_request *request, const struct result *res
            error_set(error, "--baseline takes one value, as in threads=1");
 }
 
+static enum measure usual_measure(const struct plot_request *request,
+                                  const struct result *results) {
+    const char *task = settings_get(request->filters, "task");
+    bool trains = false;
+    for (; results; results = results->next)
+        FOR_EACH (cell, results->cells, results->count)
+            trains |= cell->params.task == TASK_TRAIN;
+    return !trains || (task && strcasecmp(task, "infer") == 0) ? MEASURE_LATENCY_S
+                                                               : MEASURE_TRAIN_S;
+}
+
 static bool read_request(struct plot_request *request, struct result **results,
                          const struct arguments *arguments, struct error *error) {
     const char *y = command_flag(arguments, "--y"), *by = command_flag(arguments, "--by");
     const char *baseline = command_flag(arguments, "--baseline");
     g_autofree const char **paths = memory_zeroed(arguments->word_count, sizeof *paths);
     size_t count = 0;
-    *request =
-        (struct plot_request){key_of(command_flag(arguments, "--x")),
-                              y ? y : measures[MEASURE_TRAIN_S].name, .by = by ? key_of(by) : NULL};
+    *request = (struct plot_request){key_of(command_flag(arguments, "--x")), y,
+                                     .by = by ? key_of(by) : NULL};
     FOR_EACH (word, arguments->words, arguments->word_count) {
         if (!measure_is_key(*word))
             paths[count++] = *word;
@@ -45,9 +55,12 @@ static bool read_request(struct plot_request *request, struct result **results,
             request->filters =
                 settings_with(request->filters, key_of(*word), strchr(*word, '=') + 1);
     }
-    return (count > 0 || error_set(error, "name at least one result file")) &&
-           inputs_read(results, paths, count, error) &&
-           (!baseline || read_baseline(request, *results, baseline, error));
+    if (count == 0)
+        return error_set(error, "name at least one result file");
+    if (!inputs_read(results, paths, count, error))
+        return false;
+    request->y = y ? y : measures[usual_measure(request, *results)].name;
+    return !baseline || read_baseline(request, *results, baseline, error);
 }
 
 static enum exit_status draw(const struct plot *plot, const char *path) {
@@ -95,7 +108,8 @@ const struct command command_plot = {
     .flags =
         (const struct flag[]){
             {"--x", "-x", "KEY", "a key, a plugin's option, or machine"},
-            {"--y", "-y", "MEASURE", "a sample's field or a plugin's metric; left out, train_s"},
+            {"--y", "-y", "MEASURE",
+             "a sample's field or a plugin's metric; left out, train_s or latency_s"},
             {"--by", NULL, "KEY", "a series for each of its values"},
             {"--baseline", NULL, "KEY=VALUE", "divide each cell by the like cell with that value"},
             {"--output", "-o", "FILE", "a name that ends in .svg, .png or .pdf"},

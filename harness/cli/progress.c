@@ -101,9 +101,11 @@ static void log_sample(const struct rounds *rounds, const struct cell *cell) {
         return;
     }
     const struct sample *sample = &cell->samples[cell->sample_count - 1];
-    fprintf(stderr, "[%zu/%zu cells] %s: sample %zu trained in %.4g s%s%s\n", so_far.cells_done,
-            so_far.cells, cell->label, cell->sample_count, sample->measures[MEASURE_TRAIN_S],
-            sample->disturbed ? "; disturbed: " : "", sample->disturbed ? sample->disturbed : "");
+    fprintf(stderr, "[%zu/%zu cells] %s: sample %zu %s in %.4g s%s%s\n", so_far.cells_done,
+            so_far.cells, cell->label, cell->sample_count,
+            cell->params.task == TASK_INFER ? "answered" : "trained",
+            sample->measures[cell_time(cell)], sample->disturbed ? "; disturbed: " : "",
+            sample->disturbed ? sample->disturbed : "");
 }
 
 void progress_observe(void *user, const struct rounds *rounds, enum rounds_event event,

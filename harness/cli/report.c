@@ -16,7 +16,7 @@ static bool add_peers(struct result *results, const char *list, struct error *er
 static bool find_baseline(struct report *report, const char *word, struct error *error) {
     word += g_str_has_prefix(word, "variant=") ? strlen("variant=") : 0;
     report->baseline = inputs_find_variant(report->results, word, error);
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         if (entry->params->variant == report->baseline && cell_is_comparable(entry->cell))
             return true;
     return report->baseline &&

@@ -22,6 +22,9 @@ static bool check_size(const struct workload *workload, struct error *error) {
     if (weights_count(shape) > PLAN_MOST_VALUES)
         return error_set(error, "a network of %zu-%zu-%zu has more than the limit of %d weights",
                          shape.inputs, shape.hidden, shape.classes, PLAN_MOST_VALUES);
+    if (workload->request_rows * shape.inputs > PLAN_MOST_REQUEST_BYTES)
+        return error_set(error, "a request of %u images has more than the limit of %d bytes",
+                         workload->request_rows, PLAN_MOST_REQUEST_BYTES);
     return workload->batch * (shape.hidden + shape.classes) <= PLAN_MOST_VALUES ||
            error_set(error, "batch %u with hidden %zu has more than the limit of %d activations",
                      workload->batch, shape.hidden, PLAN_MOST_VALUES);
@@ -50,6 +53,8 @@ static bool find_workload(struct plan_cell *cell, struct dataset_cache *cache,
         .rate = params_rate(params),
         .target_accuracy = params->target_accuracy,
         .seed = params->seed,
+        .request_rows = params->task == TASK_INFER ? params->batch : 0,
+        .requests_on_device = params->input == INPUT_DEVICE,
     };
     return check_size(&cell->workload, error) || error_locate(error, grid->where);
 }
@@ -97,6 +102,11 @@ static void take_values(struct plan_cell *cell, json_t *values) {
         else if (strcmp(json_string_value(value), option->default_value) != 0)
             params->options = settings_with(params->options, name, json_string_value(value));
     }
+    FOR_EACH (key, keys, key_count)
+        if (key->only_trains && params->task == TASK_INFER)
+            *params = params_without(*params, key);
+    if (params->task == TASK_TRAIN)
+        params->input = INPUT_HOST;
     if (params->offload == OFFLOAD_LOCAL) {
         params->offload_servers = 1;
         params->compresses = false;
@@ -114,6 +124,9 @@ static bool expand(struct plan *plan, GHashTable *places, const struct grid *gri
         take_values(&cell, values);
         if (!find_workload(&cell, &plan->datasets, grid, error))
             return false;
+        if (params_are_together(&cell.params) && cell.params.task == TASK_INFER)
+            return error_set(error, "%s: together is for training, and not for task = infer",
+                             grid->where);
         if (params_are_together(&cell.params))
             together_find_models(&cell.workload, &cell.params, plan->models);
         cell.key = params_group(&cell.params, AFFECTS_IDENTITY);

@@ -7,7 +7,7 @@
 #include "plan/spec.h"
 #include "workload/workload.h"
 
-enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28 };
+enum { PLAN_MOST_CELLS = 100000, PLAN_MOST_VALUES = 1 << 28, PLAN_MOST_REQUEST_BYTES = 1 << 30 };
 
 /* A plain value, which borrows from its plan. */
 struct plan_cell {

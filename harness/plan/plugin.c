@@ -112,6 +112,7 @@ static bool take_description(struct plugin *plugin, struct description *descript
     plugin->default_precision = description->default_precision;
     plugin->has_ranks = description->has_ranks;
     plugin->has_together = description->has_together;
+    plugin->has_answer = description->has_answer;
     plugin->links_openmp = description->links_openmp;
     plugin->rung = description->role <= PAPER_RUNGS ? description->role : 0;
     plugin->is_peer = description->role == MLPBENCH_PEER;

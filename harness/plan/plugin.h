@@ -32,7 +32,7 @@ struct plugin {
     struct plugin_option *options;
     size_t option_count;
     uint32_t precisions, default_precision, rung;
-    bool is_peer, is_tunable, has_ranks, has_together, links_openmp;
+    bool is_peer, is_tunable, has_ranks, has_together, has_answer, links_openmp;
     bool described; /* false if it could not be loaded, so that all the above is a guess */
 
     enum cell_status status; /* that its cells get: CELL_PENDING, which is 0, if it can run */

@@ -75,6 +75,7 @@ double *forecast_samples(const struct result *result, struct result *earlier) {
         bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0 &&
                           !params_are_together(&cell->params);
         seconds[i] = is_pending ? cell_median(cell, MEASURE_WALL_S) : NAN;
+        is_pending &= cell->params.task == TASK_TRAIN;
         const struct family *family =
             is_pending && isnan(seconds[i]) ? nearest_family(&families, cell) : NULL;
         if (family)

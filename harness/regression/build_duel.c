@@ -99,9 +99,9 @@ static bool profile_once(struct bout_side side, struct check_cache *cache, const
     AUTO(sampler_free) struct sampler sampler = {.cache = cache};
     json_auto_t *profile = NULL;
     bool ok = profile_record_take(&sampler, side.planned, side.cell,
-                                  intern_join(folder, "/", "duel.json"), &profile, error);
-    if (profile && (!(side.cell->profile.train_s > 0) ||
-                    measures_get(profile, MEASURE_TRAIN_S) < side.cell->profile.train_s)) {
+                                  intern_join(folder, "/", "duel.json"), false, &profile, error);
+    if (profile && (!(side.cell->profile.timed_s > 0) ||
+                    record_timed_s(profile) < side.cell->profile.timed_s)) {
         json_object_set(side.cell->record, "profile", profile);
         record_read_outcome(side.cell);
     }

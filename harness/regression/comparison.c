@@ -6,7 +6,7 @@
 static bool is_judged(const struct comparison *asked, const struct cell *base,
                       enum measure measure) {
     return cell_is_timed(base) &&
-           (measure == MEASURE_TRAIN_S ||
+           (measure == cell_time(base) ||
             (asked->gated[measure] && cell_summary(base, measure).count > 0));
 }
 
@@ -30,7 +30,7 @@ static bool survey(const struct comparison *asked, size_t *comparisons, struct e
     }
     if (in_common == 0)
         return error_set(error, "%s and %s have no cell in common", asked->base_name, asked->name);
-    if (of_measure[MEASURE_TRAIN_S] == 0)
+    if (of_measure[MEASURE_TRAIN_S] + of_measure[MEASURE_LATENCY_S] == 0)
         return error_set(error, "%s has a time for none of the cells that it shares with %s",
                          asked->base_name, intern_join(asked->name, ": ", reason));
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
@@ -92,11 +92,11 @@ static void judge_measure(const struct comparison *asked, const struct cell *bas
                           const struct cell *cell, enum measure measure, size_t comparisons,
                           struct findings *findings) {
     const struct duel *duel = asked->duels ? &asked->duels[cell - asked->result->cells] : NULL;
-    struct finding row = duel && measure == MEASURE_TRAIN_S
+    struct finding row = duel && measure == cell_time(cell)
                              ? findings_row_of_duel(cell, duel, findings->threshold)
                              : judge(base, cell, measure, findings->threshold, comparisons);
     APPEND(findings->rows, findings->count) = row;
-    if (row.fails && measure == MEASURE_TRAIN_S)
+    if (row.fails && measure == cell_time(cell))
         growth_explain(base, cell, findings);
 }
 
@@ -110,7 +110,7 @@ static void compare_cell(const struct comparison *asked, const struct cell *base
     struct finding worse = findings_row_of_worse(cell, base);
     bool has_stopped = cell_is_worse(cell, base) && worse.measure == FINDING_OF_STATUS;
     for (size_t i = 0; !has_stopped && i < MEASURE_COUNT; i++) {
-        enum measure measure = (MEASURE_TRAIN_S + i) % MEASURE_COUNT; /* that one comes first */
+        enum measure measure = (cell_time(base) + i) % MEASURE_COUNT; /* that one comes first */
         if (is_judged(asked, base, measure))
             judge_measure(asked, base, cell, measure, comparisons, findings);
     }

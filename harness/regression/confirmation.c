@@ -107,9 +107,9 @@ static bool fight(struct retest *retest, struct error *error) {
                         .obstacle = obstacle};
     if (!obstacle && !rerun_duel(&bout, &cache, error))
         return false;
-    retest->row = findings_row(cell, MEASURE_TRAIN_S, VERDICT_INCONCLUSIVE, false);
+    retest->row = findings_row(cell, cell_time(cell), VERDICT_INCONCLUSIVE, false);
     retest->row.base = retest->opponent->train_s;
-    retest->row.value = cell_median(cell, MEASURE_TRAIN_S);
+    retest->row.value = cell_median(cell, cell_time(cell));
     retest->row.reason = bout.obstacle ? bout.obstacle : "interrupted";
     if (!bout.obstacle && bout.duel.pairs >= DUEL_LEAST_PAIRS)
         judge_duel(retest, &bout.duel, bout.threshold);
@@ -122,16 +122,16 @@ static bool judge_by_record(struct retest *retest, double ratio, const char *why
     const struct opponent *opponent = retest->opponent;
     const struct cell *cell = retest->suspect->cell;
     double most_s = opponent->train_s * fmax(ratio, 1 + 2 * retest->shared->evidence->threshold);
-    if (!(cell_median(cell, MEASURE_TRAIN_S) > most_s))
+    if (!(cell_median(cell, cell_time(cell)) > most_s))
         return true;
     AUTO(result_free) struct result *again = rerun_cell(&retest->new, error);
-    if (!again || cell_median(again->cells, MEASURE_TRAIN_S) <= most_s)
+    if (!again || cell_median(again->cells, cell_time(cell)) <= most_s)
         return again != NULL;
     struct finding *row = &retest->row;
     json_decref(row->evidence);
-    *row = findings_row(cell, MEASURE_TRAIN_S, VERDICT_SLOWER, true);
+    *row = findings_row(cell, cell_time(cell), VERDICT_SLOWER, true);
     row->base = opponent->train_s;
-    row->value = cell_median(cell, MEASURE_TRAIN_S);
+    row->value = cell_median(cell, cell_time(cell));
     row->ratio = row->value / row->base;
     row->reason = intern_format("twice, against the recorded time of %s, commit %s, since %s",
                                 opponent->role, opponent->commit, why);

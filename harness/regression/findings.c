@@ -23,7 +23,7 @@ struct finding findings_row_of_worse(const struct cell *cell, const struct cell 
 
 struct finding findings_row_of_duel(const struct cell *cell, const struct duel *duel,
                                     double threshold) {
-    struct finding row = findings_row(cell, MEASURE_TRAIN_S,
+    struct finding row = findings_row(cell, cell_time(cell),
                                       duel->verdict == DUEL_SLOWER       ? VERDICT_SLOWER
                                       : duel->verdict == DUEL_UNDECIDED  ? VERDICT_INCONCLUSIVE
                                       : duel_shows_gain(duel, threshold) ? VERDICT_FASTER

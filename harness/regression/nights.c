@@ -17,7 +17,7 @@
 #define CACHE_FOLDER "cache"
 
 /* Raise it whenever a summary changes its form. */
-enum { SUMMARY_VERSION = 4, MOST_THREADS = 8 };
+enum { SUMMARY_VERSION = 5, MOST_THREADS = 8 };
 
 /* What a summary of the file must say that it is of, or NULL. Release with free(). */
 static char *stamp_of(const char *path) {
@@ -39,29 +39,30 @@ static char *stamp_of(const char *path) {
 
 /* Its machine is left empty if it is the night's. */
 static json_t *summarise_cell(const struct cell *cell) {
-    double train_s = cell_is_timed(cell) ? fmax(0, cell_median(cell, MEASURE_TRAIN_S)) : 0;
+    double train_s = cell_is_timed(cell) ? fmax(0, cell_median(cell, cell_time(cell))) : 0;
     const char *machine =
         cell->machine_name == cell->result->machine_name ? "" : cell->machine_name;
     g_autofree char *params = json_to_text(json_object_get(cell->record, "params"));
-    return json_pack("[sssssssfb]", cell->key, params, cell->label, cell->params.variant,
+    return json_pack("[sssssssfbb]", cell->key, params, cell->label, cell->params.variant,
                      cell->status_name, machine,
                      json_get_text(json_object_get(cell->record, "nightly"), "verdict", ""),
-                     train_s, cell->failed_nightly);
+                     train_s, cell->failed_nightly, cell_time(cell) == MEASURE_LATENCY_S);
 }
 
 static void take_cell(struct night *night, json_t *summary) {
     struct night_cell *cell = &night->cells[night->count];
     const char **texts[] = {&cell->key,    &cell->params,  &cell->label,  &cell->variant,
                             &cell->status, &cell->machine, &cell->verdict};
-    int failed;
-    if (json_unpack(summary, "[sssssssFb]", texts[0], texts[1], texts[2], texts[3], texts[4],
-                    texts[5], texts[6], &cell->train_s, &failed) != 0)
+    int failed, is_latency;
+    if (json_unpack(summary, "[sssssssFbb]", texts[0], texts[1], texts[2], texts[3], texts[4],
+                    texts[5], texts[6], &cell->train_s, &failed, &is_latency) != 0)
         return;
     FOR_EACH (text, texts, COUNT_OF(texts))
         **text = intern(**text);
     cell->machine = *cell->machine ? cell->machine : night->machine;
     cell->train_s = cell->train_s > 0 ? cell->train_s : NAN;
     cell->failed_nightly = failed;
+    cell->is_latency = is_latency;
     g_hash_table_insert(night->by_key, (void *)cell->key, cell);
     night->count++;
 }

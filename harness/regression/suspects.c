@@ -54,7 +54,8 @@ static void choose_duels(const struct evidence *evidence, const struct opponent 
                          struct suspect *suspect) {
     struct error unused;
     const struct opponent *baseline = &suspect->baseline;
-    double tonight_s = cell_median(suspect->cell, MEASURE_TRAIN_S), threshold = evidence->threshold;
+    double tonight_s = cell_median(suspect->cell, cell_time(suspect->cell)),
+           threshold = evidence->threshold;
     /* A machine that got faster, or changed at all, could hide a slower build. */
     bool may_be_hidden = baseline->build.checksum != suspect->cell->build.checksum &&
                          (*suspects_machine_changes(suspect) ||
@@ -78,7 +79,7 @@ struct suspect suspects_examine(const struct evidence *evidence, const struct ce
     struct suspect suspect = {cell, pinned, cell_is_worse(cell, pinned),
                               .baseline = {"the baseline", pinned->pinned.night,
                                            pinned->pinned.commit, pinned->build,
-                                           cell_median(pinned, MEASURE_TRAIN_S)}};
+                                           cell_median(pinned, cell_time(pinned))}};
     struct opponent recent[SUSPICION_RECENT_NIGHTS];
     double recent_s[SUSPICION_RECENT_NIGHTS];
     size_t count = find_recent(&evidence->nights, &suspect, recent);

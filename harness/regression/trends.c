@@ -116,9 +116,13 @@ static json_t *describe_night(const struct night *night, const char *name, json_
                      json_from_text(night->file), name, value);
 }
 
+static const char *time_name(const struct trend *trend) {
+    return measures[trend->last->is_latency ? MEASURE_LATENCY_S : MEASURE_TRAIN_S].name;
+}
+
 static json_t *describe_changes(const struct trend *trend) {
     json_t *changes = json_array();
-    const char *measure = measures[MEASURE_TRAIN_S].name;
+    const char *measure = time_name(trend);
     for (size_t k = 1; k < trend->segment_count; k++) {
         const struct segment *after = &trend->segments[k], *before = after - 1;
         struct trend_change nights = trends_change(trend, k);
@@ -145,12 +149,12 @@ static void describe_outcome(json_t *object, struct night_outcome outcome) {
 
 static json_t *describe_trend(const struct trend *trend) {
     size_t timed = trend->timed_count;
-    json_t *described = json_pack(
-        "{ss so? ss ss sI so? so}", "label", trend->last->label, "params",
-        json_loads(trend->last->params, 0, NULL), "machine", trend->last->machine, "status",
-        trend->last->status, "nights", (json_int_t)timed, measures[MEASURE_TRAIN_S].name,
-        timed ? json_real(trend->points[trend->timed[timed - 1]].train_s) : NULL, "changes",
-        describe_changes(trend));
+    json_t *described =
+        json_pack("{ss so? ss ss sI so? so}", "label", trend->last->label, "params",
+                  json_loads(trend->last->params, 0, NULL), "machine", trend->last->machine,
+                  "status", trend->last->status, "nights", (json_int_t)timed, time_name(trend),
+                  timed ? json_real(trend->points[trend->timed[timed - 1]].train_s) : NULL,
+                  "changes", describe_changes(trend));
     FOR_EACH (point, trend->points, trend->count)
         describe_outcome(described,
                          (struct night_outcome){point->night, point->failure, point->is_accepted});

@@ -2,27 +2,22 @@
 
 #include <math.h>
 
-/* A plugin need not say where it ran, but the harness records any card that it used. */
-static bool ran_on_gpu(const struct cell *cell) {
-    const char *device = json_get_text(cell->facts, "device", NULL);
-    return device ? strcmp(device, "cpu") != 0 : cell->samples->used_gpu;
-}
-
 static void *arena_of(const struct report_entry *entry) {
     return (void *)intern_format("%zu %u %u", entry->setting, entry->params->batch,
-                                 ran_on_gpu(entry->cell) ? 0 : entry->params->threads);
+                                 cell_ran_on_gpu(entry->cell) ? 0 : entry->params->threads);
 }
 
 static int by_name(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-struct contests contests_find(const struct report *report) {
+struct contests contests_find(const struct report *report, enum cell_task task) {
     GHashTable *arenas = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) named = intern_table();
     struct contests all = {.rivals_by_arena = arenas};
-    FOR_EACH (entry, report->entries, report->count) {
-        if (!cell_is_comparable(entry->cell) || !entry->cell->is_peer)
+    FOR_EACH (entry, report->entries, report->timed_count) {
+        if (!cell_is_comparable(entry->cell) || !entry->cell->is_peer ||
+            entry->params->task != task)
             continue;
         if (!g_hash_table_contains(arenas, arena_of(entry)))
             g_hash_table_insert(arenas, arena_of(entry), g_ptr_array_new());
@@ -32,12 +27,12 @@ struct contests contests_find(const struct report *report) {
     }
     if (all.peers)
         qsort(all.peers, all.peer_count, sizeof *all.peers, by_name);
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, report->timed_count) {
         const struct cell *cell = entry->cell;
         GPtrArray *rivals = g_hash_table_lookup(arenas, arena_of(entry));
         if (rivals && cell_is_comparable(cell) && !cell->is_peer && !cell->rung &&
             !entry->is_claimed)
-            APPEND(all.items, all.count) = (struct contest){entry, rivals, ran_on_gpu(cell)};
+            APPEND(all.items, all.count) = (struct contest){entry, rivals, cell_ran_on_gpu(cell)};
     }
     return all;
 }
@@ -55,14 +50,14 @@ const struct report_entry *contest_fastest(const struct contest *contest, const 
         const struct report_entry *rival = contest->rivals->pdata[i];
         if ((!peer || rival->params->variant == peer) &&
             (!precision || rival->params->precision == precision) &&
-            (!best || rival->train_s.median < best->train_s.median))
+            (!best || rival->time.median < best->time.median))
             best = rival;
     }
     return best;
 }
 
 double contest_lead(const struct contest *contest, const struct report_entry *rival) {
-    return rival ? rival->train_s.median / contest->entry->train_s.median : NAN;
+    return rival ? rival->time.median / contest->entry->time.median : NAN;
 }
 
 GPtrArray *contests_choose(const struct contests *all,

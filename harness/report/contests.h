@@ -19,14 +19,14 @@ struct contests {
 };
 
 /* Release with contests_free(). */
-struct contests contests_find(const struct report *report);
+struct contests contests_find(const struct report *report, enum cell_task task);
 void contests_free(struct contests *all);
 
 /* Of the rivals of that peer and precision, either of which may be NULL for any. */
 const struct report_entry *contest_fastest(const struct contest *contest, const char *peer,
                                            const char *precision);
 
-/* The rival's train time over the contest's own, or NAN without a rival. */
+/* The rival's time over the contest's own, or NAN without a rival. */
 double contest_lead(const struct contest *contest, const struct report_entry *rival);
 
 /* What a figure draws: the largest group of contests, a GPU's if there is one, and the first of

@@ -18,14 +18,20 @@
     X(speedup_chart, "Speed-up")                                                                   \
     X(batch_figure, "Batch size")                                                                  \
     X(rate_figure, "Learning rate")                                                                \
+    X(latency_table, "Inference")                                                                  \
+    X(latency_peer_table, "Inference")                                                             \
+    X(roofline_figure, "Floors")                                                                   \
+    X(floor_table, "Floors")                                                                       \
     X(precision_table, "Precision")                                                                \
     X(peer_chart, "Peers")                                                                         \
     X(lead_figure, "Peers")                                                                        \
     X(peer_table, "Peers")                                                                         \
     X(profile_table, "Profiles")                                                                   \
+    X(kernel_table, "Profiles")                                                                    \
     X(gpu_table, "Profiles")                                                                       \
     X(api_table, "Profiles")                                                                       \
     X(range_table, "Profiles")                                                                     \
+    X(insight_table, "Profiles")                                                                   \
     X(ablation_table, "Ablations")                                                                 \
     X(loading_table, "Ablations")                                                                  \
     X(tuning_table, "Ablations")                                                                   \

@@ -7,7 +7,7 @@
 static const char *count_statuses(const struct report *report) {
     size_t counts[CELL_UNKNOWN_STATUS + 1] = {0};
     const char *text = "";
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         counts[entry->cell->status]++;
     FOR_EACH (entry, report->untimed, report->untimed_count)
         counts[entry->cell->status]++;
@@ -23,17 +23,17 @@ static void add_fastest(struct table *table, const struct report *report) {
     const struct report_entry *best = NULL;
     g_autoptr(GHashTable) works = intern_table();
     FOR_EACH (entry, report->entries, report->count) {
-        if (!cell_is_comparable(entry->cell) || !(entry->train_s.median > 0))
+        if (!cell_is_comparable(entry->cell) || !(entry->time.median > 0))
             continue;
         g_hash_table_add(works, (void *)cell_group(entry->cell, AFFECTS_WORKLOAD | AFFECTS_CORES));
-        best = !best || entry->train_s.median < best->train_s.median ? entry : best;
+        best = !best || entry->time.median < best->time.median ? entry : best;
     }
     const char *winner = ranking_describe_winner(report);
     if (best && (!winner || g_hash_table_size(works) > 1))
         table_add_note(
             table, "Fastest cell: %s at %s. It trains in %.3g s%s.", best->series_name,
             intern_join(intern_format("batch %.0f", best->batch), ", ", best->setting_label),
-            best->train_s.median,
+            best->time.median,
             best->accuracy >= 0 ? intern_format(", to %.2f%% test accuracy", 100 * best->accuracy)
                                 : "");
     if (winner)
@@ -41,7 +41,7 @@ static void add_fastest(struct table *table, const struct report *report) {
 }
 
 void highlights_add_outcome(struct table *table, const struct report *report) {
-    size_t cells = report->count + report->untimed_count;
+    size_t cells = report->timed_count + report->untimed_count;
     table_add_note(table, "%zu cell%s%s%s.", cells, text_plural(cells), cells ? ": " : "",
                    count_statuses(report));
     add_fastest(table, report);
@@ -54,7 +54,7 @@ void highlights_add_troubles(struct table *table, const struct report *report) {
             table_add_note(table, "The sweep that started at %s is unfinished.",
                            *result->started ? result->started : "an unknown time");
     notes_add_omissions(table, report, true);
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, report->timed_count) {
         if (entry->cell->profile.error)
             table_add_note(table, "The profile of %s failed: %s.", entry->cell->label,
                            entry->cell->profile.error);

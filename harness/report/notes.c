@@ -24,8 +24,8 @@ static bool has_mark(const struct table *table) {
 
 void notes_add_spread(struct table *table, const struct report_entry *entry) {
     const char *mark = entry->is_disturbed ? DISTURBED_MARK " " : "";
-    if (isfinite(entry->train_s.spread))
-        table_add_text(table, "%s\u00b1%.1f%%", mark, 100 * entry->train_s.spread);
+    if (isfinite(entry->time.spread))
+        table_add_text(table, "%s\u00b1%.1f%%", mark, 100 * entry->time.spread);
     else
         table_add_text(table, "%sunknown", mark);
 }
@@ -43,18 +43,27 @@ static void add_origin(struct table *table, const struct report *report,
                    result->is_complete ? "" : "; the sweep is unfinished");
 }
 
-void notes_add_common(struct table *table, const struct report *report) {
-    if (report->count == 0)
+static void explain_times(struct table *table, const struct report *report) {
+    if (report->timed_count == 0)
         table_add_note(table, "No cell has a time that was checked.");
     else
         table_add_note(table,
                        "Times are medians over n fresh processes. Spread is the 95%% interval "
-                       "of the median train time, which takes %d samples to know.",
+                       "of the median time, which takes %d samples to know.",
                        STATISTICS_LEAST_FOR_INTERVAL);
     if (has_mark(table))
         table_add_note(table, DISTURBED_MARK " The GPU was throttled, changed its clock or was "
                                              "shared during a sample.");
+}
+
+void notes_add_common(struct table *table, const struct report *report) {
+    explain_times(table, report);
     notes_add_origins(table, report);
+}
+
+void notes_add_for_inference(struct table *table, const struct report *report) {
+    explain_times(table, report);
+    notes_add_origins_of(table, report, AFFECTS_DATA | AFFECTS_SIZE | AFFECTS_SEED);
 }
 
 void notes_add_origins(struct table *table, const struct report *report) {
@@ -62,11 +71,13 @@ void notes_add_origins(struct table *table, const struct report *report) {
 }
 
 void notes_add_origins_of(struct table *table, const struct report *report, unsigned affects) {
+    if (report->count == 0) /* nothing was trained */
+        affects &= ~(unsigned)(AFFECTS_LENGTH | AFFECTS_RATE);
     const char *usual = traits_describe_workload(traits_of_keys(report->usual, affects));
     bool has_others = false;
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         has_others |= *report_workload_label(report, entry, affects) != '\0';
-    if (report->count > 0 && *usual)
+    if (report->timed_count > 0 && *usual)
         table_add_note(table, "Workload%s: %s.", has_others ? ", except as a row says" : "", usual);
     for (const struct result *result = report->results; result; result = result->next)
         add_origin(table, report, result);
@@ -98,7 +109,7 @@ static void omit(struct omissions *all, const struct cell *cell, const char *way
 
 void notes_add_omissions(struct table *table, const struct report *report, bool with_skipped) {
     g_autofree struct omission *items =
-        memory_zeroed(report->count + report->untimed_count, sizeof *items);
+        memory_zeroed(report->timed_count + report->untimed_count, sizeof *items);
     g_autoptr(GHashTable) numbers = intern_table();
     g_autoptr(GHashTable) variants_named = intern_table();
     struct omissions all = {items, numbers, variants_named};
@@ -106,7 +117,7 @@ void notes_add_omissions(struct table *table, const struct report *report, bool 
         if (with_skipped || entry->cell->status != CELL_SKIPPED)
             omit(&all, entry->cell, intern_format("as %s", entry->cell->status_name),
                  entry->cell->reason ? entry->cell->reason : "");
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         if (entry->params->unknown)
             omit(&all, entry->cell, "of every ratio",
                  intern_format("this mlpbench does not know %s",

@@ -12,6 +12,9 @@ void notes_add_spread(struct table *table, const struct report_entry *entry);
 /* Adds what a table of times says underneath: what its marks mean, and then the origins. */
 void notes_add_common(struct table *table, const struct report *report);
 
+/* The same for a table of cells with task = infer, to which most of a workload means nothing. */
+void notes_add_for_inference(struct table *table, const struct report *report);
+
 /* Adds the workload and the machine. The second is for a table that spans the keys of the workload
  * which are not in the mask. */
 void notes_add_origins(struct table *table, const struct report *report);

@@ -58,7 +58,7 @@ static void gather(struct report *report) {
     report->entries = memory_zeroed(count, sizeof *report->entries);
     report->untimed = memory_zeroed(count, sizeof *report->untimed);
     for (size_t i = 0; i < count; i++)
-        *(cell_is_timed(cells[i]) ? &report->entries[report->count++]
+        *(cell_is_timed(cells[i]) ? &report->entries[report->timed_count++]
                                   : &report->untimed[report->untimed_count++]) =
             (struct report_entry){cells[i], &cells[i]->params,
                                   .machine =
@@ -69,10 +69,10 @@ static void gather(struct report *report) {
 static void number_entries(struct report *report) {
     g_autoptr(GHashTable) settings = intern_table();
     g_autoptr(GHashTable) series = intern_table();
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         if (!*cell_label_of(entry->cell, entry->params, AFFECTS_SETTING))
             intern_number(settings, cell_group(entry->cell, AFFECTS_SETTING));
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, report->timed_count) {
         entry->setting = intern_number(settings, cell_group(entry->cell, AFFECTS_SETTING));
         entry->series =
             intern_number(series, cell_group(entry->cell, AFFECTS_IDENTITY & ~AFFECTS_BATCH));
@@ -88,10 +88,12 @@ static void describe(const struct report *report, struct report_entry *entry) {
     entry->series_name = intern_format("%s %s", entry->name, cell->params.precision);
     entry->setting_label = report_label(report, entry, AFFECTS_SETTING);
     entry->batch = cell->params.batch;
-    entry->train_s = cell_summary(cell, MEASURE_TRAIN_S);
-    entry->step_us = 1e6 * entry->train_s.median /
-                     ((double)MAX(1, cell->model_count) * cell_epochs(cell) *
-                      ceil(cell->params.train_samples / entry->batch));
+    entry->time = cell_summary(cell, cell_time(cell));
+    entry->step_us = cell->params.task == TASK_INFER
+                         ? 1e6 * entry->time.median
+                         : 1e6 * entry->time.median /
+                               ((double)MAX(1, cell->model_count) * cell_epochs(cell) *
+                                ceil(cell->params.train_samples / entry->batch));
     entry->total_s = cell_median(cell, MEASURE_TOTAL_S);
     entry->accuracy = cell->test_accuracy;
     FOR_EACH (sample, cell->samples, cell->sample_count)
@@ -101,6 +103,7 @@ static void describe(const struct report *report, struct report_entry *entry) {
 /* The paper's versions come in their order, and then the rest. */
 static int compare_entries(const void *left, const void *right) {
     const struct report_entry *a = left, *b = right;
+    ORDER_BY(a->params->task, b->params->task);
     ORDER_BY(a->setting, b->setting);
     ORDER_BY(a->cell->rung == 0, b->cell->rung == 0);
     ORDER_BY(a->cell->rung, b->cell->rung);
@@ -115,21 +118,22 @@ struct report report_create(const struct result *results) {
     gather(&report);
     traits_find(&report);
     number_entries(&report);
-    FOR_EACH (entry, report.entries, report.count)
+    FOR_EACH (entry, report.entries, report.timed_count)
         describe(&report, entry);
     FOR_EACH (entry, report.untimed, report.untimed_count)
         describe(&report, entry);
-    qsort(report.entries, report.count, sizeof *report.entries, compare_entries);
-    FOR_EACH (entry, report.entries, report.count)
+    qsort(report.entries, report.timed_count, sizeof *report.entries, compare_entries);
+    FOR_EACH (entry, report.entries, report.timed_count)
         if (cell_is_comparable(entry->cell))
             g_hash_table_insert(report.by_identity,
                                 (void *)cell_group(entry->cell, AFFECTS_IDENTITY), entry);
-    FOR_EACH (entry, report.entries, report.count) {
+    FOR_EACH (entry, report.entries, report.timed_count) {
         struct cell_params first = *entry->params;
         first.seed = 1;
         entry->is_further_seed = entry->params->seed != 1 && !params_are_together(entry->params) &&
                                  report_find(&report, entry, first);
         entry->is_claimed = exhibits_claim(entry);
+        report.count += entry->params->task == TASK_TRAIN;
     }
     seed_groups_find(&report);
     return report;
@@ -148,7 +152,7 @@ void report_free(struct report *report) {
 const struct report_entry *report_series_end(const struct report *report,
                                              const struct report_entry *first) {
     const struct report_entry *end = first;
-    while (end < report->entries + report->count && end->series == first->series)
+    while (end < report->entries + report->timed_count && end->series == first->series)
         end++;
     return end;
 }

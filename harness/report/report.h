@@ -15,18 +15,19 @@ struct report_entry {
     const char *name;          /* "V6" and the variant, with any options */
     const char *series_name;   /* that, and the precision */
     double batch, step_us, total_s, accuracy;
-    struct summary train_s;
+    struct summary time;  /* of cell_time() */
     bool is_disturbed;    /* in any sample */
     bool is_further_seed; /* the same cell also ran with seed 1 */
     bool is_claimed;      /* by a table, since it tests something other than a variant's speed */
 };
 
 struct report {
-    /* The timed cells: by setting, the paper's first, and then by series and batch size. */
+    /* The timed cells: by setting, the paper's first, and then by series and batch size. Most
+     * tables have only the first `count`, which trained. Those of task = infer follow. */
     struct report_entry *entries;
     struct report_entry *untimed; /* all other cells; they have only names */
     struct seed_group *seed_groups;
-    size_t count, untimed_count, seed_group_count, setting_count;
+    size_t count, timed_count, untimed_count, seed_group_count, setting_count;
     size_t replaced;              /* cells that a newer result has too */
     const struct result *results; /* borrowed */
     GHashTable *machines;         /* numbers their names */

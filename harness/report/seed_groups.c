@@ -4,7 +4,8 @@
 
 static void add_entry(struct report *report, GHashTable *known, GHashTable *problems,
                       const struct report_entry *entry) {
-    if (params_are_together(entry->params)) /* its times are those of many models */
+    if (params_are_together(entry->params) ||
+        entry->params->task == TASK_INFER) /* no one training */
         return;
     const char *name = cell_group(entry->cell, AFFECTS_IDENTITY & ~AFFECTS_SEED);
     struct seed_group *group = &report->seed_groups[intern_number(known, name)];
@@ -25,7 +26,7 @@ static void average_seeds(struct seed_group *group) {
     size_t count = group->seed_count;
     g_autofree double *values = memory_zeroed(3 * count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
-        values[i] = group->seeds[i]->train_s.median;
+        values[i] = group->seeds[i]->time.median;
         values[count + i] = group->seeds[i]->accuracy;
         values[2 * count + i] = cell_epochs(group->seeds[i]->cell);
     }

@@ -54,7 +54,7 @@ static const char *usual_value(const struct report_entry *entries, size_t count,
 
 void traits_find(struct report *report) {
     g_autoptr(GHashTable) datasets = intern_table();
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         entry->traits = traits_of(report, entry, datasets);
     FOR_EACH (entry, report->untimed, report->untimed_count)
         entry->traits = traits_of(report, entry, datasets);
@@ -62,8 +62,8 @@ void traits_find(struct report *report) {
         if (key->affects & AFFECTS_SETTING)
             report->usual = settings_with(
                 report->usual, key->name,
-                report->count ? usual_value(report->entries, report->count, key)
-                              : usual_value(report->untimed, report->untimed_count, key));
+                report->timed_count ? usual_value(report->entries, report->timed_count, key)
+                                    : usual_value(report->untimed, report->untimed_count, key));
 }
 
 const char *traits_value(const struct report_entry *entry, const char *name) {

@@ -59,7 +59,7 @@ struct table trend_page_changes(const struct trends *trends, const struct nights
     size_t changes = table_row_count(&table), count = nights->count;
     table_add_note(&table,
                    "%zu change point%s, in %zu cell%s over %zu night%s. A time is the median "
-                   "train time of the nights on that side.",
+                   "train time, or latency, of the nights on that side.",
                    changes, text_plural(changes), trends->count, text_plural(trends->count), count,
                    text_plural(count));
     size_t unsourced = count - count_sources(nights);

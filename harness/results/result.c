@@ -212,10 +212,10 @@ static bool check_cell(const json_t *cell, struct error *error) {
 static bool check_document(const json_t *document, struct error *error) {
     const json_t *cells = json_object_get(document, "cells");
     double format = json_get_number(document, "format");
-    if (format > RESULT_FORMAT_WITH_MODELS)
+    if (format > RESULT_LATER_FORMAT)
         return error_set(error, "it has format %g, and this mlpbench reads format %d; upgrade it",
-                         format, RESULT_FORMAT_WITH_MODELS);
-    if ((format != RESULT_FORMAT && format != RESULT_FORMAT_WITH_MODELS) || !json_is_array(cells))
+                         format, RESULT_LATER_FORMAT);
+    if ((format != RESULT_FORMAT && format != RESULT_LATER_FORMAT) || !json_is_array(cells))
         return error_set(error, "not an mlpbench result: it lacks \"format\": 1 or \"cells\"");
     for (size_t i = 0; i < json_array_size(cells); i++)
         if (!check_cell(json_array_get(cells, i), error))
@@ -269,12 +269,20 @@ static void print_document(json_t *document, FILE *file) {
     fputs("}\n", file);
 }
 
+/* A plugin's option of the same name is not the key. */
+static bool needs_later_format(const json_t *document, const json_t *cell) {
+    json_auto_t *task = json_string("task");
+    return json_object_get(cell, "models") ||
+           (strcmp(json_get_text(json_object_get(cell, "params"), "task", ""), "infer") == 0 &&
+            !json_contains(json_object_get(result_plugin_entry(document, cell), "options"), task));
+}
+
 bool result_write(json_t *document, const char *path, struct error *error) {
     size_t i;
     json_t *cell;
     json_array_foreach (json_object_get(document, "cells"), i, cell)
-        if (json_object_get(cell, "models"))
-            json_object_set_new(document, "format", json_integer(RESULT_FORMAT_WITH_MODELS));
+        if (needs_later_format(document, cell))
+            json_object_set_new(document, "format", json_integer(RESULT_LATER_FORMAT));
     /* One name is enough, since the journal's lock keeps other writers away. */
     char *draft = text_format("%s.tmp", path);
     FILE *file = file_create(draft, error);

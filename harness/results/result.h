@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "cell/cell.h"
 
-/* A file has the second only if a cell has `models`, so that an older reader refuses just those. */
-enum { RESULT_FORMAT = 1, RESULT_FORMAT_WITH_MODELS = 2 };
+/* A file has the second only if a cell has `models` or is of task = infer, so that an older reader
+ * refuses just those. */
+enum { RESULT_FORMAT = 1, RESULT_LATER_FORMAT = 2 };
 
 /* Texts are interned. Results can form a list, and one alone is a list too. */
 struct result {

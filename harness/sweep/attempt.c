@@ -6,6 +6,7 @@
 #include "dataset/loading.h"
 #include "results/gpu.h"
 #include "sweep/sample_record.h"
+#include "sweep/serving.h"
 #include "sweep/waves.h"
 
 /* A scheduler that keeps suspending the job would otherwise never let a long sample end. */
@@ -58,13 +59,17 @@ static bool write_request(struct attempt *attempt, struct sampler *sampler, stru
         .epochs_at_once = workload->models                ? 0
                           : workload->target_accuracy > 0 ? 1
                                                           : workload->epochs,
-        .check_calls = check->calls,
-        .check_count = check->count,
+        .check_calls = check ? check->calls : 0,
+        .check_count = check ? check->count : 0,
+        .request_rows = workload->request_rows,
+        .requests_on_device = workload->requests_on_device,
         .profiles = sampler->profiles,
+        .counts = sampler->counts,
         .is_remote = plan_servers(planned) > 0,
         .compresses = planned->params.compresses,
         .rate = workload->rate,
-        .check_rate = check->rate,
+        .check_rate = check ? check->rate : 0,
+        .orders = {(uint64_t)g_random_int() << 32 | g_random_int()},
     };
     waves_size(&request, workload, planned->plugin);
     const struct plugin_option *options = planned->plugin->options;
@@ -82,6 +87,8 @@ static bool write_request(struct attempt *attempt, struct sampler *sampler, stru
     exchange->request = request;
     attempt->reply = memset(&exchange->reply, 0, sizeof exchange->reply);
     attempt->arrays = protocol_arrays(exchange, &request, workload->dataset);
+    if (!check)
+        return true;
     weights_copy(&attempt->arrays.weights, &check->start);
     memcpy(attempt->arrays.check_order, check->order,
            (size_t)check->calls * check->count * sizeof *check->order);
@@ -139,6 +146,20 @@ static enum process_outcome end_early(struct process *process) {
     return process_end(process) == PROCESS_RESTARTED ? PROCESS_RESTARTED : PROCESS_DONE;
 }
 
+/* After the last command. The attempt gets the record, if all went well. */
+static enum process_outcome end_well(struct attempt *attempt, struct sampler *sampler,
+                                     json_t *record, enum process_outcome outcome) {
+    struct process *process = &sampler->process;
+    if (outcome == PROCESS_DONE && (!sampler->reuses_workers || process->role))
+        outcome = process_end(process);
+    if (outcome != PROCESS_DONE)
+        return outcome;
+    plugin_note_loaded(attempt->planned->plugin, process->exchange.bytes);
+    measures_set(record, MEASURE_WALL_S, clock_now_s() - process->limits.started_s);
+    attempt->record = json_incref(record);
+    return outcome;
+}
+
 static enum process_outcome run_phases(struct attempt *attempt, struct sampler *sampler,
                                        json_t *record) {
     struct process *process = &sampler->process;
@@ -156,14 +177,21 @@ static enum process_outcome run_phases(struct attempt *attempt, struct sampler *
         return end_early(process);
     if (outcome == PROCESS_DONE)
         outcome = process_command(process, COMMAND_FINISH);
-    if (outcome == PROCESS_DONE && (!sampler->reuses_workers || process->role))
-        outcome = process_end(process);
-    if (outcome != PROCESS_DONE)
-        return outcome;
-    plugin_note_loaded(attempt->planned->plugin, process->exchange.bytes);
-    measures_set(record, MEASURE_WALL_S, clock_now_s() - process->limits.started_s);
-    attempt->record = json_incref(record);
-    sample_record_fill(attempt, scores, sampler->cache);
+    outcome = end_well(attempt, sampler, record, outcome);
+    if (attempt->record)
+        sample_record_fill(attempt, scores, sampler->cache);
+    return outcome;
+}
+
+static enum process_outcome answer_requests(struct attempt *attempt, struct sampler *sampler,
+                                            json_t *record) {
+    enum process_outcome outcome = serving_run(attempt, &sampler->process);
+    json_auto_t *after = outcome == PROCESS_DONE ? read_card(attempt->reply) : NULL;
+    if (after)
+        note_card(record, attempt->reply, after);
+    outcome = end_well(attempt, sampler, record, outcome);
+    if (attempt->record)
+        serving_record(attempt);
     return outcome;
 }
 
@@ -179,7 +207,7 @@ static bool try_once(struct attempt *attempt, struct sampler *sampler, struct er
         !write_request(attempt, sampler, error))
         return false;
     measures_set(record, MEASURE_LOAD_S, load_s);
-    attempt->outcome = run_phases(attempt, sampler, record);
+    attempt->outcome = (attempt->check ? run_phases : answer_requests)(attempt, sampler, record);
     sampler->is_put_off = attempt->outcome == PROCESS_MACHINE_FAULT;
     return !sampler->is_put_off || error_set(error, "%s", sampler->process.reason.text);
 }
@@ -211,4 +239,5 @@ void attempt_free(struct attempt *attempt) {
     attempt->has_failed_model = false;
     training_free(&attempt->training);
     models_free(&attempt->models);
+    weights_free(&attempt->served);
 }

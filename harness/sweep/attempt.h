@@ -12,7 +12,7 @@ struct sampler {
     /* Lets one worker serve sample after sample of the same plugin and dataset. That spoils the
      * times, but spares `verify` the start of a GPU context for every cell. */
     bool reuses_workers;
-    bool profiles;
+    bool profiles, counts; /* as in struct request */
     bool keeps_weights;
     const struct tool *tool; /* that each worker runs under, or NULL; times then mean nothing */
     bool skips_calm_run;     /* which would overwrite a profiler's file */
@@ -34,7 +34,7 @@ enum attempt_goal { ATTEMPT_CHECK_ONLY, ATTEMPT_TRAIN_IF_RIGHT, ATTEMPT_TRAIN };
 struct attempt {
     const struct plan_cell *planned;
     const struct workload *workload; /* the cell's, or one that tests it */
-    const struct check *check;
+    const struct check *check;       /* NULL with task = infer */
     enum attempt_goal goal;
 
     enum process_outcome outcome; /* the sampler's process has the reason */
@@ -45,6 +45,9 @@ struct attempt {
     struct workload trained; /* `workload`, or that of its best model, which the record is about */
     struct training training;
     struct models models;
+    /* If it answered requests. */
+    struct weights served;
+    const char *answer_fault;
     /* These are the sampler's, until its next attempt. */
     struct reply *reply;
     struct exchange_arrays arrays;

@@ -123,8 +123,8 @@ json_t *diagnosis_make(const struct plan *plan, const struct result *result, con
     add_line(diagnosis,
              intern_format("%s fails %zu of %zu cells, such as %s (%s):", variant, faulty,
                            faulty + passing, clearest->label, clearest->status_name));
-    bool is_before =
-        clearest->status == CELL_WRONG && clearest->sample_count == 0 && !clearest->doubt;
+    bool is_before = clearest->status == CELL_WRONG && clearest->sample_count == 0 &&
+                     !clearest->doubt && clearest->params.task == TASK_TRAIN;
     if (!is_before || !locate(diagnosis, &plan->cells[clearest - result->cells], clearest))
         add_line(diagnosis,
                  intern_format("%c%s.", g_ascii_toupper(*clearest->reason), clearest->reason + 1));

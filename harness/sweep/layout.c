@@ -11,6 +11,8 @@ static const char *mismatch(const struct plan_cell *planned) {
         return NULL;
     if (!(plugin->precisions & precision_named(planned->params.precision)))
         return intern_format("it does not offer %s", planned->params.precision);
+    if (planned->params.task == TASK_INFER && !plugin->has_answer)
+        return "it does not answer requests";
     if (planned->params.ranks > 1 && !plugin->has_ranks)
         return "it does not use several ranks";
     if (plan_servers(planned) > 0 && plugin->has_ranks)

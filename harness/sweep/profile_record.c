@@ -22,21 +22,39 @@ static void make_sound(struct profile_section *section) {
     section->event_count = count;
 }
 
-static json_t *describe_tally(const struct profile_tally *tally, enum profile_kind kind) {
-    json_t *described =
-        json_pack("{ss ss sI sf}", "phase", profile_phase_name(tally->phase), "name", tally->name,
-                  "calls", (json_int_t)tally->calls, "time_s", (double)tally->time_ns / 1e9);
+static json_t *describe_needs(struct kernel_needs needs, struct multiprocessor room) {
+    static const char *const limits[OCCUPANCY_LIMITS] = {"warps", "blocks", "registers",
+                                                         "shared memory"};
+    struct occupancy occupancy = occupancy_of(needs, room);
+    return json_pack("{si si si so ss?}", "threads", needs.threads, "registers", needs.registers,
+                     "shared_bytes", needs.shared_bytes, "occupancy",
+                     json_from_number(occupancy.share), "limited_by",
+                     occupancy.share < 1 ? limits[occupancy.limit] : NULL);
+}
+
+static json_t *describe_tally(const struct profile_tally *tally, enum profile_kind kind,
+                              const struct profile_log *log, const struct cell *cell) {
+    json_t *described = json_pack("{ss ss sI sf}", "phase",
+                                  tally->phase == PROFILE_TRAIN ? cell_timed_phase(cell)
+                                                                : profile_phase_name(tally->phase),
+                                  "name", tally->name, "calls", (json_int_t)tally->calls, "time_s",
+                                  (double)tally->time_ns / 1e9);
+    if (tally->needs.threads > 0)
+        json_object_update_new(described, describe_needs(tally->needs, log->multiprocessor));
     if (kind == PROFILE_COPY)
         json_object_set_new(described, "bytes", json_integer(tally->bytes));
     return described;
 }
 
-static json_t *describe(struct profile_log *log, const json_t *record, bool used_gpu) {
-    static const enum measure kept[] = {MEASURE_TRAIN_S, MEASURE_PEAK_HOST_BYTES,
-                                        MEASURE_TEST_LOSS};
+static json_t *describe(struct profile_log *log, const json_t *record, bool used_gpu,
+                        const struct cell *cell) {
+    static const enum measure kept[] = {MEASURE_TRAIN_S,         MEASURE_LATENCY_S,
+                                        MEASURE_REQUESTS,        MEASURE_REQUESTS_S,
+                                        MEASURE_PEAK_HOST_BYTES, MEASURE_TEST_LOSS};
     json_t *profile = json_pack("{sI}", "dropped_records", (json_int_t)log->dropped_records);
     FOR_EACH (measure, kept, COUNT_OF(kept))
-        measures_set(profile, *measure, measures_get(record, *measure));
+        if (json_object_get(record, measures[*measure].name))
+            measures_set(profile, *measure, measures_get(record, *measure));
     const char *obstacle = PROCESS_TEXT(log->gpu_obstacle);
     if (used_gpu && *obstacle)
         json_object_set_new(profile, "error",
@@ -48,7 +66,7 @@ static json_t *describe(struct profile_log *log, const json_t *record, bool used
         make_sound(section);
         unshown -= section->event_count;
         for (size_t i = 0; i < section->tally_count; i++) {
-            json_array_append_new(tallies, describe_tally(&section->tallies[i], kind));
+            json_array_append_new(tallies, describe_tally(&section->tallies[i], kind, log, cell));
             unshown += (double)section->tallies[i].calls;
         }
     }
@@ -69,20 +87,44 @@ static bool save_timeline(json_t *profile, const struct profile_log *log,
     return file_make_folders(folder, error) && timeline_write(log, path, error);
 }
 
+/* A run of its own. Whatever goes wrong in it costs the profile only its counters. */
+static void add_counters(json_t *profile, struct sampler *sampler, const struct plan_cell *planned,
+                         const struct cell *cell) {
+    struct taken_sample sample;
+    struct error fault = {"the run was interrupted"};
+    sampler->profiles = sampler->counts = true;
+    sampler_take(sampler, planned, cell, &sample, &fault);
+    sampler->profiles = sampler->counts = sampler->is_put_off = false;
+    struct profile_counters *counted = sample.record ? &sample.profile->counted : NULL;
+    const char *obstacle = counted ? PROCESS_TEXT(counted->obstacle)
+                                   : json_get_text(sample.members, "reason", fault.text);
+    if (counted && !*obstacle)
+        json_object_update_new(profile,
+                               json_pack("{so so}", "tensor_active_s",
+                                         json_from_number(counted->tensor_active_s), "memory_bytes",
+                                         json_from_number(counted->memory_bytes)));
+    else
+        json_object_set_new(profile, "no_counters", json_from_text(obstacle));
+    json_decref(sample.members);
+    json_decref(sample.record);
+}
+
 bool profile_record_take(struct sampler *sampler, const struct plan_cell *planned,
-                         const struct cell *cell, const char *result_path, json_t **profile,
-                         struct error *error) {
+                         const struct cell *cell, const char *result_path, bool with_counters,
+                         json_t **profile, struct error *error) {
     struct taken_sample sample;
     sampler->profiles = true;
     bool ok = sampler_take(sampler, planned, cell, &sample, error);
     sampler->profiles = false;
     *profile = NULL;
     if (sample.record) {
-        *profile = describe(sample.profile, sample.record, sample.used_gpu);
+        *profile = describe(sample.profile, sample.record, sample.used_gpu, cell);
         const char *fault = json_get_text(sample.members, "reason", NULL);
         if (fault && cell->status == CELL_OK)
             json_object_set_new(*profile, "error", json_from_text(fault));
         ok = save_timeline(*profile, sample.profile, planned, result_path, error);
+        if (ok && with_counters && json_object_get(*profile, "gpu_busy_s"))
+            add_counters(*profile, sampler, planned, cell);
     } else if (sample.members) {
         *profile = json_pack("{sO}", "error", json_object_get(sample.members, "reason"));
     }

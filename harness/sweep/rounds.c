@@ -6,6 +6,7 @@
 #include "cell/precision.h"
 #include "cell/record.h"
 #include "check/after_clock.h"
+#include "sweep/floors.h"
 #include "sweep/profile_record.h"
 #include "sweep/sample.h"
 #include "sweep/weights_file.h"
@@ -60,7 +61,7 @@ static void survey(struct rounds *rounds, const struct plan *plan) {
             rounds->progress.round = MAX(rounds->progress.round, sample->round);
         }
         rounds->progress.cells += state->sampling;
-        if (state->sampling && !plan->cells[i].workload.models)
+        if (state->sampling && !plan->cells[i].workload.models && cell->params.task == TASK_TRAIN)
             after_clock_expect(&rounds->cache, &plan->cells[i].workload,
                                precision_named(cell->params.precision), false);
     }
@@ -98,12 +99,12 @@ static const char *reason_to_stop(const struct rounds *rounds, const struct take
     if (sample->is_in_doubt)
         return NULL;
     size_t count;
-    g_autofree double *times = cell_positive_values(state->cell, MEASURE_TRAIN_S, &count);
+    g_autofree double *times = cell_positive_values(state->cell, cell_time(state->cell), &count);
     times = memory_resize(times, count + 1, sizeof *times);
-    times[count] = fmax(0, measures_get(sample->record, MEASURE_TRAIN_S));
-    struct summary train_s = statistics_summarise(times, count + 1);
-    train_s.count = state->cell->sample_count + 1;
-    return stopping_reason(&state->planned->params.stopping, &train_s, state->spent_s);
+    times[count] = fmax(0, measures_get(sample->record, cell_time(state->cell)));
+    struct summary time_s = statistics_summarise(times, count + 1);
+    time_s.count = state->cell->sample_count + 1;
+    return stopping_reason(&state->planned->params.stopping, &time_s, state->spent_s);
 }
 
 /* Each sample that counts replaces the cell's file. */
@@ -222,7 +223,7 @@ static bool profile_cells(struct rounds *rounds, const struct plan *plan, struct
         tell(rounds, ROUNDS_PROFILE);
         ok = store_reserve(store, PROFILE_BYTES, error) &&
              profile_record_take(&rounds->sampler, &plan->cells[i], rounds->current->cell,
-                                 store->path, &profile, error) &&
+                                 store->path, true, &profile, error) &&
              (!profile || record(rounds, json_pack("{sO}", "profile", profile), NULL, error));
         ok = ok || put_off(rounds, error);
     }
@@ -244,6 +245,8 @@ bool rounds_run(const struct plan *plan, struct store *store, const struct round
     survey(&rounds, plan);
     bool ok =
         run_rounds(&rounds, error) && (is_in_order(options) || profile_cells(&rounds, plan, error));
+    if (ok && options->adds_floors && !interrupt_signal())
+        ok = floors_add(plan, store, error);
     if (ok && rounds.put_off_count > 0)
         ok = error_set(error, "a fault of the machine left %zu cell%s pending; %s%s",
                        rounds.put_off_count, text_plural(rounds.put_off_count),

@@ -28,6 +28,7 @@ struct rounds_options {
      * fault skips its other cells, so that quitting a debugger does not bring up the next. */
     const struct tool *tool;
     const char *weights_folder; /* or NULL */
+    bool adds_floors;
 };
 
 /* The store's result must be laid out from `plan`. True also when interrupted: the result then has

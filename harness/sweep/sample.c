@@ -54,6 +54,23 @@ static bool deserves_another_draw(const struct taking *taking, unsigned draw) {
            check_is_sharp(check_cache_draw(taking->sampler->cache, timed->workload, draw + 1));
 }
 
+/* False unless the worker finished. */
+static bool note_outcome(const struct taking *taking) {
+    const struct attempt *timed = &taking->timed;
+    if (timed->outcome != PROCESS_DONE) {
+        lose_cell(taking, timed->outcome, "");
+        return false;
+    }
+    set_member(taking, "facts", sample_record_facts(timed->reply));
+    if (timed->reply->departure[0])
+        set_member(taking, "departure", json_string(PROCESS_TEXT(timed->reply->departure)));
+    taking->sample->profile = timed->arrays.profile;
+    taking->sample->used_gpu = timed->reply->gpu_uuid[0];
+    if (timed->record && taking->sampler->keeps_weights)
+        taking->sample->weights = weights_clone(&timed->arrays.weights);
+    return true;
+}
+
 static bool take_timed(struct taking *taking) {
     struct attempt *timed = &taking->timed;
     unsigned draw = taking->cell->check_draw % CHECK_DRAWS;
@@ -64,26 +81,17 @@ static bool take_timed(struct taking *taking) {
         if (interrupt_signal() || !deserves_another_draw(taking, draw))
             break;
     }
-    if (timed->outcome != PROCESS_DONE) {
-        lose_cell(taking, timed->outcome, "");
+    if (!note_outcome(taking))
         return true;
-    }
     const struct check_outcome *checked = &timed->checked;
-    set_member(taking, "facts", sample_record_facts(timed->reply));
     set_member(taking, "check_before",
                json_pack("{si sb so so ss? so}", "draw", draw, "sharp",
                          check_is_sharp(timed->check), "error", json_from_number(checked->error),
                          "bound", json_from_number(checked->bound), "seen_precision",
                          precision_name(checked->seen_precision), "fault",
                          json_from_text(checked->passed ? NULL : checked->reason)));
-    if (timed->reply->departure[0])
-        set_member(taking, "departure", json_string(PROCESS_TEXT(timed->reply->departure)));
     if (!timed->record)
         end_cell(taking, CELL_WRONG, intern_format("before the clock, %s", checked->reason));
-    taking->sample->profile = timed->arrays.profile;
-    taking->sample->used_gpu = timed->reply->gpu_uuid[0];
-    if (timed->record && taking->sampler->keeps_weights)
-        taking->sample->weights = weights_clone(&timed->arrays.weights);
     return true;
 }
 
@@ -220,6 +228,20 @@ static bool check_timed(const struct taking *taking) {
            run_calmly(taking);
 }
 
+static bool take_requests(struct taking *taking) {
+    const struct attempt *timed = &taking->timed;
+    const struct sampler *sampler = taking->sampler;
+    if (!attempt_make(&taking->timed, taking->sampler, taking->error))
+        return false;
+    if (!note_outcome(taking) || timed->reply->departure[0])
+        return true;
+    if (timed->answer_fault)
+        end_cell(taking, CELL_WRONG, timed->answer_fault);
+    else if (!sampler->tool && !sampler->profiles)
+        weigh(taking, signs_in_reply(timed->reply, timed->planned->params.threads, 0));
+    return true;
+}
+
 bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, const struct cell *cell,
                   struct taken_sample *sample, struct error *error) {
     *sample = (struct taken_sample){.members = json_object()};
@@ -229,7 +251,9 @@ bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, cons
                             sample,
                             error};
     check_cache_trim(sampler->cache);
-    bool ok = take_timed(&taking) && (!goes_on(&taking) || check_timed(&taking));
+    bool ok = planned->workload.request_rows
+                  ? take_requests(&taking)
+                  : take_timed(&taking) && (!goes_on(&taking) || check_timed(&taking));
     sample->record = json_incref(taking.timed.record);
     attempt_free(&taking.timed);
     /* An interrupt cuts the checks short, so nothing counts after one. */
@@ -249,8 +273,8 @@ void sample_conclude(struct taken_sample *sample) {
 }
 
 bool sample_add_to(struct cell *cell, const struct plan_cell *planned, struct check_cache *cache,
-                   double *train_s, struct error *error) {
-    *train_s = NAN;
+                   double *time_s, struct error *error) {
+    *time_s = NAN;
     struct taken_sample sample;
     do {
         AUTO(sampler_free) struct sampler sampler = {.cache = cache};
@@ -264,6 +288,8 @@ bool sample_add_to(struct cell *cell, const struct plan_cell *planned, struct ch
         record_read_outcome(cell);
     } while (sample.is_in_doubt && cell->status == CELL_OK);
     if (cell_is_timed(cell))
-        *train_s = cell->samples[cell->sample_count - 1].measures[MEASURE_TRAIN_S];
+        *time_s =
+            cell->samples[cell->sample_count - 1]
+                .measures[planned->workload.request_rows ? MEASURE_LATENCY_S : MEASURE_TRAIN_S];
     return true;
 }

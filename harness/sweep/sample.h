@@ -21,9 +21,9 @@ bool sampler_take(struct sampler *sampler, const struct plan_cell *planned, cons
                   struct taken_sample *sample, struct error *error);
 
 /* For a cell outside any result: adds samples to it, each in a fresh worker, until one counts or
- * the cell is over. Sets *train_s to that one's time, or to NAN. Fails as sampler_take() does. */
+ * the cell is over. Sets *time_s to that one's time, or to NAN. Fails as sampler_take() does. */
 bool sample_add_to(struct cell *cell, const struct plan_cell *planned, struct check_cache *cache,
-                   double *train_s, struct error *error);
+                   double *time_s, struct error *error);
 
 /* Gives the members the status of a cell that has all its samples. */
 void sample_conclude(struct taken_sample *sample);

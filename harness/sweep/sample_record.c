@@ -27,28 +27,26 @@ static void fill_epochs(struct attempt *attempt, const json_t *scores) {
     json_object_set_new(attempt->record, "epochs", epochs);
 }
 
-static void fill_times(json_t *record, const struct span *spans) {
+static void fill_times(json_t *record, const struct span *spans, bool trained) {
     const struct {
         enum measure measure;
         double seconds;
+        bool is_always; /* also with task = infer */
     } times[] = {
-        {MEASURE_SETUP_S, spans[SPAN_SETUP].wall_s},
-        {MEASURE_EVALUATE_S, spans[SPAN_EVALUATE].wall_s},
-        {MEASURE_WEIGHTS_S, spans[SPAN_SET].wall_s + spans[SPAN_GET].wall_s},
-        {MEASURE_GET_WEIGHTS_S, spans[SPAN_GET].wall_s},
-        {MEASURE_COPY_S, spans[SPAN_COPY].wall_s},
-        {MEASURE_SETUP_CPU_S, spans[SPAN_SETUP].cpu_s},
-        {MEASURE_TRAIN_CPU_S, spans[SPAN_TRAIN].cpu_s},
-        {MEASURE_EVALUATE_CPU_S, spans[SPAN_EVALUATE].cpu_s},
-        {MEASURE_WEIGHTS_CPU_S, spans[SPAN_SET].cpu_s + spans[SPAN_GET].cpu_s},
-        {MEASURE_BETWEEN_CPU_S, spans[SPAN_BETWEEN].cpu_s},
+        {MEASURE_SETUP_S, spans[SPAN_SETUP].wall_s, true},
+        {MEASURE_EVALUATE_S, spans[SPAN_EVALUATE].wall_s, false},
+        {MEASURE_WEIGHTS_S, spans[SPAN_SET].wall_s + spans[SPAN_GET].wall_s, true},
+        {MEASURE_GET_WEIGHTS_S, spans[SPAN_GET].wall_s, false},
+        {MEASURE_COPY_S, spans[SPAN_COPY].wall_s, false},
+        {MEASURE_SETUP_CPU_S, spans[SPAN_SETUP].cpu_s, true},
+        {MEASURE_TRAIN_CPU_S, spans[SPAN_TRAIN].cpu_s, false},
+        {MEASURE_EVALUATE_CPU_S, spans[SPAN_EVALUATE].cpu_s, false},
+        {MEASURE_WEIGHTS_CPU_S, spans[SPAN_SET].cpu_s + spans[SPAN_GET].cpu_s, true},
+        {MEASURE_BETWEEN_CPU_S, spans[SPAN_BETWEEN].cpu_s, true},
     };
     FOR_EACH (time, times, COUNT_OF(times))
-        measures_set(record, time->measure, fmax(0, time->seconds));
-    measures_set(record, MEASURE_TOTAL_S,
-                 measures_get(record, MEASURE_LOAD_S) + measures_get(record, MEASURE_SETUP_S) +
-                     measures_get(record, MEASURE_TRAIN_S) +
-                     measures_get(record, MEASURE_EVALUATE_S));
+        if (trained || time->is_always)
+            measures_set(record, time->measure, fmax(0, time->seconds));
 }
 
 static void fill_score(struct attempt *attempt, size_t epochs, struct check_cache *cache) {
@@ -92,13 +90,22 @@ static void fill_traffic(json_t *record, const struct reply *reply) {
 
 void sample_record_fill(struct attempt *attempt, const json_t *scores, struct check_cache *cache) {
     json_t *record = attempt->record;
-    struct reply *reply = attempt->reply;
     fill_score(attempt, json_array_size(scores) ? json_array_size(scores) : attempt->trained.epochs,
                cache);
     fill_epochs(attempt, scores);
-    fill_times(record, reply->spans);
-    fill_traffic(record, reply);
+    sample_record_fill_process(attempt);
+    measures_set(record, MEASURE_TOTAL_S,
+                 measures_get(record, MEASURE_LOAD_S) + measures_get(record, MEASURE_SETUP_S) +
+                     measures_get(record, MEASURE_TRAIN_S) +
+                     measures_get(record, MEASURE_EVALUATE_S));
     measures_set(record, MEASURE_CHECK_ERROR, attempt->checked.error);
+}
+
+void sample_record_fill_process(const struct attempt *attempt) {
+    json_t *record = attempt->record;
+    struct reply *reply = attempt->reply;
+    fill_times(record, reply->spans, attempt->workload->request_rows == 0);
+    fill_traffic(record, reply);
     measures_set(record, MEASURE_PEAK_HOST_BYTES, (double)reply->peak_host_bytes);
     measures_set(record, MEASURE_USABLE_CORES, fmin(reply->cores, resources_quota_cores()));
     for (size_t i = 0; i < MOST_NOTES && reply->metrics[i].name[0]; i++)

@@ -12,3 +12,6 @@ json_t *sample_record_facts(struct reply *reply);
 
 /* What is wrong with the sample that shows without the reference, or NULL. */
 const char *sample_record_fault(const json_t *record, const struct workload *workload);
+
+/* The part of the record that does not depend on the task. */
+void sample_record_fill_process(const struct attempt *attempt);

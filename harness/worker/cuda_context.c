@@ -10,6 +10,8 @@ enum { UUID_BYTES = 16, UUID_TEXT_BYTES = 41 };
 static int (*synchronize)(void);
 static int (*get_device)(int *device);
 static int (*get_count)(int *count);
+static int (*get_context)(void **context);
+static int (*get_attribute)(int *value, int attribute, int device);
 static int (*get_uuid)(unsigned char uuid[UUID_BYTES], int device);
 
 void cuda_context_find(void) {
@@ -18,6 +20,8 @@ void cuda_context_find(void) {
         *(void **)&synchronize = dlsym(driver, "cuCtxSynchronize");
         *(void **)&get_device = dlsym(driver, "cuCtxGetDevice");
         *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
+        *(void **)&get_context = dlsym(driver, "cuCtxGetCurrent");
+        *(void **)&get_attribute = dlsym(driver, "cuDeviceGetAttribute");
         /* The first version names the whole card where a MIG instance is in use. */
         *(void **)&get_uuid = dlsym(driver, "cuDeviceGetUuid_v2");
     }
@@ -43,6 +47,27 @@ void cuda_context_uuid(char *text, size_t size) {
     *text = '\0';
     if (size >= UUID_TEXT_BYTES && get_device && get_device(&device) == 0)
         write_uuid(text, device);
+}
+
+void *cuda_context_handle(void) {
+    void *context;
+    return get_context && get_context(&context) == 0 ? context : NULL;
+}
+
+int cuda_context_card(void) {
+    int device;
+    return get_device && get_device(&device) == 0 ? device : 0;
+}
+
+static int attribute(int which) {
+    int value;
+    return get_attribute && get_attribute(&value, which, cuda_context_card()) == 0 ? value : 0;
+}
+
+struct multiprocessor cuda_context_multiprocessor(void) {
+    enum { THREADS = 39, MAJOR = 75, SHARED_BYTES = 81, REGISTERS = 82, BLOCKS = 106, WARP = 32 };
+    return (struct multiprocessor){attribute(MAJOR), attribute(THREADS) / WARP, attribute(BLOCKS),
+                                   attribute(REGISTERS), attribute(SHARED_BYTES)};
 }
 
 unsigned cuda_context_card_count(void) {

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include "analysis/occupancy.h"
+
 #include <stddef.h>
 
 /* Looks for the driver among the loaded libraries. Call it outside the clock. */
@@ -12,6 +14,11 @@ void cuda_context_wait(void);
 
 /* The UUID of the card or MIG instance, as "GPU-...", or "" if there is no context. */
 void cuda_context_uuid(char *text, size_t size);
+
+/* The context, the number of its card, and what that has. Without one: NULL, 0 and zeros. */
+void *cuda_context_handle(void);
+int cuda_context_card(void);
+struct multiprocessor cuda_context_multiprocessor(void);
 
 /* How many cards CUDA sees; 0 until the driver has been started. */
 unsigned cuda_context_card_count(void);

@@ -101,9 +101,9 @@ static bool train_epoch(const struct group *group, uint32_t index) {
     return ok;
 }
 
-static void enter(const struct group *group, enum profile_phase phase) {
+void group_enter(struct reply *reply, enum profile_phase phase) {
     profiler_enter(phase);
-    remote_enter(group->reply, phase);
+    remote_enter(reply, phase);
 }
 
 /* The weights are taken at once after the last epoch, so that a thread has no time to hide in. */
@@ -111,12 +111,12 @@ bool group_train(const struct group *group, uint32_t first, uint32_t count) {
     bool ok = true;
     double helpers_s = stopwatch_helpers_s();
     group_blank_weights(group);
-    enter(group, group->wave.is_check ? PROFILE_UNTIMED : PROFILE_TRAIN);
+    group_enter(group->reply, group->wave.is_check ? PROFILE_UNTIMED : PROFILE_TRAIN);
     range_push(group->wave.is_check ? "check" : count > 0 ? "train" : "hand over");
     for (uint32_t i = 0; ok && i < count; i++)
         ok = train_epoch(group, first + i);
     range_pop();
-    enter(group, PROFILE_UNTIMED);
+    group_enter(group->reply, PROFILE_UNTIMED);
     ok = ok && get_weights_twice(group);
     group->reply->spans[SPAN_TRAIN].cpu_s += stopwatch_helpers_s() - helpers_s;
     return ok;

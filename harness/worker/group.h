@@ -27,3 +27,6 @@ void group_blank_weights(const struct group *group);
 /* Trains `count` epochs from number `first` on, and takes the weights. Each epoch's time is in the
  * first model's record. */
 bool group_train(const struct group *group, uint32_t first, uint32_t count);
+
+/* What the profile and the offload counts record from now on is of that phase. */
+void group_enter(struct reply *reply, enum profile_phase phase);

@@ -140,6 +140,7 @@ static bool describe(const struct mlpbench_variant *variant, struct description 
     description->default_precision = variant->default_precision;
     description->has_ranks = variant->serve != NULL;
     description->has_together = variant->together != NULL;
+    description->has_answer = variant->answer != NULL;
     description->role = variant->role;
     if (!COPY(description->tiling_options, variant->tiling_options) ||
         !COPY(description->ordering_options, variant->ordering_options) ||

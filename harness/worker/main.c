@@ -39,15 +39,20 @@ static void attach(struct shared_memory *memory, int descriptor, bool writable) 
 }
 
 static void obey(struct phases *phases, char command) {
+    if (command == COMMAND_PREPARE || command == COMMAND_ANSWER) {
+        attach(&phases->dataset.memory, descriptors.dataset, false);
+        dataset_point(&phases->dataset);
+    }
     switch (command) {
     case COMMAND_DESCRIBE:
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
         loaded_files_note();
         break;
     case COMMAND_PREPARE:
-        attach(&phases->dataset.memory, descriptors.dataset, false);
-        dataset_point(&phases->dataset);
         phases_prepare(phases);
+        break;
+    case COMMAND_ANSWER:
+        phases_answer(phases);
         break;
     case COMMAND_TRAIN:
         phases_train(phases);
@@ -61,7 +66,7 @@ static void obey(struct phases *phases, char command) {
     default:
         phases_finish(phases);
     }
-    if (command == COMMAND_DESCRIBE || command == COMMAND_FINISH)
+    if (command == COMMAND_DESCRIBE || command == COMMAND_FINISH || command == COMMAND_ANSWER)
         loaded_files_copy(phases->exchange->loaded_files, sizeof phases->exchange->loaded_files);
 }
 

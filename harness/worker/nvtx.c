@@ -99,7 +99,7 @@ static void end(uint64_t id) {
     pthread_mutex_lock(&lock);
     if (id && range->id == id) {
         recorder_add(&(struct activity){PROFILE_RANGE, range->name.text, id % MOST_STARTED,
-                                        range->start_ns, recorder_now_ns(), 0});
+                                        range->start_ns, .end_ns = recorder_now_ns()});
         range->id = 0;
     }
     pthread_mutex_unlock(&lock);

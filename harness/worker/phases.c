@@ -18,11 +18,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static void enter(struct phases *phases, enum profile_phase phase) {
-    profiler_enter(phase);
-    remote_enter(&phases->exchange->reply, phase);
-}
-
 static void describe_job(struct phases *phases) {
     const struct request *request = &phases->request;
     const struct dataset *dataset = &phases->dataset;
@@ -45,9 +40,12 @@ static void describe_job(struct phases *phases) {
         .train_labels = dataset->train.labels,
         .test_pixels = dataset->test.pixels,
         .counts = phases->counts,
-        .count_count = request->check_count == request->train_samples ? 1 : 2,
+        .count_count = request->request_rows                            ? 0
+                       : request->check_count == request->train_samples ? 1
+                                                                        : 2,
         .option_values = phases->option_values,
         .ranks = request->ranks,
+        .requests = request->request_rows ? &phases->requests.shown : NULL,
     };
 }
 
@@ -115,26 +113,27 @@ static bool run_check(struct phases *phases) {
     return ok && group_move_weights(&group, SPAN_GET);
 }
 
-bool phases_prepare(struct phases *phases) {
+static bool begin(struct phases *phases) {
     struct reply *reply = &phases->exchange->reply;
     phases->request = phases->exchange->request;
     phases->arrays = protocol_arrays(phases->exchange, &phases->request, &phases->dataset);
     describe_job(phases);
+    if (phases->job.requests)
+        requests_create(&phases->requests, &phases->request, &phases->dataset);
     if (phases->arrays.profile)
-        profiler_start(phases->arrays.profile);
+        profiler_start(phases->arrays.profile, phases->request.counts);
 
     stopwatch_start(reply, "setup");
     bool ok = set_up(phases);
     stopwatch_stop(reply, SPAN_SETUP);
-    enter(phases, PROFILE_UNTIMED);
-    if (!ok)
-        return false;
+    group_enter(reply, PROFILE_UNTIMED);
     cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
+    return ok;
+}
 
-    range_push("check");
-    ok = run_check(phases);
-    range_pop();
-    if (!*reply->gpu_uuid) { /* a plugin may load the driver only when it first trains */
+static void note_card(const struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    if (!*reply->gpu_uuid) { /* a plugin may load the driver only when it first computes */
         cuda_context_find();
         cuda_context_uuid(reply->gpu_uuid, sizeof reply->gpu_uuid);
     }
@@ -142,7 +141,16 @@ bool phases_prepare(struct phases *phases) {
     unsigned cards = cuda_context_card_count(),
              ranks = launching_local_ranks(phases->request.ranks);
     reply->ranks_on_card = cards > 1 ? (ranks + cards - 1) / cards : ranks;
-    return ok && remote_confirm(reply);
+}
+
+bool phases_prepare(struct phases *phases) {
+    if (!begin(phases))
+        return false;
+    range_push("check");
+    bool ok = run_check(phases);
+    range_pop();
+    note_card(phases);
+    return ok && remote_confirm(&phases->exchange->reply);
 }
 
 /* What the hooks take is counted from here on. */
@@ -219,10 +227,20 @@ static bool time_a_fresh_copy(struct phases *phases) {
     return ok;
 }
 
+static void note_process(struct reply *reply) {
+    /* Harmless, since numbers leave the worker in binary, but worth knowing. */
+    const char *locale = setlocale(LC_NUMERIC, NULL);
+    if (locale && strcmp(locale, "C") != 0)
+        services.report_fact("changed_locale", locale);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    reply->peak_host_bytes = 1024 * (int64_t)usage.ru_maxrss;
+}
+
 bool phases_finish(struct phases *phases) {
     struct reply *reply = &phases->exchange->reply;
     memset(phases->arrays.predictions, 0xff, phases->job.test_count * sizeof(uint32_t));
-    enter(phases, PROFILE_EVALUATE);
+    group_enter(reply, PROFILE_EVALUATE);
     services_enter("in evaluate");
     stopwatch_start(reply, "evaluate");
     bool ok =
@@ -233,16 +251,33 @@ bool phases_finish(struct phases *phases) {
     if (!ok)
         return false;
 
-    /* Harmless, since numbers leave the worker in binary, but worth knowing. */
-    const char *locale = setlocale(LC_NUMERIC, NULL);
-    if (locale && strcmp(locale, "C") != 0)
-        services.report_fact("changed_locale", locale);
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    reply->peak_host_bytes = 1024 * (int64_t)usage.ru_maxrss;
+    note_process(reply);
     ok = time_a_fresh_copy(phases);
     phases_release(phases);
     return ok;
+}
+
+bool phases_answer(struct phases *phases) {
+    struct reply *reply = &phases->exchange->reply;
+    if (!begin(phases))
+        return false;
+    struct group group = alone(phases);
+    if (!start_training(&group, true))
+        return false;
+    note_card(phases);
+    double helpers_s = stopwatch_helpers_s();
+    group_enter(reply, PROFILE_TRAIN);
+    bool ok = requests_run(&phases->requests, phases->variant, phases->context,
+                           phases->arrays.answers, reply);
+    group_enter(reply, PROFILE_UNTIMED);
+    profiler_stop();
+    reply->spans[SPAN_TRAIN].cpu_s += stopwatch_helpers_s() - helpers_s;
+    if (!ok)
+        return false;
+    note_card(phases);
+    note_process(reply);
+    phases_release(phases);
+    return remote_confirm(reply);
 }
 
 void phases_release(struct phases *phases) {
@@ -251,6 +286,7 @@ void phases_release(struct phases *phases) {
         phases->variant->destroy(phases->context);
         services_leave(MLPBENCH_OK);
     }
+    requests_free(&phases->requests);
     free(phases->order);
     phases->order = NULL;
     phases->context = NULL;

@@ -1,7 +1,7 @@
 /* One sample inside the worker: the calls into the plugin, and the clock around them. */
 #pragma once
 
-#include "worker/protocol.h"
+#include "worker/requests.h"
 
 #include <mlpbench/variant.h>
 
@@ -19,6 +19,7 @@ struct phases {
     const char *option_values[MOST_OPTIONS];
     uint32_t *order, epochs_done;
     struct random orders;
+    struct requests requests;
     void *context;
     bool created;
 };
@@ -29,6 +30,7 @@ bool phases_train(struct phases *phases);
 bool phases_go_on(struct phases *phases);
 bool phases_wave(struct phases *phases);
 bool phases_finish(struct phases *phases);
+bool phases_answer(struct phases *phases);
 
 /* Destroys the plugin's context, if there is one. */
 void phases_release(struct phases *phases);

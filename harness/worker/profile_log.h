@@ -1,11 +1,13 @@
 /* What a profiled worker leaves in the exchange. Its size is fixed, however long the run. */
 #pragma once
 
+#include "analysis/occupancy.h"
+
 #include <stdint.h>
 
 enum profile_kind { PROFILE_RANGE, PROFILE_KERNEL, PROFILE_CALL, PROFILE_COPY, PROFILE_KINDS };
 
-/* UNTIMED is the check, and moving the weights. */
+/* TRAIN is also a run of requests. UNTIMED is the check, and moving the weights. */
 enum profile_phase {
     PROFILE_SETUP,
     PROFILE_TRAIN,
@@ -29,6 +31,8 @@ struct profile_tally {
     char name[PROFILE_NAME_BYTES];
     uint32_t phase;
     int64_t calls, time_ns, bytes;
+    int64_t longest_ns;
+    struct kernel_needs needs; /* of a kernel's longest launch */
 };
 
 struct profile_event {
@@ -43,7 +47,16 @@ struct profile_section {
     struct profile_event events[PROFILE_MOST_EVENTS]; /* the first so many */
 };
 
+/* Sums over the timed phase. */
+struct profile_counters {
+    char obstacle[PROFILE_NAME_BYTES]; /* why there are none, or "" */
+    double tensor_active_s;            /* on the average multiprocessor */
+    double memory_bytes;               /* read and written */
+};
+
 struct profile_log {
+    struct multiprocessor multiprocessor;
+    struct profile_counters counted;
     char gpu_obstacle[PROFILE_NAME_BYTES]; /* why only ranges are recorded, or "" */
     int64_t dropped_records;
     int64_t gpu_busy_ns; /* in training */

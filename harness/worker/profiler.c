@@ -1,6 +1,7 @@
 #include "worker/profiler.h"
 
 #include "base/range.h"
+#include "worker/counters.h"
 #include "worker/nvtx.h"
 #include "worker/range_stack.h"
 #include "worker/recorder.h"
@@ -14,7 +15,12 @@ static void observe_range(const char *name) {
         range_stack_pop(&stack, NULL);
 }
 
-void profiler_start(struct profile_log *log) {
+static struct profile_counters *counted;
+
+void profiler_start(struct profile_log *log, bool counts) {
+    counted = counts ? &log->counted : NULL;
+    if (counts)
+        return;
     recorder_start(log);
     range_observe(observe_range);
     nvtx_listen();
@@ -24,6 +30,8 @@ void profiler_start(struct profile_log *log) {
 void profiler_enter(enum profile_phase phase) {
     tracer_flush();
     recorder_set_phase(phase);
+    if (counted)
+        (phase == PROFILE_TRAIN ? counters_start : counters_stop)(counted);
 }
 
 void profiler_stop(void) {

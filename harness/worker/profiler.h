@@ -3,8 +3,11 @@
 
 #include "worker/profile_log.h"
 
-/* Before the plugin is loaded, so that the making of its context is seen. */
-void profiler_start(struct profile_log *log);
+#include <stdbool.h>
+
+/* Before the plugin is loaded, so that the making of its context is seen. A run that `counts` has
+ * the GPU's counters and nothing else, since they would slow down what is traced. */
+void profiler_start(struct profile_log *log, bool counts);
 
 /* With the device idle, and outside the clock. */
 void profiler_enter(enum profile_phase phase);

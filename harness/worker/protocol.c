@@ -15,7 +15,8 @@ size_t protocol_exchange_bytes(const struct request *request, const struct datas
     return sizeof(struct exchange) + weight_bytes +
            request->most_models * (weight_bytes + sizeof(double) + sizeof(struct random)) +
            (request->epochs + model_records(request)) * sizeof(struct epoch_record) +
-           request->profiles * sizeof(struct profile_log) + rows * sizeof(uint32_t);
+           request->profiles * sizeof(struct profile_log) + rows * sizeof(uint32_t) +
+           (request->request_rows ? answer_set_bytes(dataset->test.count, dataset->classes) : 0);
 }
 
 struct exchange_arrays protocol_arrays(struct exchange *exchange, const struct request *request,
@@ -32,5 +33,7 @@ struct exchange_arrays protocol_arrays(struct exchange *exchange, const struct r
     arrays.profile = request->profiles ? log : NULL;
     arrays.check_order = (uint32_t *)(log + request->profiles);
     arrays.predictions = arrays.check_order + (size_t)request->check_calls * request->check_count;
+    arrays.answers = (struct answer_set){(uint8_t *)(arrays.predictions + dataset->test.count),
+                                         dataset->classes};
     return arrays;
 }

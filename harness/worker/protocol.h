@@ -4,9 +4,11 @@
  * nothing here is a public interface. */
 #pragma once
 
+#include "analysis/latencies.h"
 #include "dataset/dataset.h"
 #include "worker/profile_log.h"
 #include "worker/traffic.h"
+#include "workload/answer_set.h"
 #include "workload/weights.h"
 
 #include <sys/socket.h>
@@ -58,8 +60,8 @@ union door_message {
 
 /* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
  * first, and GO_ON each of the others. Models that train together take a WAVE or more before a
- * TRAIN of no epochs, which hands over the one to evaluate. Closing the socket makes the worker
- * exit. */
+ * TRAIN of no epochs, which hands over the one to evaluate. With task = infer, a sample is ANSWER
+ * alone. Closing the socket makes the worker exit. */
 enum command {
     COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
     COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
@@ -67,6 +69,8 @@ enum command {
     COMMAND_GO_ON = 'g',    /* the same from where it stopped */
     COMMAND_WAVE = 'w',     /* as TRAIN, for each of the exchange's models */
     COMMAND_FINISH = 'f',   /* evaluate, destroy */
+    COMMAND_ANSWER =
+        'a', /* set up, answer a run of requests from the exchange's weights, destroy */
 };
 
 /* Follows on from enum mlpbench_status. */
@@ -90,9 +94,13 @@ struct request {
     uint32_t check_calls, check_count;
     uint32_t most_models, least_models; /* in a wave; 0 if there are none */
     struct wave wave;                   /* the next one */
-    bool profiles, is_remote, compresses;
+    uint32_t request_rows;              /* 0 unless it is to answer requests */
+    bool requests_on_device;
+    bool profiles, counts; /* with the second, the profile has only the GPU's counters */
+    bool is_remote, compresses;
     double rate, check_rate;
-    struct random orders; /* the workload's generator, after the weights were drawn */
+    struct random
+        orders; /* the workload's generator, after the weights were drawn; or the requests' */
     char option_values[MOST_OPTIONS][VALUE_BYTES];
 };
 
@@ -129,6 +137,8 @@ struct reply {
     double check_call_s;  /* the check's last call of train_epoch */
     uint32_t gets;        /* calls in SPAN_GET */
     bool weights_changed; /* between one of those and its copy */
+    uint32_t requests;    /* with the untimed first ones */
+    struct latencies latencies;
     int64_t peak_host_bytes;
     int cores; /* in the worker's affinity, before the plugin could narrow it */
     struct {
@@ -147,7 +157,7 @@ struct described_option {
 
 struct description {
     uint32_t complete, precisions, default_precision, option_count, has_ranks, has_together,
-        links_openmp, role;
+        has_answer, links_openmp, role;
     char name[NAME_BYTES], summary[VALUE_BYTES], build[REASON_BYTES];
     char tiling_options[REASON_BYTES], ordering_options[REASON_BYTES], size_options[REASON_BYTES];
     struct described_option options[MOST_OPTIONS];
@@ -178,6 +188,7 @@ struct exchange_arrays {
     struct model_arrays models;
     struct profile_log *profile; /* NULL unless the request is for one */
     uint32_t *check_order, *predictions;
+    struct answer_set answers; /* if there are requests */
 };
 
 size_t protocol_exchange_bytes(const struct request *request, const struct dataset *dataset);

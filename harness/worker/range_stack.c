@@ -27,7 +27,7 @@ int range_stack_pop(struct range_stack *stack, const void *domain) {
         if (range->domain != domain)
             continue;
         recorder_add(&(struct activity){PROFILE_RANGE, range->name, thread, range->start_ns,
-                                        recorder_now_ns(), 0});
+                                        .end_ns = recorder_now_ns()});
         memmove(range, range + 1, (size_t)(--stack->depth - i) * sizeof *range);
         return i;
     }

@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.h"
 #include "base/clock.h"
+#include "worker/cuda_context.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -36,6 +37,7 @@ void recorder_stop(void) {
     pthread_mutex_lock(&lock);
     if (profile) {
         profile->gpu_busy_ns = coverage_total(&gpu_busy);
+        profile->multiprocessor = cuda_context_multiprocessor();
         coverage_free(&gpu_busy);
     }
     profile = NULL;
@@ -98,6 +100,10 @@ static void add(const struct activity *activity) {
     tally->calls++;
     tally->time_ns += activity->end_ns - activity->start_ns;
     tally->bytes += activity->bytes;
+    if (activity->end_ns - activity->start_ns >= tally->longest_ns) {
+        tally->longest_ns = activity->end_ns - activity->start_ns;
+        tally->needs = activity->needs;
+    }
     if (section->event_count < PROFILE_MOST_EVENTS)
         section->events[section->event_count++] =
             (struct profile_event){index, activity->lane, activity->start_ns, activity->end_ns};

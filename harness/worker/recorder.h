@@ -8,6 +8,7 @@ struct activity {
     const char *name; /* a kernel's may be mangled */
     uint32_t lane;
     int64_t start_ns, end_ns, bytes;
+    struct kernel_needs needs;
 };
 
 /* `log` starts zeroed, and is complete after recorder_stop(). */

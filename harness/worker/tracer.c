@@ -1,13 +1,13 @@
 #include "worker/tracer.h"
 
+#include "worker/cupti.h"
+
 #include <stdio.h>
 
 #ifndef CUPTI_FOLDER
 
-#include "build_tools.h"
-
 void tracer_start(char *obstacle, size_t size) {
-    snprintf(obstacle, size, "%s", BUILD_LACKS_cupti);
+    cupti_load(NULL, obstacle, size);
 }
 
 void tracer_flush(void) {
@@ -19,7 +19,6 @@ void tracer_flush(void) {
 #include "worker/recorder.h"
 
 #include <cupti.h>
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -38,8 +37,7 @@ enum { MOST_BUFFERS = 32, BUFFER_BYTES = 4 << 20 };
     X(cuptiGetResultString)                                                                        \
     X(cuptiGetTimestamp)
 
-#define DECLARE(function) __typeof__(function) *(function);
-static struct { CUPTI_FUNCTIONS(DECLARE) } library;
+static struct { CUPTI_FUNCTIONS(CUPTI_DECLARE) } library;
 
 static bool is_tracing;
 static int64_t clock_offset_ns;
@@ -90,7 +88,10 @@ static void add_record(const CUpti_Activity *record) {
     const CUpti_ActivityMemset4 *fill = (const void *)record;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         add((struct activity){PROFILE_KERNEL, kernel->name ? kernel->name : "(unnamed)",
-                              .lane = kernel->streamId},
+                              .lane = kernel->streamId,
+                              .needs = {kernel->blockX * kernel->blockY * kernel->blockZ,
+                                        kernel->registersPerThread,
+                                        kernel->staticSharedMemory + kernel->dynamicSharedMemory}},
             kernel->start, kernel->end);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         add((struct activity){PROFILE_COPY, direction_of(copy->copyKind), copy->streamId,
@@ -129,28 +130,12 @@ static void take_buffer_back(CUcontext context, uint32_t stream, uint8_t *buffer
     buffers_out--;
 }
 
-static bool load_library(char *obstacle, size_t size) {
-    static const char *const folders[] = {"", CUPTI_FOLDER "/", "/usr/local/cuda/lib64/",
-                                          "/usr/local/cuda/extras/CUPTI/lib64/"};
-    void *handle = NULL;
-    for (size_t i = 0; !handle && i < COUNT_OF(folders); i++) {
-        char path[4096];
-        snprintf(path, sizeof path, "%s" CUPTI_LIBRARY, folders[i]);
-        handle = dlopen(path, RTLD_NOW);
-    }
-    bool ok = handle != NULL;
-#define FIND(function) ok = ok && (*(void **)&library.function = dlsym(handle, #function));
-    CUPTI_FUNCTIONS(FIND)
-    if (!ok)
-        snprintf(obstacle, size, CUPTI_LIBRARY " was not found; put its folder in LD_LIBRARY_PATH");
-    return ok;
-}
-
 void tracer_start(char *obstacle, size_t size) {
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
-    if (!load_library(obstacle, size))
+    static const struct cupti_function wanted[] = {CUPTI_FUNCTIONS(CUPTI_WANTED){0}};
+    if (!cupti_load(wanted, obstacle, size))
         return;
     uint64_t now_ns = 0;
     CUptiResult result = library.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back);

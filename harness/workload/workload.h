@@ -21,6 +21,9 @@ struct workload {
     /* Those that are trained together, if any. The rate and the seed above are the first one's. */
     const struct workload_model *models;
     size_t model_count;
+    /* If not 0, nothing is trained, and requests of so many images are answered. */
+    uint32_t request_rows;
+    bool requests_on_device;
 };
 
 /* One model alone. A run that tests a cell changes the rate or the seed, and so every model's. */

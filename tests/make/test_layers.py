@@ -17,6 +17,7 @@ LAYERS = [
     "plan",
     "check",
     "results",
+    "limits",
     "sweep",
     "regression",
     "prediction",

@@ -18,6 +18,9 @@ int variant_get_weights(void *context, struct mlpbench_weights *weights);
 int variant_evaluate(void *context, uint32_t *predictions);
 void variant_destroy(void *context);
 int variant_together(void *context, uint32_t action, struct mlpbench_models *models); /* optional */
+int variant_start_requests(void *context);                                            /* optional */
+int variant_answer(void *context, uint32_t request);                                  /* optional */
+int variant_stop_requests(void *context);                                             /* optional */
 int variant_serve(const struct mlpbench_services *services); /* only with MPI */
 
 #ifdef __cplusplus
@@ -29,6 +32,10 @@ int variant_serve(const struct mlpbench_services *services); /* only with MPI */
     .size = sizeof(struct mlpbench_variant), .probe = variant_probe, .create = variant_create,     \
     .set_weights = variant_set_weights, .train_epoch = variant_train_epoch,                        \
     .get_weights = variant_get_weights, .evaluate = variant_evaluate, .destroy = variant_destroy
+
+static inline const uint8_t *request_pixels(const struct mlpbench_job *job, uint32_t request) {
+    return job->requests->pixels + (size_t)request * job->requests->rows * job->inputs;
+}
 
 /* Variants that decline in the same words are explained once. */
 #define NO_DRIVER_REASON "no GPU: there is no NVIDIA driver on this machine"

@@ -41,6 +41,20 @@ int variant_together(void *context, uint32_t action, struct mlpbench_models *mod
     return MLPBENCH_FAILED;
 }
 
+int variant_start_requests(void *context) {
+    (void)context;
+    return MLPBENCH_FAILED;
+}
+
+int variant_answer(void *context, uint32_t request) {
+    (void)context, (void)request;
+    return MLPBENCH_FAILED;
+}
+
+int variant_stop_requests(void *context) {
+    return variant_start_requests(context);
+}
+
 int variant_serve(const struct mlpbench_services *services) {
     return variant_probe(services);
 }

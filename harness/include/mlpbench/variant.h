@@ -63,6 +63,18 @@ struct mlpbench_services {
     void (*report_fact)(const char *name, const char *value);
 };
 
+/* What a cell with `task = infer` asks: `count` requests of `rows` images. Both arrays start on a
+ * page and fill whole pages, so that `create` may pin them. */
+struct mlpbench_requests {
+    size_t size;
+    uint32_t count, rows;
+    /* If so, `create` may copy the pixels to where the variant computes, in any layout and format.
+     * If not, a request's pixels are there only while it is being answered. */
+    uint32_t on_device;
+    const uint8_t *pixels; /* [count][rows][inputs] */
+    uint32_t *answers;     /* [rows], which `answer` fills with the predicted classes */
+};
+
 /* One cell. It and all that it points to are read-only, and valid until `destroy` returns. */
 struct mlpbench_job {
     size_t size;
@@ -83,6 +95,8 @@ struct mlpbench_job {
     /* Every count of models that `together` will be given is one of these two, which differ by at
      * most 1. Both are 0 if it will not be called. */
     uint32_t most_models, least_models;
+    /* NULL, unless the job is to answer these. Nothing is then trained or evaluated. */
+    const struct mlpbench_requests *requests;
 };
 
 /* The arrays are the harness's, and valid only during the call. They lie one after another in this
@@ -130,7 +144,7 @@ struct mlpbench_option {
 };
 
 /* Hooks return an enum mlpbench_status. They never exit, and they return with the device idle.
- * What they print shows with --verbose. Only `probe`, `serve` and `together` may be NULL. */
+ * What they print shows with --verbose. `probe` and all after `destroy` may be NULL. */
 struct mlpbench_variant {
     size_t size;
     const char *name;
@@ -180,6 +194,13 @@ struct mlpbench_variant {
      * hooks have. A model that stops being finite must not disturb the others, or later ones.
      * Without this hook, the models are trained in turn. */
     int (*together)(void *context, uint32_t action, struct mlpbench_models *models);
+
+    /* For cells with `task = infer`, which are skipped without `answer`. After `set_weights`, a run
+     * of requests lies between the two untimed hooks. The harness does not wait for the device
+     * during a run, so a kernel may stay resident. It must end when the process does. */
+    int (*start_requests)(void *context);
+    int (*answer)(void *context, uint32_t request);
+    int (*stop_requests)(void *context);
 };
 
 /* The one symbol that a plugin defines. */

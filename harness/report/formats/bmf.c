@@ -13,10 +13,14 @@ void export_bmf(const struct result *result, FILE *file) {
     json_auto_t *all = json_object();
     for (size_t i = 0; i < result->count; i++) {
         json_t *figures = names[i] ? json_ensure_object(all, names[i]) : NULL;
-        struct summary train_s = cell_summary(&result->cells[i], MEASURE_TRAIN_S);
-        set_if_finite(figures, "latency", "value", 1e9 * train_s.median);
-        set_if_finite(figures, "latency", "lower_value", 1e9 * train_s.low);
-        set_if_finite(figures, "latency", "upper_value", 1e9 * train_s.high);
+        struct summary time = cell_summary(&result->cells[i], cell_time(&result->cells[i]));
+        set_if_finite(figures, "latency", "value", 1e9 * time.median);
+        set_if_finite(figures, "latency", "lower_value", 1e9 * time.low);
+        set_if_finite(figures, "latency", "upper_value", 1e9 * time.high);
+        set_if_finite(figures, "latency-p99", "value",
+                      1e9 * cell_median(&result->cells[i], MEASURE_LATENCY_P99_S));
+        set_if_finite(figures, "throughput", "value",
+                      cell_median(&result->cells[i], MEASURE_IMAGES_PER_S));
         set_if_finite(figures, "test-accuracy", "value", result->cells[i].test_accuracy);
     }
     json_print(all, file);

@@ -15,6 +15,10 @@ static void write_text(const char *text, FILE *file) {
     fputc('"', file);
 }
 
+static bool is_of_requests(enum measure measure) {
+    return measure >= MEASURE_LATENCY_S && measure <= MEASURE_IMAGES_PER_S;
+}
+
 /* A new object of the columns that follow the params. A cell with no time to be trusted has empty
  * figures, whatever samples it left. */
 static json_t *describe(const struct cell *cell) {
@@ -28,13 +32,26 @@ static json_t *describe(const struct cell *cell) {
         json_from_number(timed->test_loss), "train_s_low", json_from_number(train_s.low),
         "train_s_high", json_from_number(train_s.high));
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (measures[measure].better && !json_object_get(fields, measures[measure].name))
+        if (measures[measure].better && !is_of_requests(measure) &&
+            !json_object_get(fields, measures[measure].name))
             json_object_set_new(fields, measures[measure].name,
                                 json_from_number(cell_median(timed, measure)));
     json_object_update_new(
         fields, json_pack("{sO? sO? ss ss}", "cpu", json_object_get(cell->machine, "cpu"), "gpu",
                           json_object_get(cell->machine, "gpu"), "commit", cell->result->commit,
                           "started", cell->result->started));
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (is_of_requests(measure))
+            json_object_set_new(fields, measures[measure].name,
+                                json_from_number(cell_median(timed, measure)));
+    json_object_update_new(
+        fields,
+        json_pack("{so ss? so}", "floor_s",
+                  json_from_number(cell->floor.resource ? cell->floor.seconds : NAN),
+                  "floor_resource", cell->floor.resource, "floor_multiple",
+                  json_from_number(cell->floor.resource
+                                       ? cell_median(timed, cell_time(cell)) / cell->floor.seconds
+                                       : NAN)));
     return fields;
 }
 

@@ -13,7 +13,7 @@ const char **export_name_cells(const struct result *result) {
     FOR_EACH (cell, result->cells, result->count)
         uses[intern_number(labels, cell->label)]++;
     FOR_EACH (cell, result->cells, result->count)
-        if (cell->status == CELL_OK && cell_summary(cell, MEASURE_TRAIN_S).count > 0)
+        if (cell->status == CELL_OK && cell_summary(cell, cell_time(cell)).count > 0)
             names[cell - result->cells] =
                 uses[intern_number(labels, cell->label)] == 1
                     ? cell->label

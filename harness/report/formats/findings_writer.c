@@ -132,7 +132,7 @@ void findings_write_markdown(const struct findings *findings, const char *title,
 static void describe_growths(const struct findings *findings, const struct finding *row,
                              json_t *described) {
     FOR_EACH (growth, findings->growths, findings->growth_count)
-        if (growth->cell == row->cell && row->measure == MEASURE_TRAIN_S)
+        if (growth->cell == row->cell && row->measure == cell_time(row->cell))
             json_array_append_new(json_ensure_array(described, "grew"),
                                   json_pack("{ss ss so so so so}", "kind", growth->kind, "name",
                                             growth->name, "base_s",
@@ -175,7 +175,7 @@ static void write_test_case(const struct finding *row, const char *commit, FILE 
         message = intern_format("%s (at commit %s)", message, commit);
     /* A cell that stops running is the same test as when it had a time. */
     fprintf(file, "<testcase classname=\"mlpbench.%s\" name=\"",
-            measures[row->measure == FINDING_OF_STATUS ? MEASURE_TRAIN_S : row->measure].name);
+            measures[row->measure == FINDING_OF_STATUS ? cell_time(row->cell) : row->measure].name);
     html_write_text(row->cell->label, file);
     fprintf(file, "\"><%s", outcome);
     if (strcmp(outcome, "system-out") != 0) {

@@ -6,18 +6,24 @@
 #include <math.h>
 
 static void add_entries(json_t *entries, const char *name, size_t family, const struct cell *cell) {
-    json_int_t repetitions = (json_int_t)cell_summary(cell, MEASURE_TRAIN_S).count, repetition = 0;
+    json_int_t repetitions = (json_int_t)cell_summary(cell, cell_time(cell)).count, repetition = 0;
     FOR_EACH (sample, cell->samples, cell->sample_count) {
-        double train_ns = 1e9 * sample->measures[MEASURE_TRAIN_S];
-        if (isnan(train_ns))
+        double time_ns = 1e9 * sample->measures[cell_time(cell)];
+        if (isnan(time_ns))
             continue;
         json_t *entry = json_pack(
             "{ss sI si ss ss sI sI si si sf sf ss}", "name", name, "family_index",
             (json_int_t)family, "per_family_instance_index", 0, "run_name", name, "run_type",
             "iteration", "repetitions", repetitions, "repetition_index", repetition++, "threads", 1,
-            "iterations", 1, "real_time", train_ns, "cpu_time", train_ns, "time_unit", "ns");
+            "iterations", 1, "real_time", time_ns, "cpu_time", time_ns, "time_unit", "ns");
         if (isfinite(cell->test_accuracy))
             measures_set(entry, MEASURE_TEST_ACCURACY, cell->test_accuracy);
+        if (isfinite(sample->measures[MEASURE_IMAGES_PER_S] +
+                     sample->measures[MEASURE_LATENCY_P99_S]))
+            json_object_update_new(entry, json_pack("{sf sf}", "items_per_second",
+                                                    sample->measures[MEASURE_IMAGES_PER_S],
+                                                    measures[MEASURE_LATENCY_P99_S].name,
+                                                    sample->measures[MEASURE_LATENCY_P99_S]));
         json_array_append_new(entries, entry);
     }
 }

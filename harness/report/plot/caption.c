@@ -9,11 +9,17 @@
 #define DISTURBED "\u2020"
 
 static const char *name_of(const char *measure) {
-    static const char *const titles[MEASURE_COUNT] = {
-        [MEASURE_LOAD_S] = "Load time",   [MEASURE_SETUP_S] = "Setup time",
-        [MEASURE_TRAIN_S] = "Train time", [MEASURE_EVALUATE_S] = "Evaluation time",
-        [MEASURE_TOTAL_S] = "Total time", [MEASURE_TEST_ACCURACY] = "Test accuracy",
-        [MEASURE_TEST_LOSS] = "Test loss"};
+    static const char *const titles[MEASURE_COUNT] = {[MEASURE_LOAD_S] = "Load time",
+                                                      [MEASURE_SETUP_S] = "Setup time",
+                                                      [MEASURE_TRAIN_S] = "Train time",
+                                                      [MEASURE_EVALUATE_S] = "Evaluation time",
+                                                      [MEASURE_TOTAL_S] = "Total time",
+                                                      [MEASURE_TEST_ACCURACY] = "Test accuracy",
+                                                      [MEASURE_TEST_LOSS] = "Test loss",
+                                                      [MEASURE_LATENCY_S] = "Latency",
+                                                      [MEASURE_LATENCY_P99_S] =
+                                                          "99th-percentile latency",
+                                                      [MEASURE_IMAGES_PER_S] = "Images a second"};
     enum measure known = measures_find(measure);
     return known < MEASURE_COUNT && titles[known] ? titles[known] : measure;
 }

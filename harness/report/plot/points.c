@@ -52,7 +52,7 @@ static bool passes(const struct report_entry *entry, json_t *filters) {
 
 static bool check_trait(const struct report *report, const char *name, struct error *error) {
     struct text_nearest nearest = {.word = name};
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         if (traits_value(entry, name))
             return true;
     g_autoptr(GPtrArray) varied = plot_varied_traits(report);
@@ -70,7 +70,7 @@ static bool check_trait(const struct report *report, const char *name, struct er
 
 static bool check_traits(const struct report *report, const struct plot_request *request,
                          struct error *error) {
-    if (report->count == 0)
+    if (report->timed_count == 0)
         return error_set(error, "no cell has a time that was checked, so there is nothing to draw");
     if (request->by == request->x)
         return error_set(error, "%s cannot be both the axis and the split", request->x);
@@ -87,7 +87,7 @@ static bool refuse_measure(const struct report *report, const char *name, struct
     struct text_nearest nearest = {.word = name, .hint = "."};
     const char *names = "", *each;
     json_t *unused;
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, report->timed_count) {
         FOR_EACH (measure, measures, MEASURE_COUNT)
             if (measure->better && !isnan(whiskers_of(entry->cell, measure->name).value))
                 json_object_set_new(known, measure->name, json_null());
@@ -113,13 +113,13 @@ static void *kin_of(const struct report_entry *entry, const char *key) {
 static const char *precision_of_base(const struct report *report, const char *variant,
                                      const json_t *drawn) {
     g_autoptr(GHashTable) places = intern_table();
-    g_autofree size_t *weights = memory_zeroed(report->count, sizeof *weights);
+    g_autofree size_t *weights = memory_zeroed(report->timed_count, sizeof *weights);
     const char *best = NULL;
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, report->timed_count) {
         if (entry->params->variant != variant || !cell_is_comparable(entry->cell))
             continue;
         size_t *weight = &weights[intern_number(places, entry->params->precision)];
-        *weight += has_one_of(entry, "precision", drawn) ? report->count : 1;
+        *weight += has_one_of(entry, "precision", drawn) ? report->timed_count : 1;
         if (!best || *weight > weights[intern_number(places, best)])
             best = entry->params->precision;
     }
@@ -133,7 +133,7 @@ static GHashTable *find_bases(const struct report *report, const struct plot_req
     json_auto_t *values = key ? values_meant(key, request->base_value) : NULL;
     const char *precision =
         precision_of_base(report, request->base_value, json_object_get(filters, "precision"));
-    FOR_EACH (entry, report->entries, key ? report->count : 0) {
+    FOR_EACH (entry, report->entries, key ? report->timed_count : 0) {
         if (!cell_is_comparable(entry->cell) ||
             !(strcmp(key, "variant") == 0 ? entry->params->variant == request->base_value &&
                                                 entry->params->precision == precision
@@ -197,7 +197,7 @@ bool points_gather(struct plot *plot, const struct report *report, struct error 
     g_autoptr(GHashTable) bases = find_bases(report, request, filters);
     FOR_EACH (entry, report->untimed, report->untimed_count)
         plot->untimed += passes(entry, filters);
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, report->timed_count)
         if (passes(entry, filters))
             add_point(plot, entry, bases);
     if (plot->count > 0)

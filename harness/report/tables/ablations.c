@@ -38,7 +38,7 @@ static void add_change(struct table *table, const struct report *report,
     table_add_text(table, "%s=%s%s", change.name, change.value,
                    entry->params->threads > without.threads ? report_lack_of_cores(entry) : "");
     table_add_text(table, "%s", usual ? usual : "");
-    table_add_digits(table, entry->train_s.median, 3, "");
+    table_add_digits(table, entry->time.median, 3, "");
     add_effect(table, cell_ratio(entry->cell, base->cell, MEASURE_TRAIN_S));
     table_add_text(table, "%s", paper_claim(entry->cell->rung, change.name));
     *last_base = base;

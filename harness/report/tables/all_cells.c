@@ -5,10 +5,10 @@ static void fill_timed(struct table *table, const struct report *report) {
     FOR_EACH (entry, report->entries, report->count) {
         const struct cell *cell = entry->cell;
         report_add_row(table, entry, false);
-        table_add_digits(table, entry->train_s.median, 3, "");
+        table_add_digits(table, entry->time.median, 3, "");
         table_add_digits(table, entry->step_us, 3, "");
         notes_add_spread(table, entry);
-        table_add_text(table, "%zu", entry->train_s.count);
+        table_add_text(table, "%zu", entry->time.count);
         table_add_digits(table, cell_median(cell, MEASURE_SETUP_S), 3, "");
         table_add_digits(table, entry->total_s, 3, "");
         table_add_fixed(table, 100 * entry->accuracy, 2, "%");

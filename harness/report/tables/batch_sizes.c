@@ -49,12 +49,12 @@ static struct series lead_series(const struct report *report) {
 }
 
 static double spread_of(const struct report_entry *entry) {
-    return isnan(entry->train_s.spread) ? ASSUMED_SPREAD : entry->train_s.spread;
+    return isnan(entry->time.spread) ? ASSUMED_SPREAD : entry->time.spread;
 }
 
 static bool is_clearly_faster(const struct report_entry *a, const struct report_entry *b) {
     double margin = fmax(LEAST_DIFFERENCE, spread_of(a) + spread_of(b));
-    return a->train_s.median * (1 + margin) < b->train_s.median;
+    return a->time.median * (1 + margin) < b->time.median;
 }
 
 static const char *trade_off(const struct series *series, const struct report_entry *entry) {
@@ -65,7 +65,7 @@ static const char *trade_off(const struct series *series, const struct report_en
         if (other->accuracy > best->accuracy)
             best = other;
         if (other->accuracy >= entry->accuracy && is_clearly_faster(other, entry) &&
-            (!better || other->train_s.median < better->train_s.median))
+            (!better || other->time.median < better->time.median))
             better = other;
         fastest &= other == entry || is_clearly_faster(entry, other);
     }
@@ -80,7 +80,7 @@ static const char *trade_off(const struct series *series, const struct report_en
         return intern_format("not clearly faster than batch %.0f, %.1f points lower", best->batch,
                              points);
     return intern_format("%s%.1f\u00d7 the speed of batch %.0f, %.1f points lower",
-                         fastest ? "fastest: " : "", best->train_s.median / entry->train_s.median,
+                         fastest ? "fastest: " : "", best->time.median / entry->time.median,
                          best->batch, points);
 }
 
@@ -91,12 +91,12 @@ static void add_series(struct table *table, const struct series *series) {
         table_add_text(table, "%s", entry->series_name);
         table_add_text(table, "%s", entry->setting_label);
         table_add_fixed(table, entry->batch, 0, "");
-        table_add_digits(table, entry->train_s.median, 3, "");
+        table_add_digits(table, entry->time.median, 3, "");
         table_add_fixed(table, 100 * entry->accuracy, 2, "%");
         table_add_digits(table, entry->total_s, 3, "");
-        table_add_digits(table, entry->train_s.median / entry->params->epochs, 3, "");
+        table_add_digits(table, entry->time.median / entry->params->epochs, 3, "");
         notes_add_spread(table, entry);
-        table_add_text(table, "%zu", entry->train_s.count);
+        table_add_text(table, "%zu", entry->time.count);
         table_add_text(table, "%s", trade_off(series, entry));
     }
 }
@@ -137,7 +137,7 @@ static bool write_figure(const struct report *report, FILE *file) {
     fputs("# batch\taccuracy (%)\ttotal (s)\tlow\thigh\ttrain (s)\tlow\thigh\n", file);
     for (size_t i = 0; i < lead.count; i++) {
         const struct report_entry *entry = lead.entries[i];
-        if (!isfinite(entry->total_s + entry->train_s.median) || !(fabs(entry->accuracy) <= 1))
+        if (!isfinite(entry->total_s + entry->time.median) || !(fabs(entry->accuracy) <= 1))
             continue;
         fprintf(file, "%.0f\t%g", entry->batch, 100 * entry->accuracy);
         whiskers_write(whiskers_of(entry->cell, measures[MEASURE_TOTAL_S].name), file);

@@ -96,8 +96,8 @@ static void write_point(const struct point *point, FILE *file) {
     if (group->seed_count > 1)
         time = (struct whiskers){group->train_s.mean, INFINITY, .high = 0};
     FOR_EACH (seed, group->seeds, group->seed_count) {
-        time.low = fmin(time.low, (*seed)->train_s.median);
-        time.high = fmax(time.high, (*seed)->train_s.median);
+        time.low = fmin(time.low, (*seed)->time.median);
+        time.high = fmax(time.high, (*seed)->time.median);
         accuracy.low = fmin(accuracy.low, 100 * (*seed)->accuracy);
         accuracy.high = fmax(accuracy.high, 100 * (*seed)->accuracy);
     }

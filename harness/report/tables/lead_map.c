@@ -28,7 +28,7 @@ static const char *workload_of(const struct report_entry *entry) {
 }
 
 static bool write_map(const struct report *report, FILE *file) {
-    AUTO(contests_free) struct contests all = contests_find(report);
+    AUTO(contests_free) struct contests all = contests_find(report, TASK_TRAIN);
     g_autoptr(GPtrArray) map = contests_choose(&all, wide_map_of);
     if (map->len == 0)
         return false;

@@ -80,7 +80,7 @@ static void add_times(struct table *table, const struct report *report,
     named.setting_label = report_workload_label(report, entry, AFFECTS_SETTING);
     report_add_row(table, &named, false);
     FOR_EACH (each, times, count) {
-        table_add_digits(table, *each ? (*each)->train_s.median : NAN, 3, "");
+        table_add_digits(table, *each ? (*each)->time.median : NAN, 3, "");
         if (*each)
             notes_add_spread(table, *each);
         else

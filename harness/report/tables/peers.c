@@ -12,7 +12,7 @@ static void add_row(struct table *table, const struct contests *all, const struc
     report_add_row(table, entry, row > all->items && row[-1].entry->series != entry->series);
     table_add_digits(table, entry->step_us, 3, "");
     notes_add_spread(table, entry);
-    table_add_text(table, "%zu", entry->train_s.count);
+    table_add_text(table, "%zu", entry->time.count);
     FOR_EACH (peer, all->peers, all->peer_count) {
         const struct report_entry *rival = contest_fastest(row, *peer, NULL);
         table_add_any_figure(table, rival ? rival->step_us : 0);
@@ -35,17 +35,20 @@ static const char *version_of(const struct cell *rival) {
                    : text;
 }
 
-static void fill(struct table *table, const struct report *report) {
-    AUTO(contests_free) struct contests all = contests_find(report);
+static void fill(struct table *table, const struct report *report, enum cell_task task) {
+    AUTO(contests_free) struct contests all = contests_find(report, task);
     g_autoptr(GHashTable) versions = intern_table();
     FOR_EACH (peer, all.peers, all.peer_count)
         table_add_column(table, *peer, TABLE_RIGHT);
     table_add_columns(table, ">Fastest's spread|>Lead|>At equal precision");
-    table_add_note(table, all.count
-                              ? "Under a peer's name is its step in \u00b5s, in its fastest "
-                                "precision and options, on the same device and, on a CPU, with "
-                                "the same threads. Lead is the fastest peer's time over the row's."
-                              : "No variant, other than the report's, ran beside a peer.");
+    if (all.count)
+        table_add_note(table,
+                       "Under a peer's name is its %s in \u00b5s, in its fastest "
+                       "precision and options, on the same device and, on a CPU, with "
+                       "the same threads. Lead is the fastest peer's time over the row's.",
+                       task == TASK_INFER ? "latency" : "step");
+    else
+        table_add_note(table, "No variant, other than the report's, ran beside a peer.");
     FOR_EACH (row, all.items, all.count) {
         add_row(table, &all, row);
         FOR_EACH (peer, all.peers, all.peer_count) {
@@ -56,11 +59,27 @@ static void fill(struct table *table, const struct report *report) {
     }
 }
 
+static void fill_training(struct table *table, const struct report *report) {
+    fill(table, report, TASK_TRAIN);
+}
+
+static void fill_inference(struct table *table, const struct report *report) {
+    fill(table, report, TASK_INFER);
+}
+
+const struct exhibit exhibit_latency_peer_table = {
+    .title = "Inference: lead over the peers",
+    .flags = EXHIBIT_PRINTED,
+    .columns = REPORT_NAME_COLUMNS "|>Latency (\u00b5s)|>Spread|>n",
+    .fill = fill_inference,
+    .close = notes_add_for_inference,
+};
+
 const struct exhibit exhibit_peer_table = {
     .title = "Lead over the peers",
     .flags = EXHIBIT_MAIN | EXHIBIT_PRINTED,
     .columns = REPORT_NAME_COLUMNS "|>Step (\u00b5s)|>Spread|>n",
-    .fill = fill,
+    .fill = fill_training,
     .close = notes_add_common,
 };
 
@@ -70,7 +89,7 @@ static const char *series_of(const struct contests *all, const struct contest *c
 }
 
 static bool write_chart(const struct report *report, FILE *file) {
-    AUTO(contests_free) struct contests all = contests_find(report);
+    AUTO(contests_free) struct contests all = contests_find(report, TASK_TRAIN);
     g_autoptr(GPtrArray) series = contests_choose(&all, series_of);
     if (series->len == 0)
         return false;

@@ -22,7 +22,7 @@ struct races {
 };
 
 static bool is_ranked(const struct report_entry *entry) {
-    return cell_is_comparable(entry->cell) && entry->train_s.median > 0;
+    return cell_is_comparable(entry->cell) && entry->time.median > 0;
 }
 
 static int compare_entries(const void *left, const void *right) {
@@ -30,7 +30,7 @@ static int compare_entries(const void *left, const void *right) {
     const struct report_entry *b = *(const struct report_entry *const *)right;
     ORDER_BY(is_ranked(b), is_ranked(a));
     if (is_ranked(a))
-        ORDER_BY(a->train_s.median, b->train_s.median);
+        ORDER_BY(a->time.median, b->time.median);
     return strcmp(a->series_name, b->series_name);
 }
 
@@ -104,10 +104,10 @@ static void add_row(struct table *table, const struct race *race, size_t place) 
         table_add_text(table, "not ranked: %s", entry->cell->status_name);
         return;
     }
-    table_add_digits(table, entry->train_s.median, 3, "");
+    table_add_digits(table, entry->time.median, 3, "");
     notes_add_spread(table, entry);
-    table_add_text(table, "%zu", entry->train_s.count);
-    table_add_digits(table, entry->train_s.median / race->entries[0]->train_s.median, 3, "×");
+    table_add_text(table, "%zu", entry->time.count);
+    table_add_digits(table, entry->time.median / race->entries[0]->time.median, 3, "×");
     if (place + 1 < race->ranked_count)
         table_add_text(table, "%s", gaps[gap_after(race, place)]);
 }
@@ -141,11 +141,11 @@ const char *ranking_describe_winner(const struct report *report) {
     const char *verdict =
         gap_after(race, 0) == GAP_CLEAR
             ? intern_format("Next is %s, which takes %.3g times as long", second->series_name,
-                            second->train_s.median / first->train_s.median)
+                            second->time.median / first->time.median)
             : intern_format("It cannot be told apart from %s%s", second->series_name,
                             gap_after(race, 0) == GAP_UNTESTED ? " on one sample" : "");
     return intern_format(
         "Fastest of %zu on the same work (%s): %s, in %.3g s. %s.", race->ranked_count,
         intern_join(intern_format("batch %.0f", first->batch), ", ", first->setting_label),
-        first->series_name, first->train_s.median, verdict);
+        first->series_name, first->time.median, verdict);
 }

@@ -23,7 +23,7 @@ static const struct report_entry *base_of(const struct report *report,
     struct cell_params alone = *entry->params;
     uint32_t parts = is_weak ? alone.ranks : 1;
     if (alone.ranks == 1 || !cell_is_comparable(entry->cell) || alone.target_accuracy > 0 ||
-        alone.batch % parts != 0 || !(entry->train_s.median > 0))
+        alone.batch % parts != 0 || !(entry->time.median > 0))
         return NULL;
     alone.batch /= parts;
     alone.ranks = 1;
@@ -65,7 +65,7 @@ static struct points find_points(const struct report *report, bool is_weak) {
             points.items[points.count++] = (struct point){base, base, 1, 1, false};
         is_base[base - report->entries] = true;
         points.items[points.count++] = (struct point){
-            base, entry, entry->params->ranks, base->train_s.median / entry->train_s.median, false};
+            base, entry, entry->params->ranks, base->time.median / entry->time.median, false};
     }
     qsort(points.items, points.count, sizeof *points.items, compare_points);
     for (struct point *first = points.items, *end; first < points.items + points.count; first = end)
@@ -90,7 +90,7 @@ static void add_row(struct table *table, const struct point *point, bool is_last
     named.batch = entry->batch;
     report_add_row(table, &named, entry == point->base);
     table_add_fixed(table, point->ranks, 0, "");
-    table_add_digits(table, entry->train_s.median, 3, "");
+    table_add_digits(table, entry->time.median, 3, "");
     notes_add_spread(table, entry);
     table_add_fixed(table, point->speedup, 2, "\u00d7");
     table_add_fixed(table, 100 * point->speedup / point->ranks, 0, "%");

@@ -70,8 +70,8 @@ static void fill_rates(struct table *table, const struct report *report) {
         table_add_text(table, "%zu", best->seed_count);
         table_add_text(table, "%zu", entry->cell->model_count);
         table_add_text(table, "%.0zu", diverged); /* empty for 0 */
-        table_add_digits(table, entry->train_s.median, 3, "");
-        table_add_digits(table, (double)entry->cell->model_count / entry->train_s.median, 3, "");
+        table_add_digits(table, entry->time.median, 3, "");
+        table_add_digits(table, (double)entry->cell->model_count / entry->time.median, 3, "");
     }
     if (table_row_count(table) > 0)
         table_add_note(table,

@@ -115,9 +115,9 @@ static void add_row(struct table *table, const struct row *row, bool starts_grou
     table_add_digits(table, row->same_work.value, 3, "\u00d7");
     table_add_fixed(table, 100 * entry->accuracy, 2, "%");
     table_add_digits(table, entry->total_s, 3, "");
-    table_add_digits(table, entry->train_s.median, 3, "");
+    table_add_digits(table, entry->time.median, 3, "");
     notes_add_spread(table, entry);
-    table_add_text(table, "%zu", entry->train_s.count);
+    table_add_text(table, "%zu", entry->time.count);
 }
 
 /* "V1 (fp64)", or else whatever stood in its place. */

@@ -24,8 +24,8 @@ static void fill(struct table *table, const struct report *report) {
         if (!base || tuned_as(report, entry, TUNED_YES) != entry)
             continue;
         report_add_row(table, base, false);
-        table_add_digits(table, base->train_s.median, 3, "");
-        table_add_digits(table, entry->train_s.median, 3, "");
+        table_add_digits(table, base->time.median, 3, "");
+        table_add_digits(table, entry->time.median, 3, "");
         add_gain(table, base, tiled);
         add_gain(table, tiled, entry);
         add_gain(table, base, entry);
