@@ -8,10 +8,9 @@ static const struct mlpbench_option options[OPTION_COUNT] = {
                      "grid takes any"},
     [OPTION_CLUSTER_SIZE] =
         {sizeof *options, "cluster_size", "3,5,7,9", "9",
-         "the cluster's blocks: one, and another for each 16 hidden units that it has room for"},
-    [OPTION_FORWARD_SIDE] =
-        {sizeof *options, "forward_side", "auto,16,32", "auto",
-         "on the grid, the rows and the units of a block's tile of the hidden layer"},
+         "a cluster's blocks: one, and another for each 16 hidden units that it takes"},
+    [OPTION_FORWARD_SIDE] = {sizeof *options, "forward_side", "auto,16,32,64", "auto",
+                             "on the grid, the rows of a block's tile of the hidden layer"},
     [OPTION_UPDATE_ROWS] = {sizeof *options, "update_rows", "auto,128,256,1024", "auto",
                             "on the grid, the rows that a block loads at once for W1's update"},
     [OPTION_UPDATE_ORDER] =
@@ -30,4 +29,8 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     VARIANT_HOOKS,
     .tiling_options = "forward_side,update_rows,cluster_size",
     .ordering_options = "update_order",
+    .together = variant_together,
+    .start_requests = variant_start_requests,
+    .answer = variant_answer,
+    .stop_requests = variant_stop_requests,
 };

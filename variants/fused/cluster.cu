@@ -1,26 +1,25 @@
-/* An epoch is one kernel of nine blocks. Eight wide blocks keep W1, and do the wide products a
- * window of 64 rows at a time, with weights that are up to two windows old. The serial block
- * corrects their sums for every step since, as window.cuh explains, and takes the steps one after
- * another. So no step waits for another multiprocessor, and yet each sees exactly the weights that
- * plain SGD gives it. */
+/* An epoch is one kernel, with a cluster of nine blocks for each 128 hidden units. Eight wide
+ * blocks keep W1, and do the wide products a window of 64 rows at a time, with weights that are up
+ * to two windows old. The serial block corrects their sums for every step since, as window.cuh
+ * explains, and takes the steps one after another. So a step waits for no other multiprocessor but
+ * the other serial blocks, and yet sees exactly the weights that plain SGD gives it. */
 #include "cluster_serial.cuh"
 #include "cluster_wide.cuh"
 
-/* A FULL cluster's size is known to the compiler. */
-template <class F, int TILES, bool FULL>
-__global__ static void __launch_bounds__(CLUSTER_THREADS, 1)
+template <class F, int CLASS_TILES>
+__global__ static void __launch_bounds__(THREADS_IF(HAS_CLUSTERS, CLUSTER_THREADS), 1)
     train_on_cluster(const __grid_constant__ cluster_work work) {
-#if __CUDA_ARCH__ >= 900 && CLUSTER_IS_BUILT
-    const uint32_t wide_blocks = FULL ? (uint32_t)WIDE_BLOCKS : gridDim.x - 1;
-    if (blockIdx.x == wide_blocks)
-        serial_set_up();
+#if HAS_CLUSTERS
+    const bool is_serial = cluster_rank() == work.wide_blocks;
+    if (is_serial)
+        serial_set_up<F>();
     else
-        wide_set_up(work);
+        wide_set_up<F>(work);
     cluster_sync();
-    if (blockIdx.x == wide_blocks)
-        serial_run<F, TILES>(work, wide_blocks);
+    if (is_serial)
+        serial_run<F, CLASS_TILES>(work);
     else
-        wide_run<F>(work, wide_blocks);
+        wide_run<F>(work);
     cluster_sync(); /* a block must outlive what it has sent */
 #endif
 }
@@ -28,91 +27,86 @@ __global__ static void __launch_bounds__(CLUSTER_THREADS, 1)
 struct cluster_kernels {
     void (*prepare)(epoch_work, window_plan, window_buffers);
     void (*train)(cluster_work);
+    size_t shared_bytes, brief_bytes;
+    uint32_t most_turn_tiles;
 };
 
-template <class F, bool FULL> static const cluster_kernels *kernels_of(uint32_t batch) {
-    static const cluster_kernels kernels[] = {{prepare_windows<F>, train_on_cluster<F, 1, FULL>},
-                                              {prepare_windows<F>, train_on_cluster<F, 2, FULL>},
-                                              {prepare_windows<F>, train_on_cluster<F, 4, FULL>}};
-    return &kernels[(batch > TILE) + (batch > 2 * TILE)];
+template <class F, int CLASS_TILES> static const cluster_kernels *kernels_of() {
+    static const cluster_kernels kernels = {prepare_windows<F>, train_on_cluster<F, CLASS_TILES>,
+                                            sizeof(cluster_shared<F>), sizeof(window_brief<F>),
+                                            MOST_TURN_TILES<F>};
+    return &kernels;
+}
+
+static const cluster_kernels *kernels_for(const mlpbench_job *job) {
+    return with_format(job->precision, [&](auto format) {
+        using F = decltype(format);
+        return job->classes <= TILE ? kernels_of<F, 1>() : kernels_of<F, CLASS_ROOM_TILES<F>>();
+    });
 }
 
 bool cluster_has_options(const mlpbench_job *job) {
     return option_number(job, OPTION_CLUSTER_SIZE) != CLUSTER_BLOCKS;
 }
 
-template <class F> static const cluster_kernels *kernels_in(const mlpbench_job *job) {
-    return cluster_has_options(job) ? kernels_of<F, false>(job->batch)
-                                    : kernels_of<F, true>(job->batch);
+static cluster_path path_for(const mlpbench_job *job) {
+    const uint32_t blocks = option_number(job, OPTION_CLUSTER_SIZE);
+    return {kernels_for(job), {}, divide_up<uint32_t>(job->hidden, (blocks - 1) * TILE), blocks};
 }
 
-static const cluster_kernels *kernels_for(const mlpbench_job *job) {
-    return job->precision == MLPBENCH_FP16 ? kernels_in<fp16>(job) : kernels_in<bf16>(job);
+static launch_shape shape_of(const cluster_path &path) {
+    return {path.clusters * path.blocks, CLUSTER_THREADS, path.kernels->shared_bytes, path.blocks,
+            path.clusters > 1};
 }
 
-static launch_shape cluster_shape(uint32_t blocks) {
-    launch_shape shape = {blocks, CLUSTER_THREADS, sizeof(cluster_shared), {}};
-    shape.attribute.id = cudaLaunchAttributeClusterDimension;
-    shape.attribute.val.clusterDim = {blocks, 1, 1};
-    return shape;
-}
-
-/* Only clusters of 8 are promised, and cards differ in their shared memory, so it asks. */
-static bool allow_cluster(const queue &on, void (*train)(cluster_work), uint32_t blocks) {
-    launch_shape shape = cluster_shape(blocks);
-    const cudaLaunchConfig_t config = launch_config(on, &shape);
-    cudaFuncAttributes compiled;
-    int clusters = 0;
-    const bool allowed =
-        !cudaFuncGetAttributes(&compiled, train) && compiled.ptxVersion >= 90 &&
-        !cudaFuncSetAttribute(train, cudaFuncAttributeNonPortableClusterSizeAllowed, 1) &&
-        !cudaFuncSetAttribute(train, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              sizeof(cluster_shared)) &&
-        !cudaOccupancyMaxActiveClusters(&clusters, train, &config) && clusters > 0;
-    cudaGetLastError(); /* a refusal is an answer, and must not be taken later for a fault */
-    return allowed;
+/* Short turns let the two halves of a window follow each other round the cluster. But with more
+ * clusters, each turn costs a trip through L2. */
+static window_plan plan_for(const cluster_path &path, uint32_t inputs, uint32_t count,
+                            uint32_t batch) {
+    const bool long_turns = path.clusters > 1 && batch > HALF_TILES * TILE;
+    const uint32_t tiles = batch <= TILE ? 1
+                           : long_turns  ? path.kernels->most_turn_tiles
+                                         : (uint32_t)HALF_TILES;
+    return window_plan_for(inputs, count, batch, tiles);
 }
 
 const char *cluster_obstacle(const queue &on, const mlpbench_job *job) {
-    static_assert(WIDE_BLOCKS * TILE == 128 && MOST_CHUNKS * TILE == 832, "see the messages");
-    if (!CLUSTER_IS_BUILT)
+    static_assert(MOST_CHUNKS * TILE == 1040 && MOST_CLASS_TILES * TILE == 48 && MOST_CLUSTERS == 8,
+                  "see the messages");
+    if (!CLUSTERS_ARE_BUILT)
         return "a build with CUDA 12.1 or later";
-    if (job->precision == MLPBENCH_FP32)
-        return "fp16 or bf16";
     /* The weights for a step's third window would have some of its own update in them. */
     if (job->batch > 2 * WINDOW)
         return "a batch of at most 128";
-    if (job->hidden > WIDE_BLOCKS * TILE || job->classes > TILE ||
-        job->inputs >= MOST_CHUNKS * TILE)
-        return "at most 831 inputs, 128 hidden units and 16 classes";
-    const uint32_t blocks = option_number(job, OPTION_CLUSTER_SIZE);
-    if (job->hidden > (blocks - 1) * TILE)
-        return "a cluster_size of one block, and another for each 16 hidden units";
-    if (!allow_cluster(on, kernels_for(job)->train, blocks))
-        return "a card and a build of compute capability 9.0, with room for a cluster of that size";
+    if (job->classes > MOST_CLASS_TILES * TILE || job->inputs >= MOST_CHUNKS * TILE)
+        return "at most 1039 inputs and 48 classes";
+    if (job->classes > TILE && job->precision == MLPBENCH_FP32)
+        return "at most 16 classes in fp32";
+    const cluster_path path = path_for(job);
+    if (path.clusters > MOST_CLUSTERS)
+        return "at most 1024 hidden units, or fewer with a smaller cluster_size";
+    if (clusters_at_once(on, path.kernels->train, shape_of(path)) < path.clusters)
+        return "a card and a build of compute capability 9.0, with room for all its clusters";
     return nullptr;
 }
 
 int cluster_create(cluster_path *path, const queue &on, const mlpbench_job *job) {
-    const window_plan plan = window_plan_for(job->inputs, job->train_count, job->batch);
-    const size_t slots = (size_t)plan.windows * WINDOW;
-    path->kernels = kernels_for(job);
-    path->blocks = option_number(job, OPTION_CLUSTER_SIZE);
-    CUDA_TRY(on.gpu, cudaFuncSetAttribute(path->kernels->prepare,
-                                          cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          (int)prepare_shared_bytes(layer_stride(job->inputs))));
-    TRY(device_allocate(on.gpu, &path->buffers.pixels, slots * plan.chunks));
-    TRY(device_allocate(on.gpu, &path->buffers.briefs, plan.windows));
-    return device_allocate(on.gpu, &path->buffers.logits, slots * TILE);
+    *path = path_for(job);
+    const window_plan plan = plan_for(*path, job->inputs, job->train_count, job->batch);
+    TRY(allow_shared_memory(on, path->kernels->prepare,
+                            prepare_shared_bytes(layer_stride(job->inputs))));
+    window_buffers *buffers = &path->buffers;
+    TRY(device_allocate(on.gpu, &buffers->pixels, (size_t)plan.windows * WINDOW * plan.chunks));
+    TRY(device_allocate(on.gpu, (uint8_t **)&buffers->briefs,
+                        plan.windows * path->kernels->brief_bytes));
+    return device_allocate(on.gpu, &buffers->post, 1);
 }
 
 int cluster_enqueue_epoch(const cluster_path &path, const queue &on, const epoch_work &work) {
     const layer &first = work.net.first;
-    const window_plan plan = window_plan_for(first.inputs, work.count, work.batch);
-    TRY(launch(on, {plan.windows, PREPARE_THREADS, prepare_shared_bytes(first.stride), {}},
+    const window_plan plan = plan_for(path, first.inputs, work.count, work.batch);
+    TRY(launch(on, {plan.windows, PREPARE_THREADS, prepare_shared_bytes(first.stride)},
                path.kernels->prepare, work, plan, path.buffers));
-    TRY(launch(on, cluster_shape(path.blocks), path.kernels->train,
-               cluster_work{work, plan, path.buffers}));
-    return launch(on, {on.multiprocessors, TALLY_WARPS * WARP, 0, {}}, score_windows, work, plan,
-                  path.buffers);
+    return launch(on, shape_of(path), path.kernels->train,
+                  cluster_work{work, plan, path.buffers, path.clusters, path.blocks - 1});
 }

@@ -1,30 +1,27 @@
-/* The cluster path: small batches of a network that fits in the registers of nine multiprocessors.
- */
+/* The cluster path: small batches of a network whose W1 fits in the card's registers. */
 #pragma once
 
 #include "problem.cuh"
 
-/* CUDA 12.1 brought st.async, by which the blocks send. */
-#define CLUSTER_IS_BUILT (CUDART_VERSION >= 12010)
-
 /* How an epoch's steps lie in windows of 64 slots, which are 4 tiles of 16. A slot holds a row or
- * nothing. Steps of up to 16 rows share a tile; a larger one has 2 tiles, or 1 or 2 windows. */
+ * nothing. Steps of up to 16 rows share a tile, and a larger one has whole turns to itself. */
 struct window_plan {
-    uint32_t group_slots, group_steps; /* a group is that tile, or those tiles or windows */
+    uint32_t turn_tiles;               /* those that go through the serial block together */
+    uint32_t group_slots, group_steps; /* a group is that tile, or those turns */
     uint32_t windows;
     uint32_t chunks; /* of 16 inputs */
 };
 
 struct window_buffers {
     uint4 *pixels;               /* [window][chunk][slot] */
-    struct window_brief *briefs; /* [window] */
-    float *logits;               /* [slot][16] */
+    void *briefs;                /* a window_brief for each window */
+    struct logit_exchange *post; /* between clusters */
 };
 
 struct cluster_path {
     const struct cluster_kernels *kernels;
     window_buffers buffers;
-    uint32_t blocks;
+    uint32_t clusters, blocks; /* and the blocks of each */
 };
 
 /* Whether the job sets any that only this path has. */

@@ -1,71 +1,104 @@
-/* The roles in the cluster, and the shared memory through which they talk.
+/* The roles in a cluster, and the shared memory through which they talk.
  *
  * Window w's errors go out only after its sums have come in, and window w + 2's sums only after
  * those errors have. So two inboxes on each side are enough, and no sender ever waits for room. */
 #pragma once
 
-#include "ptx_sync.cuh"
 #include "window.cuh"
 
 enum {
-    /* Block b of these has tile b of the hidden units. A smaller cluster leaves out the last pairs
-     * of them. The serial block comes after those that there are. */
+    /* Each of these has a tile of the hidden units. A smaller cluster leaves out the last pairs of
+     * them. The serial block comes after those that there are. */
     WIDE_BLOCKS = UNIT_MULTIPLE / TILE,
     CLUSTER_BLOCKS = WIDE_BLOCKS + 1,
 
-    /* A wide block's warps. Every fourth warp has the same tensor core, so each core gets one
-     * product warp of each length, and one adder. */
-    LONG_WARPS = 4,
-    PRODUCT_WARPS = 2 * LONG_WARPS,
+    /* A wide block's warps. Every fourth warp has the same tensor core. */
+    PRODUCT_WARPS = 4,
     ADDER_WARPS = 4,
-    LONG_CHUNKS = 7,
-    SHORT_CHUNKS = 6,
-    MOST_CHUNKS = LONG_WARPS * (LONG_CHUNKS + SHORT_CHUNKS),
+    MOST_CHUNKS = 65,
+    PIXEL_STAGES = 3,
 
-    /* The serial block's warps: first one for every 8 slots, then these. */
-    SOFTMAX_WARPS = WINDOW / QUARTER,
+    /* The serial block's. */
     UNIT_WARPS = 4,
+    SOFTMAX_WARPS = 4,
     UNIT_TILES = WIDE_BLOCKS / UNIT_WARPS,
 
-    CLUSTER_THREADS = (SOFTMAX_WARPS + UNIT_WARPS) * WARP,
-    STAGES = 3
+    HALF_TILES = WINDOW_TILES / 2,
+    CLUSTER_THREADS = (PRODUCT_WARPS + ADDER_WARPS) * WARP
 };
 
-static_assert(PRODUCT_WARPS + ADDER_WARPS == CLUSTER_THREADS / WARP, "every warp has a role");
+/* Three pieces leave less room. */
+template <class F> constexpr int BRIEF_STAGES = F::PIECES == 1 ? 3 : 2;
+template <class F> constexpr int CLASS_ROOM_TILES = F::PIECES == 1 ? MOST_CLASS_TILES : 1;
+template <class F> constexpr int MOST_TURN_TILES = F::PIECES == 1 ? WINDOW_TILES : HALF_TILES;
 
 /* A window's sums for 16 units, [row][unit]: the left and right half of each tile. */
 using window_sums = float4[WINDOW_TILES][2][WARP];
 
-struct wide_shared {
-    uint4 pixels[STAGES][MOST_CHUNKS][WINDOW];
+template <class F> struct wide_shared {
+    uint4 pixels[PIXEL_STAGES][MOST_CHUNKS][WINDOW], zeros[WINDOW];
     window_sums parts[PRODUCT_WARPS];
-    tile errors[2][WINDOW_TILES][WARP]; /* [unit][row] */
-    mailbox pixels_box[STAGES], errors_box[2];
+    operand_in_memory<F> errors[2][WINDOW_TILES]; /* [unit][row] */
+    mailbox pixels_box[PIXEL_STAGES], errors_box[2];
 };
 
-struct serial_shared {
+template <class F> struct serial_shared {
     window_sums sums[2][WIDE_BLOCKS];
-    window_brief briefs[STAGES];
-    float4 logit_parts[SOFTMAX_WARPS][UNIT_WARPS][WARP];
-    stored_tile<side::b> output_errors[WINDOW_TILES]; /* [row][class] */
+    window_brief<F> briefs[BRIEF_STAGES<F>];
+    float4 logit_parts[2 * MOST_TURN_TILES<F>][CLASS_ROOM_TILES<F>][UNIT_WARPS][WARP];
+    stored_errors<F> output_errors[MOST_TURN_TILES<F>][CLASS_ROOM_TILES<F>];
     struct {
-        stored_tile<side::a> hidden[WINDOW_TILES];
-        stored_tile<side::b> w2;
+        stored_tile<side::a> hidden[MOST_TURN_TILES<F>][F::PIECES];
+        stored_tile<side::b> w2[CLASS_ROOM_TILES<F>][F::PIECES];
     } transposing[UNIT_WARPS][UNIT_TILES];
-    mailbox sums_box[2][UNIT_WARPS], briefs_box[STAGES];
+    /* A half of a window is a delivery of sums. */
+    mailbox sums_box[2][2][UNIT_WARPS], briefs_box[BRIEF_STAGES<F>];
 };
 
-union cluster_shared {
-    wide_shared wide;
-    serial_shared serial;
+template <class F> union cluster_shared {
+    wide_shared<F> wide;
+    serial_shared<F> serial;
 };
 
 struct cluster_work : epoch_work {
     window_plan plan;
     window_buffers buffers;
+    uint32_t clusters, wide_blocks;
 
-    /* False for the first of a step's two windows. */
-    DEVICE bool ends_step(uint32_t window) const {
-        return plan.group_slots <= WINDOW || window % 2;
+    DEVICE uint32_t first_unit_of(uint32_t wide_block) const {
+        return (cluster_number() * wide_blocks + wide_block) * TILE;
     }
 };
+
+/* Counts off a step's turns. */
+struct turn_counter {
+    uint32_t slots = 0;
+
+    template <int TILES> DEVICE bool ends_step(const window_plan &plan) {
+        if (TILES == 1)
+            return true;
+        slots = slots + TILES * TILE == plan.group_slots ? 0 : slots + TILES * TILE;
+        return slots == 0;
+    }
+};
+
+template <int TILES> constexpr int BUSY_SOFTMAX_WARPS = TILES == 1 ? 2 : SOFTMAX_WARPS;
+template <int TILES> using logits_ready = warp_barrier<1, UNIT_WARPS + BUSY_SOFTMAX_WARPS<TILES>>;
+template <int TILES> using errors_ready = warp_barrier<2, UNIT_WARPS + BUSY_SOFTMAX_WARPS<TILES>>;
+
+template <class F> DEVICE static void fetch_brief(const cluster_work &work, uint32_t window) {
+    serial_shared<F> &shared = shared_memory<serial_shared<F>>();
+    const uint32_t stage = window % BRIEF_STAGES<F>, bytes = sizeof(window_brief<F>);
+    const auto *brief = (const window_brief<F> *)work.buffers.briefs + window;
+    if (window < work.plan.windows)
+        mailbox_fetch(&shared.briefs_box[stage], &shared.briefs[stage], brief, bytes);
+}
+
+template <class F> DEVICE static void wait_for_brief(uint32_t window) {
+    mailbox_wait(&shared_memory<serial_shared<F>>().briefs_box[window % BRIEF_STAGES<F>],
+                 window / BRIEF_STAGES<F>);
+}
+
+template <class F> DEVICE static const window_brief<F> &brief_of(uint32_t window) {
+    return shared_memory<serial_shared<F>>().briefs[window % BRIEF_STAGES<F>];
+}

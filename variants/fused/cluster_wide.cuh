@@ -1,9 +1,9 @@
 /* A wide block: 16 hidden units' rows of W1, and the two wide products.
  *
- * Each product warp keeps 6 or 7 chunks of 16 inputs in registers for the whole epoch. For window w
- * it applies the errors of window w - 2, then multiplies. The adders sum the 8 warps' parts, send
- * them to the serial block, and have the copy engine bring the pixels. The products, and widening
- * the pixels for them, bound it. */
+ * Each product warp keeps a quarter of the inputs in registers for the whole epoch. For window w it
+ * applies the errors of window w - 2, then multiplies. The adders sum the product warps' parts,
+ * send them to the serial block, and have the copy engine bring the pixels. A warp's products and
+ * its widening of pixels do not overlap, and their sum bounds it. */
 #pragma once
 
 #include "cluster_shared.cuh"
@@ -15,9 +15,16 @@ using half_ready = warp_barrier<1, PRODUCT_WARPS + ADDER_WARPS>;
 /* The first half is handed over this far into the second, when its stores have long landed. */
 enum { HAND_OVER_CHUNK = 3 };
 
-DEVICE static void wide_set_up(const cluster_work &work) {
-    wide_shared &shared = shared_memory<wide_shared>();
-    if (threadIdx.x < STAGES)
+/* In the update, a chunk is multiplied this many after it is loaded, and added as many later. Left
+ * to itself, the assembler puts every addition last, and runs out of registers. */
+enum { LAG = 2 };
+
+/* A product warp's chunks: the fewer that hold MNIST, or enough for the most. */
+enum { FEW_CHUNKS = 13, MANY_CHUNKS = (MOST_CHUNKS + PRODUCT_WARPS - 1) / PRODUCT_WARPS };
+
+template <class F> DEVICE static void wide_set_up(const cluster_work &work) {
+    wide_shared<F> &shared = shared_memory<wide_shared<F>>();
+    if (threadIdx.x < PIXEL_STAGES)
         mailbox_create(&shared.pixels_box[threadIdx.x]);
     if (threadIdx.x < 2)
         mailbox_create(&shared.errors_box[threadIdx.x]);
@@ -26,160 +33,169 @@ DEVICE static void wide_set_up(const cluster_work &work) {
          i += CLUSTER_THREADS)
         for (auto &stage : shared.pixels)
             stage[i / WINDOW][i % WINDOW] = {};
+    if (threadIdx.x < WINDOW)
+        shared.zeros[threadIdx.x] = {};
 }
 
 template <class F, int CHUNKS> struct product_warp {
     const cluster_work &work;
-    wide_shared &shared;
-    uint32_t warp, first_chunk;
-    tile_sums weights[CHUNKS]; /* [unit][input], in the order of tile_of_pixels() */
+    wide_shared<F> &shared;
+    uint32_t warp;
+    tile_sums weights[CHUNKS]; /* times W1_GAIN */
 
-    /* Where the lane's 4 weights of the chunk are, in its top row or its bottom one. */
-    DEVICE float4 *master(uint32_t chunk, uint32_t bottom) const {
-        const layer &w1 = work.net.first;
-        const size_t unit = blockIdx.x * TILE + bottom * QUARTER + lane_row();
-        const uint32_t input = (first_chunk + chunk) * TILE + 4 * lane_pair();
-        return (float4 *)&w1.weights[unit * w1.stride + input];
-    }
-
-    DEVICE void load_weights() {
-#pragma unroll
-        for (uint32_t c = 0; c < CHUNKS; c++) {
-            const bool exists = first_chunk + c < work.plan.chunks;
-            const float4 top = exists ? *master(c, 0) : float4{};
-            const float4 bottom = exists ? *master(c, 1) : float4{};
-            weights[c] = {{top.x, top.z, bottom.x, bottom.z}, {top.y, top.w, bottom.y, bottom.w}};
-        }
-    }
-
-    DEVICE void store_weights() const {
-#pragma unroll
-        for (uint32_t c = 0; c < CHUNKS; c++)
-            if (first_chunk + c < work.plan.chunks) {
-                const float4 &even = weights[c].left, &odd = weights[c].right;
-                *master(c, 0) = {even.x, odd.x, even.y, odd.y};
-                *master(c, 1) = {even.z, odd.z, even.w, odd.w};
-            }
+    DEVICE uint32_t first_chunk() const {
+        return warp * CHUNKS;
     }
 
     /* The lane's row for load_matrices(), of 32 slots. */
-    DEVICE const uint4 *pixels_of(uint32_t window, uint32_t chunk, uint32_t half) const {
-        return &shared.pixels[window % STAGES][first_chunk + chunk][half * WARP + lane_index()];
+    DEVICE const uint4 *pixels_of(uint32_t stage, uint32_t c, uint32_t half) const {
+        const bool has_room =
+            (PRODUCT_WARPS - 1) * CHUNKS + c < MOST_CHUNKS || first_chunk() + c < MOST_CHUNKS;
+        return (has_room ? shared.pixels[stage][first_chunk() + c] : shared.zeros) + half * WARP +
+               lane_index();
     }
 
-    DEVICE void update(uint32_t window, tile (&operands)[CHUNKS]) {
-        mailbox *box = &shared.errors_box[window % 2];
-        mailbox_wait(box, window / 2);
-        tile errors[WINDOW_TILES];
+    DEVICE void update(uint32_t window) {
+        operand<F> errors[WINDOW_TILES];
+        mailbox_wait(&shared.errors_box[window % 2], window / 2);
 #pragma unroll
         for (int t = 0; t < WINDOW_TILES; t++)
-            errors[t] = shared.errors[window % 2][t][lane_index()];
-        const float step = -work.rate / (float)work.batch * F::UNSCALE;
+            errors[t] = load_operand<F>(shared.errors[window % 2][t]);
+        const float step = -work.rate / (float)work.batch * (F::TO_GRADIENT * F::W1_GAIN);
+        uint4 x[CHUNKS][2];
+        tile_sums gradient[CHUNKS] = {};
 #pragma unroll
-        for (uint32_t c = 0; c < CHUNKS; c++) {
-            tile_sums gradient = {};
+        for (int loaded = 0; loaded < CHUNKS + 2 * LAG; loaded++) {
+            const int c = loaded - LAG, added = c - LAG;
 #pragma unroll
-            for (size_t half = 0; half < 2; half++) {
-                const uint4 x = load_matrices_transposed(pixels_of(window, c, half));
-                tile_multiply<F>(gradient, errors[2 * half], tile_of_pixels_transposed(x.x, x.y));
-                tile_multiply<F>(gradient, errors[2 * half + 1],
-                                 tile_of_pixels_transposed(x.z, x.w));
+            for (size_t h = 0; h < 2; h++) {
+                if (loaded < CHUNKS)
+                    x[loaded][h] =
+                        load_matrices_transposed(pixels_of(window % PIXEL_STAGES, loaded, h));
+                if (c >= 0 && c < CHUNKS) {
+                    multiply<F>(gradient[c], errors[2 * h],
+                                tile_of_pixels_transposed(x[c][h].x, x[c][h].y));
+                    multiply<F>(gradient[c], errors[2 * h + 1],
+                                tile_of_pixels_transposed(x[c][h].z, x[c][h].w));
+                }
             }
-            add_scaled(weights[c], gradient, step);
-            operands[c] = tile_narrow<F>(weights[c], F::GAIN);
+            if (added >= 0)
+                add_scaled(weights[added], gradient[added], step);
+            if (loaded % LAG == LAG - 1)
+                keep_order();
         }
     }
 
-    template <int HALF> DEVICE void forward(uint32_t window, const tile (&operands)[CHUNKS]) const {
-        tile_sums sums[2] = {};
+    DEVICE void store_parts(int half, const tile_sums (&sums)[HALF_TILES]) const {
+#pragma unroll
+        for (int t = 0; t < HALF_TILES; t++) {
+            shared.parts[warp][half * HALF_TILES + t][0][lane_index()] = sums[t].left;
+            shared.parts[warp][half * HALF_TILES + t][1][lane_index()] = sums[t].right;
+        }
+    }
+
+    template <int FIRST, int HALVES> DEVICE void forward(uint32_t stage) const {
+        tile_sums sums[HALVES][HALF_TILES] = {};
 #pragma unroll
         for (uint32_t c = 0; c < CHUNKS; c++) {
-            if (HALF == 1 && c == HAND_OVER_CHUNK)
+            if (FIRST == 1 && c == HAND_OVER_CHUNK)
                 half_ready::wait();
-            const uint4 x = load_matrices(pixels_of(window, c, HALF));
-            tile_multiply<F>(sums[0], tile_of_pixels(x.x, x.y), operands[c]);
-            tile_multiply<F>(sums[1], tile_of_pixels(x.z, x.w), operands[c]);
+            const operand<F> w = narrowed<F>(weights[c]);
+#pragma unroll
+            for (int h = 0; h < HALVES; h++) {
+                const uint4 x = load_matrices(pixels_of(stage, c, FIRST + h));
+                multiply<F>(sums[h][0], tile_of_pixels(x.x, x.y), w);
+                multiply<F>(sums[h][1], tile_of_pixels(x.z, x.w), w);
+            }
         }
 #pragma unroll
-        for (int t = 0; t < 2; t++) {
-            shared.parts[warp][2 * HALF + t][0][lane_index()] = sums[t].left;
-            shared.parts[warp][2 * HALF + t][1][lane_index()] = sums[t].right;
+        for (int h = 0; h < HALVES; h++) {
+            store_parts(FIRST + h, sums[h]);
+            if (FIRST + HALVES == 2)
+                half_ready::wait();
         }
-        if (HALF == 1)
-            half_ready::wait();
+    }
+
+    DEVICE w1_place masters() const {
+        return {work.net, work.first_unit_of(cluster_rank()), first_chunk()};
     }
 
     DEVICE void run() {
         const uint32_t windows = work.plan.windows;
-        tile operands[CHUNKS];
-        load_weights();
+        const w1_place from = masters();
 #pragma unroll
         for (int c = 0; c < CHUNKS; c++)
-            operands[c] = tile_narrow<F>(weights[c], F::GAIN);
+            weights[c] = scaled(from.load(c), F::W1_GAIN);
         for (uint32_t window = 0; window < windows + 2; window++) {
             if (window >= 2)
-                update(window - 2, operands);
+                update(window - 2);
             if (window >= windows)
                 continue;
-            mailbox_wait(&shared.pixels_box[window % STAGES], window / STAGES);
-            forward<0>(window, operands);
-            forward<1>(window, operands);
+            const uint32_t stage = window % PIXEL_STAGES;
+            mailbox_wait(&shared.pixels_box[stage], window / PIXEL_STAGES);
+            if (F::PIECES > 1) { /* there is no room to keep the pieces from one half to the next */
+                forward<0, 2>(stage);
+            } else {
+                forward<0, 1>(stage);
+                forward<1, 1>(stage);
+            }
         }
-        store_weights();
+        const w1_place to = masters();
+#pragma unroll
+        for (int c = 0; c < CHUNKS; c++)
+            to.store(scaled(weights[c], 1 / F::W1_GAIN), c);
     }
 };
 
-DEVICE static void fetch_pixels(const cluster_work &work, uint32_t window) {
-    wide_shared &shared = shared_memory<wide_shared>();
+template <class F> DEVICE static void fetch_pixels(const cluster_work &work, uint32_t window) {
+    wide_shared<F> &shared = shared_memory<wide_shared<F>>();
     const size_t vectors = (size_t)work.plan.chunks * WINDOW;
     if (window < work.plan.windows)
-        mailbox_fetch(&shared.pixels_box[window % STAGES], shared.pixels[window % STAGES],
-                      &work.buffers.pixels[window * vectors], vectors * sizeof(uint4));
+        mailbox_fetch(&shared.pixels_box[window % PIXEL_STAGES],
+                      shared.pixels[window % PIXEL_STAGES], &work.buffers.pixels[window * vectors],
+                      vectors * sizeof(uint4));
 }
 
 /* Each adder takes the left or the right of one tile, in that half of the window. */
 template <class F>
-DEVICE static void add_parts(uint32_t window, uint32_t half, uint32_t adder,
-                             uint32_t serial_block) {
-    cluster_shared &shared = shared_memory<cluster_shared>();
-    const uint32_t t = 2 * half + adder / 2, right = adder % 2;
+DEVICE static void add_parts(const cluster_work &work, uint32_t window, uint32_t half,
+                             uint32_t adder) {
+    cluster_shared<F> &shared = shared_memory<cluster_shared<F>>();
+    const uint32_t block = cluster_rank(), t = half * HALF_TILES + adder / 2, right = adder % 2;
     const float4 sum = sum_of<PRODUCT_WARPS>(&shared.wide.parts[0][t][right][lane_index()],
                                              sizeof(window_sums) / sizeof(float4));
-    auto bits = [](float value) { return __float_as_uint(value * F::UNSCALE); };
-    mailbox_send(serial_block, &shared.serial.sums_box[window % 2][blockIdx.x / UNIT_TILES],
-                 &shared.serial.sums[window % 2][blockIdx.x][t][right][lane_index()],
-                 {bits(sum.x), bits(sum.y), bits(sum.z), bits(sum.w)});
+    mailbox_send(work.wide_blocks, &shared.serial.sums_box[window % 2][half][block / UNIT_TILES],
+                 &shared.serial.sums[window % 2][block][t][right][lane_index()],
+                 as_words(scaled(sum, F::TO_SUM)));
 }
 
-template <class F>
-DEVICE static void run_adder(const cluster_work &work, uint32_t adder, uint32_t serial_block) {
-    wide_shared &shared = shared_memory<wide_shared>();
+template <class F> DEVICE static void run_adder(const cluster_work &work, uint32_t adder) {
+    wide_shared<F> &shared = shared_memory<wide_shared<F>>();
     const bool restocks = adder == ADDER_WARPS - 1 && lane_index() == 0;
-    for (uint32_t window = 0; restocks && window < STAGES; window++)
-        fetch_pixels(work, window);
+    for (uint32_t window = 0; restocks && window < PIXEL_STAGES; window++)
+        fetch_pixels<F>(work, window);
     __syncwarp();
     for (uint32_t window = 0; window < work.plan.windows; window++) {
         half_ready::wait();
+        add_parts<F>(work, window, 0, adder);
         if (restocks) {
             if (window >= 2)
-                fetch_pixels(work, window - 2 + STAGES);
+                fetch_pixels<F>(work, window - 2 + PIXEL_STAGES);
             mailbox_expect(&shared.errors_box[window % 2], sizeof *shared.errors);
         }
         __syncwarp();
-        add_parts<F>(window, 0, adder, serial_block);
         half_ready::wait();
-        add_parts<F>(window, 1, adder, serial_block);
+        add_parts<F>(work, window, 1, adder);
     }
 }
 
-template <class F> DEVICE static void wide_run(const cluster_work &work, uint32_t serial_block) {
-    wide_shared &shared = shared_memory<wide_shared>();
+template <class F> DEVICE static void wide_run(const cluster_work &work) {
+    wide_shared<F> &shared = shared_memory<wide_shared<F>>();
     const uint32_t warp = warp_index();
-    const uint32_t short_first = LONG_WARPS * LONG_CHUNKS + (warp - LONG_WARPS) * SHORT_CHUNKS;
-    if (warp < LONG_WARPS)
-        product_warp<F, LONG_CHUNKS>{work, shared, warp, warp * LONG_CHUNKS, {}}.run();
-    else if (warp < PRODUCT_WARPS)
-        product_warp<F, SHORT_CHUNKS>{work, shared, warp, short_first, {}}.run();
+    if (warp >= PRODUCT_WARPS)
+        run_adder<F>(work, warp - PRODUCT_WARPS);
+    else if (work.plan.chunks <= PRODUCT_WARPS * FEW_CHUNKS)
+        product_warp<F, FEW_CHUNKS>{work, shared, warp, {}}.run();
     else
-        run_adder<F>(work, warp - PRODUCT_WARPS, serial_block);
+        product_warp<F, MANY_CHUNKS>{work, shared, warp, {}}.run();
 }

@@ -6,63 +6,73 @@
 #include "grid_gather.cuh"
 #include "grid_update.cuh"
 
-enum { SMALL_BATCH = 256, EVALUATION_ROWS = 4096, LINE_BYTES = 128 };
 enum { KEEPER = WORKERS, GATHERER, GRID_THREADS = (GATHERER + 1) * WARP };
 
-DEVICE static size_t thread_in_grid() {
-    return (size_t)blockIdx.x * blockDim.x + threadIdx.x;
-}
-
-DEVICE static size_t threads_in_grid() {
-    return (size_t)gridDim.x * blockDim.x;
-}
-
-template <class F> DEVICE static void send_weights(const network &net, const parcels &to) {
-    for (size_t i = 4 * thread_in_grid(); i < w1_room(net); i += 4 * threads_in_grid())
-        send_w1<F>(net, to, i / net.first.stride, i % net.first.stride,
-                   *(const float4 *)&net.first.weights[i]);
-    for (size_t i = 4 * thread_in_grid(); i < w2_room(net); i += 4 * threads_in_grid())
-        send(&to.w2[i], *(const float4 *)&net.second.weights[i]);
+template <class F>
+DEVICE static void send_weights(const network &net, const parcels &to, uint32_t warp,
+                                uint32_t warps) {
+    const size_t unit_tiles = net.units / TILE, chunks = net.first.stride / TILE;
+    for (size_t i = warp; i < unit_tiles * chunks; i += warps)
+        send_w1<F>(net, to, i / chunks, i % chunks,
+                   w1_place(net, i / chunks * TILE, i % chunks).load());
+    for (size_t i = warp; i < net.class_room / TILE * unit_tiles; i += warps) {
+        const uint32_t class_tile = i / unit_tiles, unit_tile = i % unit_tiles;
+        const w2_place<rows_are::units> place = {net.second, class_tile * TILE, unit_tile * TILE};
+        send_w2<F>(net, to, class_tile, unit_tile, place.load());
+        if (unit_tile == 0)
+            send(&to.b2[class_tile * WARP + lane_index()], load_b2(net.second, class_tile * TILE));
+    }
 }
 
 /* Does what the steps before the first would have done, and brings the order from host memory. */
 template <class F> __global__ static void start_epoch(epoch_work work, grid_buffers buffers) {
-    const size_t thread = thread_in_grid(), threads = threads_in_grid();
-    const uint32_t warp = thread / WARP;
-    gather_step(work, buffers, warp % GATHER_AHEAD, warp / GATHER_AHEAD,
-                threads / WARP / GATHER_AHEAD);
+    const size_t thread = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+    const size_t threads = (size_t)gridDim.x * blockDim.x;
+    const uint32_t warp = thread / WARP, warps = threads / WARP;
+    gather_step(work, buffers, warp % GATHER_AHEAD, warp / GATHER_AHEAD, warps / GATHER_AHEAD);
     for (size_t i = thread; i < work.count; i += threads)
         buffers.labels[i] = work.labels[buffers.order[i] = work.order[i]];
-    send_weights<F>(work.net, buffers.first);
-    const uint4 *end = (uint4 *)((uint8_t *)buffers.first.w1 + RING * buffers.set_bytes);
-    for (uint4 *words = (uint4 *)buffers.first.hidden + thread; words < end; words += threads)
+    send_weights<F>(work.net, buffers.first, warps - 1 - warp, warps);
+    const uint4 *end = buffers.first.w1 + RING * buffers.set_vectors;
+    for (uint4 *words = buffers.first.hidden + thread; words < end; words += threads)
         *words = {MISSING, MISSING, MISSING, MISSING};
     if (thread == 0)
         *buffers.arrivals = 0;
 }
 
-enum tasks_kind { FOR_SMALL_BATCH, FOR_LARGE_BATCH, FROM_OPTIONS };
+template <class F>
+DEVICE static void take_step(const grid_step &step, const grid_tasks &tasks, const parcels &next,
+                             const uint32_t *labels, float scale, tally &sums) {
+    if (tasks.forward_rows == TILE)
+        grid_forward<F, 1, 1>(step, 1);
+    else if (tasks.forward_rows == 2 * TILE)
+        grid_forward<F, 2, 2>(step, 1);
+    else
+        grid_forward<F, 2, 4>(step, tasks.forward_abreast);
 
-/* With a small batch a block takes less at once, so that there is work for more blocks. */
-__host__ __device__ static grid_tasks usual_tasks(tasks_kind kind) {
-    return kind == FOR_LARGE_BATCH ? grid_tasks{2 * TILE, 8 * ROWS_A_TURN, false}
-                                   : grid_tasks{TILE, 2 * ROWS_A_TURN, false};
+    if (step.class_tiles() > 1)
+        grid_errors<F, CLASS_TILES_AT_ONCE, 1>(step, labels, sums);
+    else if (step.unit_tiles() == WORKERS)
+        grid_errors<F, 1, 1>(step, labels, sums);
+    else if (step.unit_tiles() == 2 * WORKERS || F::PIECES > 1)
+        grid_errors<F, 1, 2>(step, labels, sums);
+    else
+        grid_errors<F, 1, F::PIECES == 1 ? 8 : 2>(step, labels, sums);
+
+    if (tasks.update_slabs == 2)
+        grid_update<F, 2, 4>(step, tasks, next, scale);
+    else if (tasks.update_depth == 1)
+        grid_update<F, 1, 1>(step, tasks, next, scale);
+    else if (tasks.update_depth == 2)
+        grid_update<F, 1, 2>(step, tasks, next, scale);
+    else
+        grid_update<F, 1, 8>(step, tasks, next, scale);
 }
 
-/* For a NARROW network, the compiler drops most loops and address arithmetic. Unless the tasks are
- * FROM_OPTIONS, it drops the code for all others. */
-template <class F, bool NARROW, tasks_kind KIND>
+template <class F>
 __global__ static void __launch_bounds__(GRID_THREADS, 1)
     train_on_grid(epoch_work work, grid_buffers buffers, grid_tasks tasks) {
-    if (KIND != FROM_OPTIONS)
-        tasks = usual_tasks(KIND);
-    const uint32_t warp = warp_index();
-    if (NARROW) {
-        work.net.units = UNIT_MULTIPLE;
-        work.net.class_room = CLASS_MULTIPLE;
-        work.net.second.stride = NARROW_W2_STRIDE;
-    }
-    const uint32_t steps = divide_up<uint32_t>(work.count, work.batch);
+    const uint32_t warp = warp_index(), steps = divide_up<uint32_t>(work.count, work.batch);
     if (warp == KEEPER) {
         for (uint32_t number = 0; number < steps; number++) {
             step_done::wait();
@@ -81,73 +91,23 @@ __global__ static void __launch_bounds__(GRID_THREADS, 1)
     tally sums = {0, 0};
     for (uint32_t number = 0; number < steps; number++) {
         const batch_rows rows = rows_of_step(work, buffers, number);
-        const grid_step step = {work.net, buffers, parcels_of(buffers, number), rows, warp};
-        const float scale = -work.rate / (float)rows.count;
-        if (tasks.forward_side == TILE)
-            grid_forward<F, 1>(step);
-        else
-            grid_forward<F, 2>(step);
-        grid_errors<F, NARROW>(step, &buffers.labels[(size_t)number * work.batch], sums);
-        grid_update<F>(step, tasks, parcels_of(buffers, number + 1), scale);
+        take_step<F>({work.net, buffers, parcels_of(buffers, number), rows, warp}, tasks,
+                     parcels_of(buffers, number + 1), &buffers.labels[(size_t)number * work.batch],
+                     __fdividef(-work.rate, (float)rows.count), sums);
         step_done::wait();
     }
     warp_store_tally(sums, &work.tallies[blockIdx.x * WORKERS + warp]);
 }
 
-DEVICE static parcels test_parcels(const grid_buffers &buffers) {
-    return {buffers.first.w1, buffers.first.w2, buffers.test_hidden, nullptr, nullptr};
-}
-
-template <class F> __global__ static void start_inference(network net, parcels to) {
-    send_weights<F>(net, to);
-}
-
-__global__ static void gather_test_rows(batch_rows rows, const uint8_t *pixels, uint32_t stride) {
-    gather(rows, pixels, stride, nullptr, thread_in_grid() / WARP, threads_in_grid() / WARP);
-}
-
-template <class F>
-__global__ static void infer_hidden(network net, grid_buffers buffers, batch_rows rows) {
-    grid_forward<F, 2>({net, buffers, test_parcels(buffers), rows, warp_index()});
-}
-
-/* A warp for each row. */
-__global__ static void infer_classes(network net, grid_buffers buffers, batch_rows rows,
-                                     uint32_t *predictions) {
-    const grid_step step = {net, buffers, test_parcels(buffers), rows, warp_index()};
-    row_warp warp = {step, step.now.w2, blockIdx.x * WORKERS + step.worker, {}, {}, 0};
-    if (warp.row >= rows.count)
-        return;
-    for (uint32_t c = 0; c < net.class_room; c += CLASS_MULTIPLE) {
-        const float logit = warp.logit(c);
-        if (lane_index() % 2 == 0)
-            warp.stored_value(c) = logit;
-    }
-    __syncwarp();
-    const float *logits = &buffers.logits[(size_t)warp.row * net.class_room];
-    const best_class best = warp_best_class(logits, net.second.outputs);
-    if (lane_index() == 0)
-        predictions[warp.row] = best.index;
-}
-
 struct grid_kernels {
-    size_t pieces;
-    void (*train[2][FROM_OPTIONS + 1])(epoch_work, grid_buffers, grid_tasks); /* [narrow][kind] */
+    size_t pieces, shared_bytes;
     void (*start_epoch)(epoch_work, grid_buffers);
-    void (*start_inference)(network, parcels);
-    void (*infer_hidden)(network, grid_buffers, batch_rows);
+    void (*train)(epoch_work, grid_buffers, grid_tasks);
 };
 
-template <class F> static const grid_kernels *kernels_of() {
-    static const grid_kernels kernels = {
-        F::PIECES,
-        {{train_on_grid<F, false, FOR_SMALL_BATCH>, train_on_grid<F, false, FOR_LARGE_BATCH>,
-          train_on_grid<F, false, FROM_OPTIONS>},
-         {train_on_grid<F, true, FOR_SMALL_BATCH>, train_on_grid<F, true, FOR_LARGE_BATCH>,
-          train_on_grid<F, true, FROM_OPTIONS>}},
-        start_epoch<F>,
-        start_inference<F>,
-        infer_hidden<F>};
+template <class F> static const grid_kernels *kernels_of(F) {
+    static const grid_kernels kernels = {F::PIECES, sizeof(grid_shared<F>), start_epoch<F>,
+                                         train_on_grid<F>};
     return &kernels;
 }
 
@@ -156,94 +116,89 @@ bool grid_has_options(const mlpbench_job *job) {
            option_is(job, OPTION_UPDATE_ORDER, "w2_first");
 }
 
-static void choose_tasks(grid_path *path, const network &net, const mlpbench_job *job) {
-    const bool narrow = net.units == UNIT_MULTIPLE && net.class_room == CLASS_MULTIPLE;
-    const tasks_kind usual = job->batch > SMALL_BATCH ? FOR_LARGE_BATCH : FOR_SMALL_BATCH;
-    path->train = path->kernels->train[narrow][grid_has_options(job) ? FROM_OPTIONS : usual];
-    path->tasks = usual_tasks(usual);
-    if (const uint32_t side = option_number(job, OPTION_FORWARD_SIDE))
-        path->tasks.forward_side = side;
-    if (const uint32_t rows = option_number(job, OPTION_UPDATE_ROWS))
-        path->tasks.update_rows = rows;
-    path->tasks.w2_first = option_is(job, OPTION_UPDATE_ORDER, "w2_first");
-}
+/* A task takes about as long as its bytes take to come from L2, after a wait that is worth this
+ * many. Of the cuts that it is shown, this keeps the one that ends soonest. */
+struct cheapest_cut {
+    static constexpr double WAIT_BYTES = 50e3;
+    uint32_t blocks;
+    double least = INFINITY;
 
-static int create_ring(grid_path *path, device *gpu, const network &net, size_t rows) {
-    const size_t operand_bytes = path->kernels->pieces * sizeof(uint16_t);
-    const size_t w2 = w1_room(net) * operand_bytes, hidden = w2 + w2_room(net) * sizeof(float);
-    const size_t hidden_errors = hidden + rows * net.units * sizeof(float);
-    const size_t output_errors = hidden_errors + rows * net.units * operand_bytes;
-    const size_t end = output_errors + rows * net.class_room * sizeof(float);
-    uint8_t *set = nullptr;
-    path->buffers.row_room = rows;
-    path->buffers.set_bytes = divide_up(end, LINE_BYTES) * LINE_BYTES;
-    TRY(device_allocate(gpu, &set, (rows ? RING : 1) * path->buffers.set_bytes));
-    path->buffers.first = {(uint16_t *)set, (float *)(set + w2), (float *)(set + hidden),
-                           (float *)(set + output_errors), (uint16_t *)(set + hidden_errors)};
-    return MLPBENCH_OK;
-}
-
-int grid_create(grid_path *path, const queue &on, const network &net, const mlpbench_job *job,
-                bool trains) {
-    path->kernels = job->precision == MLPBENCH_FP16   ? kernels_of<fp16>()
-                    : job->precision == MLPBENCH_BF16 ? kernels_of<bf16>()
-                                                      : kernels_of<fp32>();
-    choose_tasks(path, net, job);
-    const size_t test_rows = path->evaluation_rows = at_most(job->test_count, EVALUATION_ROWS);
-    const size_t batch = trains ? job->batch : 0, most_rows = batch > test_rows ? batch : test_rows;
-    grid_buffers *buffers = &path->buffers;
-    TRY(create_ring(path, on.gpu, net, batch));
-    TRY(device_allocate(on.gpu, &buffers->arrivals, 1));
-    auto slab_bytes = [&](size_t rows) { return rows * net.first.stride + (size_t)OVERRUN * SLAB; };
-    buffers->pixel_set_bytes = divide_up(slab_bytes(batch), LINE_BYTES) * LINE_BYTES;
-    const size_t ring_bytes = RING * buffers->pixel_set_bytes, test_bytes = slab_bytes(test_rows);
-    TRY(device_allocate(on.gpu, &buffers->pixels,
-                        ring_bytes > test_bytes ? ring_bytes : test_bytes));
-    if (trains) {
-        TRY(device_allocate(on.gpu, &buffers->order, job->train_count));
-        TRY(device_allocate(on.gpu, &buffers->labels, job->train_count));
+    bool improves(size_t tasks, double bytes) {
+        const double cost = (double)divide_up(tasks, blocks) * (WAIT_BYTES + bytes);
+        return cost < least && (least = cost, true);
     }
-    TRY(device_allocate(on.gpu, &buffers->logits, most_rows * net.class_room));
-    TRY(device_allocate(on.gpu, &buffers->test_hidden, test_rows * net.units));
-    /* CUDA loads a kernel when it is first named, and the check's warm-up may not run these. */
-    cudaFuncAttributes unused;
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, gather_test_rows));
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, path->kernels->start_inference));
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, path->kernels->infer_hidden));
-    CUDA_TRY(on.gpu, cudaFuncGetAttributes(&unused, infer_classes));
+};
+
+static void cut_forward(grid_tasks *tasks, const network &net, const mlpbench_job *job,
+                        uint32_t blocks, double operand_bytes) {
+    const uint32_t side = option_number(job, OPTION_FORWARD_SIDE);
+    const uint32_t cuts[][2] = {{16, 16}, {32, 32}, {64, 32}, {64, 64}, {64, 128}};
+    cheapest_cut best = {blocks};
+    for (const auto &[rows, units] : cuts)
+        if ((!side || rows == side) &&
+            best.improves(divide_up(job->batch, rows) * (net.units / units),
+                          net.first.stride * (rows + units * operand_bytes))) {
+            tasks->forward_rows = rows;
+            tasks->forward_abreast = divide_up<uint32_t>(units, SLAB);
+        }
+}
+
+static void cut_update(grid_tasks *tasks, const network &net, const mlpbench_job *job,
+                       uint32_t blocks, double operand_bytes) {
+    const uint32_t rows = option_number(job, OPTION_UPDATE_ROWS);
+    const uint32_t cuts[][2] = {{32, 32}, {64, 32}, {64, 64}, {64, 128}};
+    cheapest_cut best = {blocks};
+    for (const auto &[inputs, units] : cuts)
+        if ((!rows || inputs == SLAB) &&
+            best.improves((divide_up(net.first.stride, inputs) + net.class_room / TILE) *
+                              (net.units / units),
+                          job->batch * (inputs + units * operand_bytes) +
+                              inputs * units * (2 * sizeof(float) + operand_bytes))) {
+            tasks->update_slabs = inputs / SLAB;
+            tasks->update_abreast = units / SLAB;
+        }
+    tasks->update_depth = divide_up<uint32_t>(rows ? rows : job->batch, WORKERS * TILE);
+    tasks->w2_first = option_is(job, OPTION_UPDATE_ORDER, "w2_first");
+}
+
+static int create_ring(grid_path *path, device *gpu, const network &net, size_t row_tiles) {
+    const size_t operand = path->kernels->pieces * WARP;
+    const size_t unit_tiles = net.units / TILE, class_tiles = net.class_room / TILE;
+    const size_t w2 = unit_tiles * (net.first.stride / TILE) * operand;
+    const size_t b2 = w2 + class_tiles * unit_tiles * operand, hidden = b2 + class_tiles * WARP;
+    const size_t hidden_errors = hidden + row_tiles * unit_tiles * operand;
+    const size_t output_errors = hidden_errors + row_tiles * unit_tiles * operand;
+    uint4 *set = nullptr;
+    path->buffers.set_vectors = output_errors + row_tiles * class_tiles * operand;
+    TRY(device_allocate(gpu, &set, RING * path->buffers.set_vectors));
+    path->buffers.first = {
+        set, set + w2, set + b2, set + hidden, set + hidden_errors, set + output_errors};
     return MLPBENCH_OK;
 }
 
-static launch_shape threads_for(size_t threads) {
-    return {(uint32_t)divide_up(threads, WORKER_THREADS), WORKER_THREADS, 0, {}};
-}
-
-/* For the kernels that loop over their work. */
-static launch_shape whole_card(const queue &on) {
-    return {2 * on.multiprocessors, WORKER_THREADS, 0, {}};
+int grid_create(grid_path *path, const queue &on, const mlpbench_job *job) {
+    const network net = network_of(job);
+    const size_t row_tiles = divide_up(job->batch, TILE);
+    path->kernels = with_format(job->precision, [](auto format) { return kernels_of(format); });
+    const double operand_bytes = (double)(path->kernels->pieces * sizeof(uint16_t));
+    cut_forward(&path->tasks, net, job, on.multiprocessors, operand_bytes);
+    cut_update(&path->tasks, net, job, on.multiprocessors, operand_bytes);
+    TRY(allow_shared_memory(on, path->kernels->train, path->kernels->shared_bytes));
+    grid_buffers *buffers = &path->buffers;
+    TRY(create_ring(path, on.gpu, net, row_tiles));
+    TRY(device_allocate(on.gpu, &buffers->arrivals, 1));
+    buffers->row_tiles = row_tiles;
+    buffers->pixel_set_vectors = (row_tiles * slabs_of(net) + 1) * WARP; /* the update reads past */
+    TRY(device_allocate(on.gpu, &buffers->pixels, RING * buffers->pixel_set_vectors));
+    TRY(device_allocate(on.gpu, &buffers->order, job->train_count));
+    TRY(device_allocate(on.gpu, &buffers->labels, job->train_count));
+    return device_allocate(on.gpu, &buffers->logits,
+                           (size_t)on.multiprocessors * (net.class_room / TILE) * 2 * WARP);
 }
 
 int grid_enqueue_epoch(const grid_path &path, const queue &on, const epoch_work &work) {
-    const grid_buffers &buffers = path.buffers;
-    launch_shape shape = {on.multiprocessors, GRID_THREADS, sizeof(grid_shared), {}};
-    shape.attribute.id = cudaLaunchAttributeCooperative;
-    shape.attribute.val.cooperative = 1;
-    TRY(launch(on, whole_card(on), path.kernels->start_epoch, work, buffers));
-    return launch(on, shape, path.train, work, buffers, path.tasks);
-}
-
-int grid_enqueue_predictions(const grid_path &path, const queue &on, const network &net,
-                             const uint8_t *pixels, uint32_t count, uint32_t *predictions) {
-    TRY(launch(on, whole_card(on), path.kernels->start_inference, net, path.buffers.first));
-    for (size_t first = 0; first < count; first += path.evaluation_rows) {
-        const uint32_t some = at_most(count - first, path.evaluation_rows);
-        const batch_rows rows = {path.buffers.pixels, (size_t)some * SLAB, some};
-        TRY(launch(on, whole_card(on), gather_test_rows, rows, pixels + first * net.first.stride,
-                   net.first.stride));
-        TRY(launch(on, {on.multiprocessors, WORKER_THREADS, sizeof(grid_shared), {}},
-                   path.kernels->infer_hidden, net, path.buffers, rows));
-        TRY(launch(on, threads_for((size_t)some * WARP), infer_classes, net, path.buffers, rows,
-                   predictions + first));
-    }
-    return MLPBENCH_OK;
+    TRY(launch(on, {2 * on.multiprocessors, WORKERS * WARP}, path.kernels->start_epoch, work,
+               path.buffers));
+    return launch(on, {on.multiprocessors, GRID_THREADS, path.kernels->shared_bytes, 0, true},
+                  path.kernels->train, work, path.buffers, path.tasks);
 }

@@ -1,18 +1,16 @@
-/* The grid path: any shape, any precision, any card. It also does the inference for both paths. */
+/* The grid path: any shape, any precision, any card. */
 #pragma once
 
 #include "problem.cuh"
 
-/* A slab is 32 inputs or units. Rows of pixels are kept as [slab][row][32]. */
-enum { SLAB = INPUT_MULTIPLE };
-
-/* What the phases of one step hand each other. 16-bit values are scaled by the format's GAIN. */
+/* What the phases of one step hand each other. All but b2 are arrays of operands. */
 struct parcels {
-    uint16_t *w1;            /* [piece][slab][unit][32], each four inputs in the order 0, 2, 1, 3 */
-    float *w2;               /* as network::second */
-    float *hidden;           /* [row][units] */
-    float *output_errors;    /* [row][class_room] */
-    uint16_t *hidden_errors; /* [piece][slab][row][32] */
+    uint4 *w1;            /* [unit tile][chunk], of [unit][input] times W1_GAIN */
+    uint4 *w2;            /* [class tile][unit tile], of [unit][class] */
+    uint4 *b2;            /* [class tile][lane], as load_b2() gives them */
+    uint4 *hidden;        /* [32 units][row tile][unit tile], of [unit][row] */
+    uint4 *hidden_errors; /* the same, times GAIN */
+    uint4 *output_errors; /* [class tile][row tile], of [row][class] times GAIN, middle swapped */
 };
 
 /* Steps take turns at RING sets of parcels, which lie one after another. */
@@ -20,34 +18,30 @@ enum { RING = 4 };
 
 struct grid_buffers {
     parcels first;
-    size_t set_bytes, pixel_set_bytes;
-    uint32_t row_room;        /* of hidden_errors, and of a set of pixels */
+    size_t set_vectors, pixel_set_vectors;
+    uint32_t row_tiles;       /* that a set has room for */
     uint32_t *arrivals;       /* at the grid's barrier */
-    uint8_t *pixels;          /* RING sets of a step's rows, or some test rows */
+    uint4 *pixels;            /* RING sets of a step's rows, as [row tile][slab] */
     uint32_t *order, *labels; /* of the epoch's rows */
-    float *logits;            /* [row][class_room] */
-    float *test_hidden;       /* [row][units] */
+    float4 *logits;           /* for each block, when there are too many for its registers */
 };
 
-/* How a step is cut into tasks, and their order: the options of the same names. */
+/* How a step is cut into tasks, and their order. A block's workers stand `abreast`, each with its
+ * own units, and the rest of them split the depth of the product. */
 struct grid_tasks {
-    uint32_t forward_side, update_rows;
+    uint32_t forward_rows, forward_abreast;
+    uint32_t update_slabs, update_abreast;
+    uint32_t update_depth; /* the row tiles that a worker loads at once */
     bool w2_first;
 };
 
 struct grid_path {
     const struct grid_kernels *kernels;
-    void (*train)(epoch_work, grid_buffers, grid_tasks);
     grid_tasks tasks;
     grid_buffers buffers;
-    uint32_t evaluation_rows;
 };
 
 /* Whether the job sets any that only this path has. */
 bool grid_has_options(const mlpbench_job *job);
-/* Unless it `trains`, it takes only the memory that predictions need. */
-int grid_create(grid_path *path, const queue &on, const network &net, const mlpbench_job *job,
-                bool trains);
+int grid_create(grid_path *path, const queue &on, const mlpbench_job *job);
 int grid_enqueue_epoch(const grid_path &path, const queue &on, const epoch_work &work);
-int grid_enqueue_predictions(const grid_path &path, const queue &on, const network &net,
-                             const uint8_t *pixels, uint32_t count, uint32_t *predictions);

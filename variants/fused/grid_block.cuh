@@ -2,36 +2,33 @@
 #pragma once
 
 #include "grid_handover.cuh"
-#include "tile.cuh"
+#include "row_softmax.cuh"
+#include "slabs.cuh"
 
-enum {
-    WORKERS = TALLY_WARPS,
-    WORKER_THREADS = WORKERS * WARP,
-    /* A NARROW network has no more than the least room for units and classes. */
-    NARROW_W2_STRIDE = UNIT_MULTIPLE + INPUT_MULTIPLE,
-    NARROW_W2_VECTORS = CLASS_MULTIPLE * NARROW_W2_STRIDE / 4
-};
+#include <type_traits>
 
-struct grid_shared {
+enum { WORKERS = TALLY_WARPS, MOST_ABREAST = 4, MOST_PARTS = 8, CLASS_TILES_AT_ONCE = 3 };
+
+static_assert(MOST_ABREAST * SLAB == UNIT_MULTIPLE, "no task may pass the last unit");
+
+template <class F> struct grid_shared {
     /* The workers split the depth of a product between them, and add their parts up through this.
      */
-    float4 parts[WORKERS][SLAB * SLAB / 4];
-    uint4 narrow_w2[NARROW_W2_VECTORS];
+    float4 parts[WORKERS][MOST_PARTS][2][WARP];
+    stored_errors<F> output_errors[CLASS_TILES_AT_ONCE];
 };
+
+enum { PARTS_APART = MOST_PARTS * 2 * WARP };
 
 using workers_meet = warp_barrier<1, WORKERS>;
 using step_done = warp_barrier<2, WORKERS + 2>; /* with the keeper and the gatherer */
 
-/* The rows of one step, or some test rows. Pixels may be read up to OVERRUN rows past their end. */
-enum { OVERRUN = 1024 };
-
 struct batch_rows {
-    uint8_t *pixels; /* the first row's first slab */
-    size_t slab_bytes;
+    pixel_slab *pixels;
     uint32_t count;
 
-    DEVICE uint8_t *pixels_of(uint32_t row, uint32_t slab) const {
-        return pixels + slab * slab_bytes + (size_t)row * SLAB;
+    DEVICE uint32_t tiles() const {
+        return divide_up<uint32_t>(count, TILE);
     }
 };
 
@@ -42,16 +39,59 @@ struct grid_step {
     batch_rows rows;
     uint32_t worker;
 
-    DEVICE uint32_t input_slabs() const {
-        return net.first.stride / SLAB;
+    DEVICE uint32_t unit_tiles() const {
+        return net.units / TILE;
     }
-
-    DEVICE uint16_t *hidden_errors_of(uint32_t piece, uint32_t unit, uint32_t row) const {
-        const size_t slab = piece * (net.units / SLAB) + unit / SLAB;
-        return &now.hidden_errors[(slab * buffers.row_room + row) * SLAB + unit % SLAB];
+    DEVICE uint32_t class_tiles() const {
+        return net.class_room / TILE;
+    }
+    /* In `hidden` and `hidden_errors`. */
+    DEVICE uint32_t index_of(uint32_t unit_tile, uint32_t row_tile) const {
+        return (unit_tile / 2 * buffers.row_tiles + row_tile) * 2 + unit_tile % 2;
     }
 };
 
-DEVICE static size_t w1_index(const network &net, uint32_t piece, uint32_t slab, uint32_t unit) {
-    return (((size_t)piece * (net.first.stride / SLAB) + slab) * net.units + unit) * SLAB;
-}
+/* A worker's place: which of the units it has, and which share of the depth. */
+template <class F> struct crew {
+    uint32_t worker, abreast;
+
+    DEVICE uint32_t column() const {
+        return worker & (abreast - 1);
+    }
+    DEVICE uint32_t share() const {
+        return worker >> abreast / 2;
+    }
+    DEVICE uint32_t shares() const {
+        return WORKERS >> abreast / 2;
+    }
+
+    /* Calls take(first, count) for the worker's share of `all`, at most `most` at once. */
+    template <class Take> DEVICE void share_out(uint32_t all, uint32_t most, Take take) const {
+        const uint32_t each = (all + shares() - 1) >> (3 - abreast / 2);
+        const uint32_t end = min(all, (share() + 1) * each);
+#pragma unroll 1
+        for (uint32_t first = share() * each; first < end; first += most)
+            take(first, end - first);
+    }
+
+    template <int COUNT> DEVICE void hand_in(const tile_sums (&own)[COUNT]) const {
+        auto &parts = shared_memory<grid_shared<F>>().parts[worker];
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            parts[i][0][lane_index()] = own[i].left;
+            parts[i][1][lane_index()] = own[i].right;
+        }
+    }
+
+    /* Once the workers have met. */
+    DEVICE tile_sums total(uint32_t of_column, uint32_t i) const {
+        const float4 *left = &shared_memory<grid_shared<F>>().parts[of_column][i][0][lane_index()];
+        auto both = [&](auto count) {
+            constexpr int COUNT = decltype(count)::value, APART = WORKERS / COUNT * PARTS_APART;
+            return tile_sums{sum_of<COUNT>(left, APART), sum_of<COUNT>(left + WARP, APART)};
+        };
+        return abreast == 1   ? both(std::integral_constant<int, WORKERS>{})
+               : abreast == 2 ? both(std::integral_constant<int, WORKERS / 2>{})
+                              : both(std::integral_constant<int, WORKERS / 4>{});
+    }
+};

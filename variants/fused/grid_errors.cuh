@@ -1,184 +1,207 @@
-/* Phase 2 of the grid path: logits, softmax, and both layers' errors. A warp takes a row, in fp32.
+/* Phase 2 of the grid path: logits, softmax, and both layers' errors.
  *
- * It goes through W2 by patches of 16 classes and 128 units, with 4 units to a lane. Lanes 2c and
- * 2c + 1 then both speak for class c. The phase is one chain of loads and shuffles, and their
- * latency bounds it. */
+ * A block takes a tile of rows. Its workers take turns at the tiles of units, and the first two
+ * each take the softmax of 8 rows. A worker holds a patch of W2, of CLASSES x UNITS tiles, and
+ * loads it twice only if it has more than one. The phase is one chain, and its latency bounds it.
+ */
 #pragma once
 
 #include "grid_block.cuh"
 
-DEVICE static uint32_t lane_class() {
-    return lane_index() / 2;
-}
-
-/* Each round halves the classes that a lane has, and adds its partner's share of those it keeps. */
-template <int KEPT> DEVICE static float sum_by_class(float (&shares)[CLASS_MULTIPLE]) {
-    if constexpr (KEPT == 0) {
-        return shares[0] + __shfl_xor_sync(ALL_LANES, shares[0], 1);
-    } else {
-        const bool upper = lane_index() & (2 * KEPT);
-#pragma unroll
-        for (int c = 0; c < KEPT; c++)
-            shares[c] = (upper ? shares[c + KEPT] : shares[c]) +
-                        __shfl_xor_sync(ALL_LANES, upper ? shares[c] : shares[c + KEPT], 2 * KEPT);
-        return sum_by_class<KEPT / 2>(shares);
-    }
-}
-
-/* Waits for all of W2, and returns where plain loads now find it. A NARROW network's is copied to
- * shared memory, since L2 is slow to give the same few lines to every warp of the card. */
-template <bool NARROW> DEVICE static const float *receive_w2(const grid_step &step) {
-    constexpr int AT_ONCE = NARROW ? 3 : 8;
-    const layer &second = step.net.second;
-    const uint32_t across = second.stride / 4, vectors = second.outputs * across;
-    uint4 *copy = shared_memory<grid_shared>().narrow_w2;
-    for (uint32_t first = 0; first < vectors; first += AT_ONCE * WORKER_THREADS) {
-        auto index = [&](int i) { return first + i * WORKER_THREADS + threadIdx.x; };
-        auto sent = [&](int i) {
-            return index(i) < vectors && index(i) % across <= step.net.units / 4;
-        };
-        uint4 words[AT_ONCE];
-        receive(
-            words, [&](int i) { return (const uint4 *)step.now.w2 + index(i); }, sent);
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++)
-            if (NARROW && index(i) < NARROW_W2_VECTORS)
-                copy[index(i)] = words[i];
-    }
-    workers_meet::wait();
-    return NARROW ? (const float *)copy : step.now.w2;
-}
-
-struct row_warp {
+template <class F, int CLASSES, int UNITS> struct errors_task {
     const grid_step &step;
-    const float *w2;
-    uint32_t row;
-    float4 patch[CLASS_MULTIPLE], hidden; /* the last that were loaded */
-    float first_value; /* most datasets have only 16 classes, so those stay in a register */
+    uint32_t row_tile;
+    operand<F> w2[CLASSES * UNITS] = {}, hidden[UNITS] = {};
+    float4 z[1][CLASSES] = {};
 
-    DEVICE void load_patch(uint32_t first_class, uint32_t first_unit) {
-        const layer &second = step.net.second;
-        const uint32_t unit = first_unit + 4 * lane_index();
+    DEVICE static grid_shared<F> &shared() {
+        return shared_memory<grid_shared<F>>();
+    }
+
+    DEVICE bool takes_softmax() const {
+        return step.worker < 2;
+    }
+
+    DEVICE bool has_all_classes() const {
+        return CLASSES == 1 || step.class_tiles() <= CLASSES;
+    }
+
+    /* From one of a worker's tiles of units to its next, in the hidden layer. */
+    DEVICE uint32_t turn_vectors() const {
+        return step.index_of(WORKERS, 0) * F::PIECES * WARP;
+    }
+
+    /* Calls between() once W2 is there, which is well before the hidden layer. */
+    template <class Between>
+    DEVICE void load_patch(uint32_t first_class_tile, uint32_t first_unit_tile, Between between) {
+        const uint32_t units = step.unit_tiles();
+        auto has_unit = [&](uint32_t i) {
+            return UNITS == 1 || first_unit_tile + i % UNITS * WORKERS < units;
+        };
+        const uint4 *of_w2 = operand_at<F>(step.now.w2, first_class_tile * units + first_unit_tile);
+        const uint4 *of_hidden =
+            operand_at<F>(step.now.hidden, step.index_of(first_unit_tile, row_tile));
+        constexpr uint32_t APART = F::PIECES * WARP;
+        auto w2_at = [&](uint32_t i) {
+            return of_w2 + (i / UNITS * units + i % UNITS * WORKERS) * APART;
+        };
+        auto hidden_at = [&](uint32_t i) { return of_hidden + i * turn_vectors(); };
+        request(w2, w2_at, [&](uint32_t i) {
+            return has_unit(i) &&
+                   (CLASSES == 1 || first_class_tile + i / UNITS < step.class_tiles());
+        });
+        request(hidden, hidden_at, has_unit);
+        complete(w2, w2_at);
+        between();
+        complete(hidden, hidden_at);
+    }
+
+    /* Leaves them in the z of the workers that take the softmax. */
+    DEVICE void find_logits(uint32_t first_class_tile) {
+        auto has_class = [&](uint32_t c) { return first_class_tile + c < step.class_tiles(); };
+        auto b2_at = [&](size_t c) {
+            return step.now.b2 + (first_class_tile + c) * WARP + lane_index();
+        };
+        pieces_of<1> b2[CLASSES];
+        request(b2, b2_at, [&](uint32_t c) { return takes_softmax() && has_class(c); });
+        tile_sums own[CLASSES] = {};
+#pragma unroll 1
+        for (uint32_t first = step.worker; first < step.unit_tiles(); first += UNITS * WORKERS) {
+            operand<F> by_class[CLASSES * UNITS];
+            load_patch(first_class_tile, first, [&] {
+                complete(b2, b2_at);
 #pragma unroll
-        for (size_t c = 0; c < CLASS_MULTIPLE; c++)
-            patch[c] = first_class + c < second.outputs
-                           ? *(const float4 *)&w2[(first_class + c) * second.stride + unit]
-                           : float4{};
-        uint4 words[1];
-        receive(
-            words, [&](int) { return &step.now.hidden[(size_t)row * step.net.units + unit]; },
-            [](int) { return true; });
-        hidden = as_floats(words[0]);
+                for (int i = 0; i < CLASSES * UNITS; i++)
+                    by_class[i] = transposed<F>(w2[i]);
+            });
+#pragma unroll
+            for (int u = 0; u < UNITS; u++) {
+                const operand<F> by_row = transposed<F>(hidden[u]);
+#pragma unroll
+                for (int c = 0; c < CLASSES; c++)
+                    multiply<F>(own[c], by_row, by_class[c * UNITS + u]);
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < 2 * CLASSES; i++)
+            shared().parts[step.worker][i / 2][i % 2][lane_index()] = half_of(own[i / 2], i % 2);
+        workers_meet::wait();
+        if (!takes_softmax())
+            return;
+#pragma unroll
+        for (int c = 0; c < CLASSES; c++) {
+            z[0][c] =
+                sum_of<WORKERS>(&shared().parts[0][c][step.worker][lane_index()], PARTS_APART);
+            add_scaled(z[0][c], as_floats(b2[c].pieces[0]), 1);
+            z[0][c] = has_class(c) ? z[0][c] : float4{-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+        }
     }
 
-    /* The lane's logit or error, among the 16 classes from `first_class`. */
-    DEVICE float &stored_value(uint32_t first_class) const {
-        return step.buffers.logits[(size_t)row * step.net.class_room + first_class + lane_class()];
+    DEVICE uint4 *output_errors_at(uint32_t class_tile) const {
+        return operand_at<F>(step.now.output_errors,
+                             class_tile * step.buffers.row_tiles + row_tile);
     }
 
-    DEVICE float value(uint32_t first_class) const {
-        return first_class ? stored_value(first_class) : first_value;
+    DEVICE void send_output_errors(uint32_t class_tile, float4 errors) const {
+#pragma unroll
+        for (size_t p = 0; p < F::PIECES; p++)
+            store_relaxed(
+                (uint2 *)(output_errors_at(class_tile) + p * WARP) + step.worker,
+                uint2{take_piece<F>(errors.x, errors.y), take_piece<F>(errors.z, errors.w)});
     }
 
-    DEVICE void set_value(uint32_t first_class, float value) {
-        if (first_class == 0) {
-            first_value = value;
+    DEVICE void softmax_in_registers(row_target target) {
+        find_logits(0);
+        if (takes_softmax()) {
+            float4 errors[1][CLASSES];
+            softmax_errors(errors, z, {target});
+#pragma unroll
+            for (uint32_t c = 0; c < CLASSES; c++) {
+                shared().output_errors[c].store_half(step.worker, errors[0][c]);
+                if (CLASSES == 1 || c < step.class_tiles())
+                    send_output_errors(c, errors[0][c]);
+            }
+        }
+        workers_meet::wait();
+    }
+
+    DEVICE void softmax_in_memory(row_target target, tally &sums) {
+        float4 *kept = &step.buffers.logits[(size_t)blockIdx.x * step.class_tiles() * 2 * WARP +
+                                            threadIdx.x % (2 * WARP)];
+        row_score score = {target.label};
+        for (uint32_t first = 0; first < step.class_tiles(); first += CLASSES) {
+            find_logits(first);
+#pragma unroll
+            for (size_t c = 0; c < CLASSES; c++)
+                if (takes_softmax() && first + c < step.class_tiles())
+                    score.see(kept[(first + c) * 2 * WARP] = z[0][c], (first + c) * TILE);
+            workers_meet::wait();
+        }
+        if (!takes_softmax())
+            return;
+        score.finish(sums);
+        for (size_t c = 0; c < step.class_tiles(); c++)
+            send_output_errors(c, errors_of(powers_of(kept[c * 2 * WARP], score.most), score.sum,
+                                            c * TILE, target));
+    }
+
+    DEVICE void load_output_errors(operand<F> (&errors)[CLASSES], uint32_t first) const {
+        if (has_all_classes()) {
+#pragma unroll
+            for (int c = 0; c < CLASSES; c++)
+                errors[c] = shared().output_errors[c].by_row();
             return;
         }
-        __syncwarp();
-        if (lane_index() % 2 == 0)
-            stored_value(first_class) = value;
-        __syncwarp();
+        receive(
+            errors, [&](uint32_t c) { return output_errors_at(first + c); },
+            [&](uint32_t c) { return first + c < step.class_tiles(); });
+#pragma unroll
+        for (int c = 0; c < CLASSES; c++)
+            errors[c] = operand_from<F>([&](int p) { return middle_swapped(errors[c].pieces[p]); });
     }
 
-    /* Minus infinity if the lane has no class there. */
-    DEVICE float logit(uint32_t first_class) {
-        const layer &second = step.net.second;
-        const size_t own = first_class + lane_class();
-        const float bias =
-            own < second.outputs ? w2[own * second.stride + second.inputs] : -INFINITY;
-        float shares[CLASS_MULTIPLE] = {};
+    DEVICE void send_hidden_errors() {
+        const uint32_t units = step.unit_tiles();
 #pragma unroll 1
-        for (uint32_t unit = 0; unit < step.net.units; unit += UNIT_MULTIPLE) {
-            load_patch(first_class, unit);
+        for (uint32_t first = step.worker; first < units; first += UNITS * WORKERS) {
+            tile_sums found[UNITS] = {};
+            uint32_t first_class_tile = 0;
+#pragma unroll 1
+            do {
+                if (!has_all_classes() || units > UNITS * WORKERS)
+                    load_patch(first_class_tile, first, [] {});
+                operand<F> errors[CLASSES];
+                load_output_errors(errors, first_class_tile);
 #pragma unroll
-            for (int c = 0; c < CLASS_MULTIPLE; c++) {
-                const float4 w = patch[c], h = hidden;
-                shares[c] =
-                    fmaf(h.x, w.x, fmaf(h.y, w.y, fmaf(h.z, w.z, fmaf(h.w, w.w, shares[c]))));
-            }
+                for (int i = 0; i < CLASSES * UNITS; i++)
+                    multiply<F>(found[i % UNITS], w2[i], errors[i / UNITS]);
+            } while (CLASSES > 1 && (first_class_tile += CLASSES) < step.class_tiles());
+            uint4 *to = operand_at<F>(step.now.hidden_errors, step.index_of(first, row_tile));
+#pragma unroll
+            for (uint32_t u = 0; u < UNITS; u++)
+                if (UNITS == 1 || first + u * WORKERS < units)
+                    send(to + u * turn_vectors(), through_relu<F>(found[u], hidden[u]));
         }
-        return sum_by_class<CLASS_MULTIPLE / 2>(shares) + bias;
     }
 
-    /* Makes the values softmax less the label's one-hot row, and sends them. The label's lane
-     * returns the sample's tally. */
-    DEVICE tally output_errors(uint32_t label) {
-        const uint32_t class_room = step.net.class_room;
-        float most = -INFINITY, sum = 0, of_label = 0;
-        for (uint32_t c = 0; c < class_room; c += CLASS_MULTIPLE) {
-            set_value(c, logit(c));
-            most = fmaxf(most, value(c));
-        }
-        for (int distance = 2; distance < WARP; distance *= 2)
-            most = fmaxf(most, __shfl_xor_sync(ALL_LANES, most, distance));
-        auto power = [&](float logit) { return fast_exp2((logit - most) * (float)M_LOG2E); };
-        bool beaten = false;
-        for (uint32_t c = 0; c < class_room; c += CLASS_MULTIPLE) {
-            sum += power(value(c));
-            beaten |= c + lane_class() < label && value(c) == most;
-        }
-        for (int distance = 2; distance < WARP; distance *= 2)
-            sum += __shfl_xor_sync(ALL_LANES, sum, distance);
-        for (uint32_t c = 0; c < class_room; c += CLASS_MULTIPLE) {
-            const bool is_label = c + lane_class() == label;
-            const float error = power(value(c)) * fast_reciprocal(sum) - (is_label ? 1.0F : 0.0F);
-            of_label = is_label ? value(c) : of_label;
-            set_value(c, error);
-            if (lane_index() % 2 == 0)
-                send(&step.now.output_errors[(size_t)row * class_room + c + lane_class()],
-                     __float_as_uint(error));
-        }
-        const bool right = !__any_sync(ALL_LANES, beaten) && of_label == most;
-        const bool speaks = lane_index() == label % CLASS_MULTIPLE * 2;
-        return {speaks ? __logf(sum) + most - of_label : 0, speaks && right ? 1.0 : 0.0};
-    }
-
-    template <class F> DEVICE void send_hidden_errors() {
-        const network &net = step.net;
-#pragma unroll 1
-        for (uint32_t unit = 0; unit < net.units; unit += UNIT_MULTIPLE) {
-            float4 d = {};
-#pragma unroll 1
-            for (uint32_t first = 0; first < net.class_room; first += CLASS_MULTIPLE) {
-                if (net.units > UNIT_MULTIPLE || net.class_room > CLASS_MULTIPLE)
-                    load_patch(first, unit);
-                const float error = value(first) * F::GAIN;
-#pragma unroll
-                for (int c = 0; c < CLASS_MULTIPLE; c++)
-                    add_scaled(d, patch[c], __shfl_sync(ALL_LANES, error, 2 * c));
-            }
-            const float4 h = hidden;
-            d = {h.x > 0 ? d.x : 0, h.y > 0 ? d.y : 0, h.z > 0 ? d.z : 0, h.w > 0 ? d.w : 0};
-#pragma unroll
-            for (int piece = 0; piece < F::PIECES; piece++)
-                send(step.hidden_errors_of(piece, unit + 4 * lane_index(), row),
-                     take_piece<F>(d.x, d.y), take_piece<F>(d.z, d.w));
-        }
+    DEVICE void run(const uint32_t *labels, tally &sums) {
+        const uint32_t row = row_tile * TILE + step.worker * QUARTER + lane_row();
+        const bool has_row = takes_softmax() && row < step.rows.count;
+        const row_target target =
+            has_row ? row_target{labels[row], F::GAIN} : row_target{NO_ROW, 0};
+        if (has_all_classes())
+            softmax_in_registers(target);
+        else
+            softmax_in_memory(target, sums);
+        send_hidden_errors();
+        if (has_all_classes() && takes_softmax())
+            score_row(sums, z[0], target.label);
     }
 };
 
-/* Neighbouring rows go to different blocks, so that a small batch uses many multiprocessors. */
-template <class F, bool NARROW>
+/* The last blocks are the least likely to have a task in the other phases. */
+template <class F, int CLASSES, int UNITS>
 DEVICE static void grid_errors(const grid_step &step, const uint32_t *labels, tally &sums) {
-    const float *w2 = blockIdx.x < step.rows.count ? receive_w2<NARROW>(step) : nullptr;
-    for (uint32_t row = step.worker * gridDim.x + blockIdx.x; row < step.rows.count;
-         row += WORKERS * gridDim.x) {
-        row_warp warp = {step, w2, row, {}, {}, 0};
-        const tally sample = warp.output_errors(labels[row]);
-        warp.send_hidden_errors<F>();
-        sums = {sums.loss + sample.loss, sums.correct + sample.correct};
-    }
-    /* Workers with no row would otherwise fill L2 with their polling for the next phase. */
-    workers_meet::wait();
+    for (uint32_t tile = gridDim.x - 1 - blockIdx.x; tile < step.rows.tiles(); tile += gridDim.x)
+        errors_task<F, CLASSES, UNITS>{step, tile}.run(labels, sums);
 }

@@ -10,40 +10,42 @@
 enum { GATHER_AHEAD = 2 };
 static_assert(RING >= 2 * GATHER_AHEAD, "rows would be replaced while they are read");
 
-enum { LANES_A_ROW = 8, ROWS_A_WARP = WARP / LANES_A_ROW, LOADS_AT_ONCE = 8 };
+enum { GATHERED_AT_ONCE = 13 };
 
 /* There are none past the epoch's end. */
 DEVICE static batch_rows rows_of_step(const epoch_work &work, const grid_buffers &buffers,
                                       uint32_t step) {
     const uint32_t start = (uint32_t)min((size_t)step * work.batch, (size_t)work.count);
-    return {buffers.pixels + step % RING * buffers.pixel_set_bytes, (size_t)buffers.row_room * SLAB,
+    return {(pixel_slab *)(buffers.pixels + step % RING * buffers.pixel_set_vectors),
             min(work.batch, work.count - start)};
 }
 
-/* Does the share of one of `warps`. Without an `order`, it takes the rows as they lie. */
-DEVICE static void gather(const batch_rows &to, const uint8_t *pixels, uint32_t stride,
-                          const uint32_t *order, uint32_t warp, uint32_t warps) {
-    const uint32_t vectors = stride / sizeof(uint4);
-    for (uint32_t row = warp * ROWS_A_WARP + lane_index() / LANES_A_ROW; row < to.count;
-         row += warps * ROWS_A_WARP) {
-        const uint4 *from = (const uint4 *)&pixels[(size_t)(order ? order[row] : row) * stride];
-        for (uint32_t first = lane_index() % LANES_A_ROW; first < vectors;
-             first += LOADS_AT_ONCE * LANES_A_ROW) {
-            uint4 loaded[LOADS_AT_ONCE] = {};
-#pragma unroll
-            for (uint32_t i = 0, at = first; i < LOADS_AT_ONCE; i++, at += LANES_A_ROW)
-                if (at < vectors)
-                    loaded[i] = __ldg(&from[at]);
-#pragma unroll
-            for (uint32_t i = 0, at = first; i < LOADS_AT_ONCE; i++, at += LANES_A_ROW)
-                if (at < vectors)
-                    ((uint4 *)to.pixels_of(row, at / 2))[at % 2] = loaded[i];
-        }
-    }
-}
-
+/* Does the share of one of `warps`. The last row also fills the rest of its tile. */
 DEVICE static void gather_step(const epoch_work &work, const grid_buffers &buffers, uint32_t step,
                                uint32_t warp, uint32_t warps) {
-    gather(rows_of_step(work, buffers, step), work.pixels, work.net.first.stride,
-           work.order + (size_t)step * work.batch, warp, warps);
+    const batch_rows to = rows_of_step(work, buffers, step);
+    const uint32_t slabs = slabs_of(work.net),
+                   across = divide_up<uint32_t>(slabs, GATHERED_AT_ONCE);
+    for (uint32_t task = warp; task < to.tiles() * across; task += warps) {
+        const uint32_t row = task / across * TILE + lane_row(),
+                       first = task % across * GATHERED_AT_ONCE;
+        auto source = [&](uint32_t of_row) {
+            const size_t position = (size_t)step * work.batch + min(of_row, to.count - 1);
+            return &work.pixels[(size_t)work.order[position] * work.net.first.stride +
+                                (size_t)first * SLAB];
+        };
+        const uint8_t *top = source(row), *bottom = source(row + QUARTER);
+        uint4 loaded[GATHERED_AT_ONCE] = {};
+#pragma unroll
+        for (uint32_t i = 0; i < GATHERED_AT_ONCE; i++)
+            if (first + i < slabs)
+                loaded[i] = lane_of_slab(i, [&](bool is_bottom, uint32_t input) {
+                    return __ldg((const uint32_t *)((is_bottom ? bottom : top) + input));
+                });
+        pixel_slab *out = &to.pixels[(size_t)(task / across) * slabs + first];
+#pragma unroll
+        for (uint32_t i = 0; i < GATHERED_AT_ONCE; i++)
+            if (first + i < slabs)
+                out[i][lane_index()] = loaded[i];
+    }
 }

@@ -8,70 +8,81 @@
 #pragma once
 
 #include "grid.cuh"
+#include "operand.cuh"
 #include "ptx_sync.cuh"
 
-/* A NaN, as an fp32 and as a pair of either 16-bit format. cudaMemset() can write it. */
+/* A NaN, as an fp32 and as a pair of either 16-bit format. Narrowing never gives this one. */
 constexpr uint32_t MISSING = UINT32_MAX;
 
-/* A value that happens to be that NaN is sent as another, so that no value can hang a reader. */
-DEVICE static uint32_t present(uint32_t word) {
-    return min(word, MISSING - 1);
+/* The lane's place in an array of operands. No card has the memory for a set of 2^32 vectors. */
+template <class F> DEVICE static uint4 *operand_at(uint4 *operands, uint32_t index) {
+    return operands + (index * F::PIECES * WARP + lane_index());
 }
 
-DEVICE static void send(void *to, uint32_t x) {
-    store_relaxed(to, present(x));
+template <int PIECES> DEVICE static void send(uint4 *to, const pieces_of<PIECES> &value) {
+#pragma unroll
+    for (size_t p = 0; p < PIECES; p++)
+        store_relaxed(to + p * WARP, value.pieces[p]);
 }
 
-DEVICE static void send(void *to, uint32_t x, uint32_t y) {
-    store_relaxed(to, uint2{present(x), present(y)});
-}
-
-DEVICE static void send(void *to, float4 v) {
-    auto word = [](float value) { return present(__float_as_uint(value)); };
-    store_relaxed(to, uint4{word(v.x), word(v.y), word(v.z), word(v.w)});
-}
-
-DEVICE static float4 as_floats(uint4 v) {
-    return {__uint_as_float(v.x), __uint_as_float(v.y), __uint_as_float(v.z), __uint_as_float(v.w)};
-}
-
-DEVICE static uint32_t largest_word(uint2 v) {
-    return max(v.x, v.y);
+/* A number that happens to be MISSING is sent as another NaN, so that none can hang a reader. */
+DEVICE static void send(uint4 *to, float4 numbers) {
+    const uint4 v = as_words(numbers);
+    const uint32_t most = MISSING - 1;
+    store_relaxed(to, uint4{min(v.x, most), min(v.y, most), min(v.z, most), min(v.w, most)});
 }
 
 DEVICE static uint32_t largest_word(uint4 v) {
     return max(max(v.x, v.y), max(v.z, v.w));
 }
 
-/* Fills values[i] from address(i), or with zeros unless wanted(i). A whole warp calls it. */
-template <class Words, int COUNT, class Address, class Wanted>
-DEVICE static void receive(Words (&values)[COUNT], Address address, Wanted wanted) {
-    auto any_missing = [&] {
-        uint32_t largest = 0;
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            largest = max(largest, largest_word(values[i]));
-        return __any_sync(ALL_LANES, largest == MISSING);
-    };
+/* Starts to fill values[i] from address(i), or with zeros unless wanted(i). */
+template <int PIECES, int COUNT, class Address, class Wanted>
+DEVICE static void request(pieces_of<PIECES> (&values)[COUNT], Address address, Wanted wanted) {
 #pragma unroll
     for (int i = 0; i < COUNT; i++) {
         values[i] = {};
         if (wanted(i))
-            load_relaxed(values[i], address(i));
+#pragma unroll
+            for (size_t p = 0; p < PIECES; p++)
+                load_relaxed(values[i].pieces[p], address(i) + p * WARP);
     }
+}
+
+/* Waits until all of a request has come. A whole warp calls it. */
+template <int PIECES, int COUNT, class Address>
+DEVICE static void complete(pieces_of<PIECES> (&values)[COUNT], Address address) {
+    auto any_missing = [&] {
+        uint32_t largest = 0;
+#pragma unroll
+        for (int i = 0; i < COUNT * PIECES; i++)
+            largest = max(largest, largest_word(values[i / PIECES].pieces[i % PIECES]));
+        return __any_sync(ALL_LANES, largest == MISSING);
+    };
     while (any_missing())
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            if (largest_word(values[i]) == MISSING)
-                load_relaxed(values[i], address(i));
+#pragma unroll
+            for (size_t p = 0; p < PIECES; p++)
+                if (largest_word(values[i].pieces[p]) == MISSING)
+                    load_relaxed(values[i].pieces[p], address(i) + p * WARP);
+}
+
+template <int PIECES, int COUNT, class Address, class Wanted>
+DEVICE static void receive(pieces_of<PIECES> (&values)[COUNT], Address address, Wanted wanted) {
+    request(values, address, wanted);
+    complete(values, address);
 }
 
 DEVICE static parcels parcels_of(const grid_buffers &buffers, uint32_t step) {
-    const size_t bytes = step % RING * buffers.set_bytes;
-    auto moved = [&](auto *first) { return (decltype(first))((uint8_t *)first + bytes); };
+    const size_t by = step % RING * buffers.set_vectors;
     const parcels &first = buffers.first;
-    return {moved(first.w1), moved(first.w2), moved(first.hidden), moved(first.output_errors),
-            moved(first.hidden_errors)};
+    return {first.w1 + by,
+            first.w2 + by,
+            first.b2 + by,
+            first.hidden + by,
+            first.hidden_errors + by,
+            first.output_errors + by};
 }
 
 /* The keeper calls it when its block has finished the step, and must be back before the block goes
@@ -79,15 +90,13 @@ DEVICE static parcels parcels_of(const grid_buffers &buffers, uint32_t step) {
  * keeper has arrived for step s + 1, and so has cleared its share of step s. */
 DEVICE static void recycle_parcels(const grid_buffers &buffers, uint32_t step) {
     static_assert(RING >= 4, "a set would be written before it is cleared");
-    const uint32_t lane = threadIdx.x % WARP;
-    if (lane == 0) {
+    if (lane_index() == 0) {
         counter_release(buffers.arrivals);
-        while ((int32_t)(counter_acquire(buffers.arrivals) - (step + 1) * gridDim.x) < 0) {
-        }
+        counter_wait(buffers.arrivals, (step + 1) * gridDim.x);
     }
     __syncwarp();
-    uint4 *set = (uint4 *)parcels_of(buffers, step).w1;
-    for (size_t i = blockIdx.x * WARP + lane; i < buffers.set_bytes / sizeof *set;
+    uint4 *set = parcels_of(buffers, step).w1;
+    for (size_t i = blockIdx.x * WARP + lane_index(); i < buffers.set_vectors;
          i += (size_t)gridDim.x * WARP)
         set[i] = {MISSING, MISSING, MISSING, MISSING};
 }

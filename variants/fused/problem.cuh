@@ -1,12 +1,13 @@
-/* What both paths are given: the network and the data, on the device. */
+/* What every path is given: the network and the data, on the device. */
 #pragma once
 
 #include "common/layer.cuh"
 #include "common/options.h"
 #include "common/softmax.cuh"
+#include "launch.cuh"
 #include "options.h"
 
-enum { UNIT_MULTIPLE = 128, CLASS_MULTIPLE = 16, INPUT_MULTIPLE = 32 };
+enum { UNIT_MULTIPLE = 128, CLASS_MULTIPLE = 16 };
 
 /* The layers have room for `units` hidden units and `class_room` classes. The extra weights are
  * zero and get no gradient, so no kernel needs to test for the edge of a matrix. */
@@ -23,6 +24,22 @@ __host__ __device__ static inline size_t w2_room(const network &net) {
     return (size_t)net.class_room * net.second.stride;
 }
 
+/* Without its weights. */
+static inline network network_of(const mlpbench_job *job) {
+    const uint32_t units = divide_up<uint32_t>(job->hidden, UNIT_MULTIPLE) * UNIT_MULTIPLE;
+    return {{nullptr, job->inputs, job->hidden, layer_stride(job->inputs)},
+            {nullptr, job->hidden, job->classes, layer_stride(units)},
+            units,
+            divide_up<uint32_t>(job->classes, CLASS_MULTIPLE) * CLASS_MULTIPLE};
+}
+
+/* Model i, where `first` starts arrays of many. */
+__host__ __device__ static inline network network_at(network first, size_t i) {
+    first.first.weights += i * w1_room(first);
+    first.second.weights += i * w2_room(first);
+    return first;
+}
+
 struct epoch_work {
     network net;
     /* [row][net.first.stride]: the pixels, then 255 as the bias's input, then zeros. */
@@ -34,32 +51,6 @@ struct epoch_work {
 };
 
 enum { TALLY_WARPS = 8 };
-
-/* Where kernels go. */
-struct queue {
-    device *gpu;
-    cudaStream_t stream;
-    uint32_t multiprocessors;
-};
-
-struct launch_shape {
-    uint32_t blocks, threads;
-    size_t shared_bytes;
-    cudaLaunchAttribute attribute; /* zero for none */
-};
-
-static inline cudaLaunchConfig_t launch_config(const queue &on, launch_shape *shape) {
-    return {shape->blocks, shape->threads,    shape->shared_bytes,
-            on.stream,     &shape->attribute, shape->attribute.id != cudaLaunchAttributeIgnore};
-}
-
-template <class... Parameters, class... Arguments>
-static int launch(const queue &on, launch_shape shape, void (*kernel)(Parameters...),
-                  const Arguments &...arguments) {
-    cudaLaunchConfig_t config = launch_config(on, &shape);
-    CUDA_TRY(on.gpu, cudaLaunchKernelEx(&config, kernel, arguments...));
-    return MLPBENCH_OK;
-}
 
 /* Stores the sum of all the lanes' tallies. */
 __device__ static inline void warp_store_tally(tally sums, tally *to) {

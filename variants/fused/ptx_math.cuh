@@ -18,6 +18,24 @@ template <class T> DEVICE static T &shared_memory() {
     return *(T *)dynamic_bytes;
 }
 
+/* The compiler works out all that follows from this number before a loop, and keeps it in
+ * registers. A kernel that has none to spare has it read afresh instead. */
+DEVICE static uint32_t thread_index() {
+#ifdef REGISTERS_ARE_SCARCE
+    uint32_t index;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+    __builtin_assume(index < 1024);
+    return index;
+#else
+    return threadIdx.x;
+#endif
+}
+
+/* The assembler moves no instruction across it. It only signals an event that nothing counts. */
+DEVICE static void keep_order() {
+    asm volatile("pmevent 0;" ::: "memory");
+}
+
 DEVICE static float fast_exp2(float x) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
@@ -39,23 +57,41 @@ DEVICE static uint32_t bf16_pair(float first, float second) {
     return pair.x | (uint32_t)pair.y << 16;
 }
 
-/* These two need compute capability 8.0. */
+/* It keeps a NaN. */
+DEVICE static float relu(float x) {
+    return x < 0 ? 0 : x;
+}
+
 DEVICE static uint32_t fp16_relu_pair(float first, float second) {
+#if __CUDA_ARCH__ >= 800
     uint32_t pair;
     asm("cvt.rn.relu.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
     return pair;
+#else
+    return fp16_pair(relu(first), relu(second));
+#endif
 }
 
 DEVICE static uint32_t bf16_relu_pair(float first, float second) {
+#if __CUDA_ARCH__ >= 800
     uint32_t pair;
     asm("cvt.rn.relu.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
     return pair;
+#else
+    return bf16_pair(relu(first), relu(second));
+#endif
 }
 
 /* All ones in each half that is above zero. Below 2^121, a bf16 has the sign of its bits as fp16.
  */
 DEVICE static uint32_t pair_positive_mask(uint32_t pair) {
     asm("set.gt.u32.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(0));
+    return pair;
+}
+
+/* Of an 8 x 8 matrix, in which each lane has a pair. */
+DEVICE static uint32_t matrix_transposed(uint32_t pair) {
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
     return pair;
 }
 

@@ -14,10 +14,6 @@ template <int NUMBER, int WARPS> struct warp_barrier {
 
 /* Global memory that other blocks use at the same time. Each word is read or written whole, and in
  * no particular order with the others. */
-DEVICE static void store_relaxed(void *global, uint32_t v) {
-    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(global), "r"(v) : "memory");
-}
-
 DEVICE static void store_relaxed(void *global, uint2 v) {
     asm volatile("st.relaxed.gpu.global.v2.u32 [%0], {%1,%2};" ::"l"(global), "r"(v.x), "r"(v.y)
                  : "memory");
@@ -29,13 +25,6 @@ DEVICE static void store_relaxed(void *global, uint4 v) {
                  : "memory");
 }
 
-DEVICE static void load_relaxed(uint2 &v, const void *global) {
-    asm volatile("ld.relaxed.gpu.global.v2.u32 {%0,%1}, [%2];"
-                 : "=r"(v.x), "=r"(v.y)
-                 : "l"(global)
-                 : "memory");
-}
-
 DEVICE static void load_relaxed(uint4 &v, const void *global) {
     asm volatile("ld.relaxed.gpu.global.v4.u32 {%0,%1,%2,%3}, [%4];"
                  : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
@@ -43,10 +32,11 @@ DEVICE static void load_relaxed(uint4 &v, const void *global) {
                  : "memory");
 }
 
-/* For the base of many addresses in a loop. The compiler would otherwise work them all out before
- * the loop, in two registers each, where a load can add a constant for nothing. */
+/* For the base of many global addresses in a loop. The compiler would otherwise work them all out
+ * before the loop, in two registers each, where a load can add a constant for nothing. */
 template <class T> DEVICE static T *opaque(T *pointer) {
     asm volatile("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
     return pointer;
 }
 
@@ -54,13 +44,66 @@ DEVICE static void counter_release(uint32_t *global) {
     asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(global) : "memory");
 }
 
-DEVICE static uint32_t counter_acquire(const uint32_t *global) {
+/* Only the last load acquires, since each that does empties the multiprocessor's L1. */
+DEVICE static void counter_wait(const uint32_t *global, uint32_t least) {
     uint32_t count;
+    do
+        asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(global) : "memory");
+    while ((int32_t)(count - least) < 0);
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(global) : "memory");
-    return count;
+}
+
+/* Memory that the host uses while a kernel runs. No cache keeps it. */
+DEVICE static uint4 load_from_host(const uint4 *host) {
+    uint4 v;
+    asm volatile("ld.relaxed.sys.global.v4.u32 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
+                 : "l"(host)
+                 : "memory");
+    return v;
+}
+
+DEVICE static void store_for_host(uint32_t *host, uint32_t word) {
+    asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(host), "r"(word) : "memory");
+}
+
+DEVICE static uint64_t clock_ns() {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
 }
 
 /* The rest needs compute capability 9.0. */
+
+DEVICE static void copy_in_background(uint4 *shared, const void *global) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
+                 "l"(global)
+                 : "memory");
+}
+
+/* For the thread's own. */
+DEVICE static void wait_for_copies() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
+DEVICE static uint32_t cluster_number() {
+    uint32_t number;
+    asm("mov.u32 %0, %%clusterid.x;" : "=r"(number));
+    return number;
+}
+
+DEVICE static uint32_t cluster_blocks() {
+    uint32_t count;
+    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(count));
+    return count;
+}
+
+/* The block's number in its cluster. */
+DEVICE static uint32_t cluster_rank() {
+    uint32_t rank;
+    asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+    return rank;
+}
 
 DEVICE static void cluster_sync() {
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
@@ -89,7 +132,7 @@ DEVICE static void mailbox_expect(mailbox *box, uint32_t bytes) {
 DEVICE static bool mailbox_has(mailbox *box, uint32_t delivery) {
     uint32_t complete;
     asm volatile("{ .reg .pred p;"
-                 "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%1], %2;"
+                 "mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
                  "selp.u32 %0, 1, 0, p; }"
                  : "=r"(complete)
                  : "r"(shared_address(box)), "r"(delivery % 2)

@@ -17,7 +17,7 @@ struct tile_sums {
 };
 
 DEVICE static uint32_t lane_index() {
-    return threadIdx.x % WARP;
+    return thread_index() % WARP;
 }
 
 DEVICE static uint32_t lane_row() {
@@ -25,7 +25,7 @@ DEVICE static uint32_t lane_row() {
 }
 
 DEVICE static uint32_t lane_pair() {
-    return threadIdx.x % 4;
+    return thread_index() % 4;
 }
 
 /* Through a shuffle, so that the compiler knows that a branch on it never splits a warp. */
@@ -33,10 +33,26 @@ DEVICE static uint32_t warp_index() {
     return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);
 }
 
-/* c += a b' */
-template <class F> DEVICE static void tile_multiply(tile_sums &c, tile a, tile b) {
-    F::mma(c.left, a, b.x, b.z);
-    F::mma(c.right, a, b.y, b.w);
+/* The lane's four numbers of its row in the top half, or in the bottom half, from left to right. */
+DEVICE static float4 half_of(const tile_sums &c, bool bottom) {
+    return bottom ? float4{c.left.z, c.left.w, c.right.z, c.right.w}
+                  : float4{c.left.x, c.left.y, c.right.x, c.right.y};
+}
+
+DEVICE static float4 scaled(float4 v, float scale) {
+    return {v.x * scale, v.y * scale, v.z * scale, v.w * scale};
+}
+
+DEVICE static tile_sums scaled(const tile_sums &c, float scale) {
+    return {scaled(c.left, scale), scaled(c.right, scale)};
+}
+
+DEVICE static uint4 as_words(float4 v) {
+    return {__float_as_uint(v.x), __float_as_uint(v.y), __float_as_uint(v.z), __float_as_uint(v.w)};
+}
+
+DEVICE static float4 as_floats(uint4 v) {
+    return {__uint_as_float(v.x), __uint_as_float(v.y), __uint_as_float(v.z), __uint_as_float(v.w)};
 }
 
 DEVICE static void add_scaled(float4 &to, float4 from, float scale) {
@@ -60,28 +76,32 @@ template <int COUNT> DEVICE static float4 sum_of(const float4 *first, size_t str
     }
 }
 
-template <class F> DEVICE static tile tile_narrow(const tile_sums &c, float scale = 1) {
-    return {F::pair(c.left.x * scale, c.left.y * scale),
-            F::pair(c.left.z * scale, c.left.w * scale),
-            F::pair(c.right.x * scale, c.right.y * scale),
-            F::pair(c.right.z * scale, c.right.w * scale)};
+/* c += a b' */
+template <class F> DEVICE static void tile_multiply(tile_sums &c, tile a, tile b) {
+    F::mma(c.left, a, b.x, b.z);
+    F::mma(c.right, a, b.y, b.w);
 }
 
-template <class F> DEVICE static tile tile_relu(const tile_sums &c) {
-    return {F::relu_pair(c.left.x, c.left.y), F::relu_pair(c.left.z, c.left.w),
-            F::relu_pair(c.right.x, c.right.y), F::relu_pair(c.right.z, c.right.w)};
+DEVICE static tile tile_transposed(tile m) {
+    return {matrix_transposed(m.x), matrix_transposed(m.z), matrix_transposed(m.y),
+            matrix_transposed(m.w)};
 }
 
-/* An operand in shared memory. The instructions want the registers of a product's `a` in the order
- * x, y, z, w and those of its `b` in the order x, z, y, w, so the side on which the tile is first
- * used decides the order of its quarters. Its transpose then suits the other side with no moves. */
+/* The instructions want the registers of a product's `a` in the order x, y, z, w and those of its
+ * `b` in the order x, z, y, w. So a tile that is to be a `b` lies in memory in this order. */
+DEVICE static uint4 middle_swapped(uint4 m) {
+    return {m.x, m.z, m.y, m.w};
+}
+
+/* A tile in shared memory. The side on which it is first used decides the order of its quarters.
+ * Its transpose then suits the other side with no moves. */
 enum class side { a, b };
 
 template <side FIRST_USE> struct stored_tile {
     alignas(16) uint32_t quarters[4][WARP];
 
     DEVICE static uint4 swapped_if(bool swap, uint4 m) {
-        return swap ? uint4{m.x, m.z, m.y, m.w} : m;
+        return swap ? middle_swapped(m) : m;
     }
     DEVICE void store(tile from) {
         store_matrices((uint4 *)quarters + lane_index(), swapped_if(FIRST_USE == side::b, from));
