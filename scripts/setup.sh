@@ -9,7 +9,7 @@ packages="gcc libc6-dev libjansson-dev libinih-dev zlib1g-dev libisal-dev libgsl
 optional="clang-format-14 clang-tidy-14 shellcheck mypy python3-venv dataset-fashion-mnist locales
     texlive-latex-base poppler-utils clang-14 libclang-rt-14-dev libbenchmark-tools python3-scipy
     openmpi-bin libopenmpi-dev libzstd-dev iproute2 python3-torch gdb valgrind groff-base"
-from_pip="ruff==0.14.0 jax" # Debian has neither
+from_pip="ruff==0.14.0 jax onnx onnxruntime" # Debian 12 lacks all but onnx
 
 if [ -n "${NVCC:-}" ]; then # without it no GPU code is built
     packages="$packages g++ gcc-offload-nvptx"

@@ -4,6 +4,7 @@
 #include "common/branch.cuh"
 #include "common/feeder.cuh"
 #include "common/layer.cuh"
+#include "common/requests.cuh"
 #include "common/softmax.cuh"
 
 /* Each has a row for each sample, with no padding. */
@@ -24,8 +25,9 @@ struct pipeline {
     feeder feed;
     activations work; /* `hidden` has room for feed.buffer_rows, which evaluation takes at once */
     tallies sums;
-    uint8_t *test_pixels;
-    uint32_t *predictions;
+    image_rows images;
+    /* The variant's: it puts on `compute` the prediction of at most feed.buffer_rows images. */
+    void (*launch_prediction)(const pipeline *self, image_rows some);
 };
 
 static inline int pipeline_create(pipeline *self, const mlpbench_job *job,
@@ -42,9 +44,7 @@ static inline int pipeline_create(pipeline *self, const mlpbench_job *job,
     TRY(device_allocate(gpu, &self->work.hidden_error, (size_t)job->batch * job->hidden));
     TRY(device_allocate(gpu, &self->work.output_error, (size_t)job->batch * job->classes));
     TRY(tallies_create(gpu, &self->sums, job->batch));
-    TRY(device_upload(gpu, &self->test_pixels, job->test_pixels,
-                      (size_t)job->test_count * job->inputs));
-    return device_allocate(gpu, &self->predictions, job->test_count);
+    return images_create(gpu, &self->images, job);
 }
 
 template <class Step>
@@ -54,18 +54,32 @@ static int pipeline_train(const pipeline *self, const uint32_t *order, uint32_t 
     return tallies_collect(&self->gpu, self->sums, self->compute, count, epoch);
 }
 
-/* Calls launch(pixels, rows, predictions) for each part of the test set, and waits. */
-template <class Launch> static int pipeline_predict(const pipeline *self, Launch launch) {
-    const mlpbench_job *job = self->job;
-    for (uint32_t row = 0; row < job->test_count; row += self->feed.buffer_rows)
-        launch(self->test_pixels + (size_t)row * job->inputs,
-               at_most(job->test_count - row, self->feed.buffer_rows), self->predictions + row);
+static inline int pipeline_enqueue_predictions(const pipeline *self, image_rows all) {
+    for (uint32_t row = 0; row < all.count; row += self->feed.buffer_rows)
+        self->launch_prediction(self,
+                                {all.pixels + (size_t)row * self->job->inputs, all.classes + row,
+                                 at_most(all.count - row, self->feed.buffer_rows)});
+    CUDA_TRY(&self->gpu, cudaGetLastError());
+    return MLPBENCH_OK;
+}
+
+/* It is also the last of setup, since CUDA loads a kernel at its first launch. */
+static inline int pipeline_predict(const pipeline *self) {
+    TRY(pipeline_enqueue_predictions(self, self->images));
     return device_wait(&self->gpu);
 }
 
-static inline int pipeline_fetch_predictions(const pipeline *self, uint32_t *predictions) {
+static inline int pipeline_evaluate(const pipeline *self, uint32_t *predictions) {
+    TRY(pipeline_predict(self));
     CUDA_TRY(&self->gpu,
-             cudaMemcpy(predictions, self->predictions, self->job->test_count * sizeof *predictions,
+             cudaMemcpy(predictions, self->images.classes, self->images.count * sizeof *predictions,
                         cudaMemcpyDeviceToHost));
+    return MLPBENCH_OK;
+}
+
+static inline int pipeline_answer(const pipeline *self, uint32_t request) {
+    TRY(requests_enqueue(&self->gpu, self->job, self->images, request, self->compute,
+                         [&](image_rows all) { return pipeline_enqueue_predictions(self, all); }));
+    CUDA_TRY(&self->gpu, cudaStreamSynchronize(self->compute));
     return MLPBENCH_OK;
 }

@@ -24,6 +24,7 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = OPTION_COUNT,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .together = variant_together,
     .tiling_options = "slab,block_rows",
     .ordering_options = "schedule",

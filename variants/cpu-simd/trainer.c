@@ -11,7 +11,9 @@
 enum {
     SAMPLED_ROWS = 1024, /* that show how often each input is not zero */
     LEAST_SHARE_INPUTS = 48,
-    LEAST_SHARE_WEIGHT_USES = 1 << 18, /* in a step; less would not pay for its barriers */
+    LEAST_SHARE_WEIGHT_USES = 1 << 18,   /* in a step; less would not pay for its barriers */
+    LEAST_REQUEST_WEIGHT_USES = 1 << 23, /* or for the start of its thread */
+    MOST_REQUEST_GROUPS = 4,
 };
 
 #define ADDRESS(isa, vectors) &KERNELS(isa, vectors)
@@ -63,7 +65,9 @@ void *trainer_allocate(size_t count, size_t size) {
 
 static size_t count_shares(const struct mlpbench_job *job) {
     size_t uses = (size_t)job->batch * job->inputs * job->hidden;
-    size_t useful = smaller(job->inputs / LEAST_SHARE_INPUTS, uses / LEAST_SHARE_WEIGHT_USES);
+    size_t useful =
+        smaller(job->inputs / LEAST_SHARE_INPUTS,
+                uses / (job->requests ? LEAST_REQUEST_WEIGHT_USES : LEAST_SHARE_WEIGHT_USES));
     return useful ? smaller(useful, smaller(job->threads, TEAM_MOST_MEMBERS)) : 1;
 }
 
@@ -110,7 +114,8 @@ static bool fill_trainer(struct trainer *self) {
     size_t slab = self->kernels->slab_units;
     self->slabs = pieces(job->hidden, slab);
     self->units = self->slabs * slab;
-    self->groups = pieces(job->batch, TILE);
+    self->groups =
+        smaller(pieces(job->batch, TILE), job->requests ? MOST_REQUEST_GROUPS : SIZE_MAX);
     self->layout.b1 = job->classes * self->units;
     self->layout.b2 = self->layout.b1 + self->units;
     self->layout.count = self->layout.b2 + pieces(job->classes, slab) * slab;
@@ -219,6 +224,13 @@ int variant_evaluate(void *context, uint32_t *predictions) {
     const struct mlpbench_job *job = self->job;
     return run(&(struct pass){self, job->test_pixels, job->test_count, self->groups * TILE,
                               .predictions = predictions});
+}
+
+int variant_answer(void *context, uint32_t request) {
+    const struct trainer *self = context;
+    const struct mlpbench_requests *requests = self->job->requests;
+    return run(&(struct pass){self, request_pixels(self->job, request), requests->rows,
+                              self->groups * TILE, .predictions = requests->answers});
 }
 
 void variant_destroy(void *context) {

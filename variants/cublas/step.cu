@@ -77,13 +77,12 @@ template <class T> static int enqueue_step(const trainer *self, uint32_t rows) {
     return MLPBENCH_OK;
 }
 
-template <class T> static int enqueue_evaluation(const trainer *self, uint32_t count) {
-    for (uint32_t row = 0; row < count; row += self->most_rows) {
-        uint32_t rows = at_most(count - row, self->most_rows);
-        TRY(enqueue_forward<T>(self, self->test_pixels + (size_t)row * self->job->inputs, nullptr,
-                               rows));
+template <class T> static int enqueue_predictions(const trainer *self, image_rows all) {
+    for (uint32_t row = 0; row < all.count; row += self->most_rows) {
+        uint32_t rows = at_most(all.count - row, self->most_rows);
+        TRY(enqueue_forward<T>(self, all.pixels + (size_t)row * self->job->inputs, nullptr, rows));
         predict<<<blocks_for(rows, WARP), BLOCK, 0, self->stream>>>(
-            self->second, self->logits, self->logit_stride, rows, self->predictions + row);
+            self->second, self->logits, self->logit_stride, rows, all.classes + row);
     }
     return MLPBENCH_OK;
 }
@@ -91,8 +90,8 @@ template <class T> static int enqueue_evaluation(const trainer *self, uint32_t c
 template <class T>
 static constexpr format format_of(uint32_t precision, int least_compute_major, cudaDataType type,
                                   cublasComputeType_t compute) {
-    return {precision,       least_compute_major,   sizeof(T),        type, compute,
-            enqueue_step<T>, enqueue_evaluation<T>, enqueue_update<T>};
+    return {precision,       least_compute_major,    sizeof(T),        type, compute,
+            enqueue_step<T>, enqueue_predictions<T>, enqueue_update<T>};
 }
 
 const format *format_for(uint32_t precision) {

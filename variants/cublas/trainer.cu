@@ -47,11 +47,7 @@ static int upload_data(trainer *self) {
         TRY(device_upload(gpu, &self->train_pixels, job->train_pixels,
                           (size_t)job->train_count * job->inputs));
     TRY(device_upload(gpu, &self->train_labels, job->train_labels, job->train_count));
-    TRY(device_upload(gpu, &self->test_pixels, job->test_pixels,
-                      (size_t)job->test_count * job->inputs));
     TRY(device_allocate(gpu, &self->order, job->train_count));
-    TRY(device_allocate(gpu, &self->predictions, job->test_count));
-    TRY(device_allocate(gpu, &self->at, 1));
     return tallies_create(gpu, &self->sums, job->batch);
 }
 
@@ -70,12 +66,12 @@ static int start_blas(trainer *self) {
     return MLPBENCH_OK;
 }
 
-static int record_graph(trainer *self, cudaGraphExec_t *made,
-                        int (*enqueue)(const trainer *, uint32_t), uint32_t rows) {
+template <class Enqueue>
+static int record_graph(trainer *self, cudaGraphExec_t *made, Enqueue enqueue) {
     device *gpu = &self->gpu;
     cudaGraph_t graph = nullptr;
     CUDA_TRY(gpu, cudaStreamBeginCapture(self->stream, cudaStreamCaptureModeRelaxed));
-    int enqueued = enqueue(self, rows);
+    int enqueued = enqueue();
     cudaError_t captured = cudaStreamEndCapture(self->stream, &graph);
     if (graph)
         TRY(device_own(gpu, graph, [](void *own) { return cudaGraphDestroy((cudaGraph_t)own); }));
@@ -103,7 +99,32 @@ static int record_step(trainer *self, uint32_t rows) {
     if (rows == 0 || self->steps[place].rows)
         return MLPBENCH_OK;
     self->steps[place].rows = rows;
-    return record_graph(self, &self->steps[place].graph, self->operands->enqueue_step, rows);
+    return record_graph(self, &self->steps[place].graph,
+                        [&] { return self->operands->enqueue_step(self, rows); });
+}
+
+static int record_training(trainer *self) {
+    const mlpbench_job *job = self->job;
+    TRY(upload_data(self));
+    TRY(device_wait(&self->gpu));
+    TRY(record_step(self, job->batch));
+    for (size_t i = 0; i < job->count_count; i++)
+        TRY(record_step(self, job->counts[i] % job->batch));
+    return record_graph(self, self->predictions,
+                        [&] { return self->operands->enqueue_predictions(self, self->images); });
+}
+
+static int record_requests(trainer *self) {
+    const mlpbench_job *job = self->job;
+    auto predict = [&](image_rows all) { return self->operands->enqueue_predictions(self, all); };
+    if (job->requests->count > MOST_GRAPHS)
+        return job->services->decline("more than %d requests", MOST_GRAPHS);
+    TRY(device_wait(&self->gpu));
+    for (uint32_t i = 0; i < job->requests->count; i++)
+        TRY(record_graph(self, &self->predictions[i], [&] {
+            return requests_enqueue(&self->gpu, job, self->images, i, self->stream, predict);
+        }));
+    return MLPBENCH_OK;
 }
 
 int variant_create(const mlpbench_job *job, void **context) {
@@ -118,12 +139,9 @@ int variant_create(const mlpbench_job *job, void **context) {
     TRY(create_layer(self, &self->first, job->inputs, job->hidden));
     TRY(create_layer(self, &self->second, job->hidden, job->classes));
     TRY(create_activations(self));
-    TRY(upload_data(self));
-    TRY(device_wait(&self->gpu));
-    TRY(record_step(self, job->batch));
-    for (size_t i = 0; i < job->count_count; i++)
-        TRY(record_step(self, job->counts[i] % job->batch));
-    TRY(record_graph(self, &self->evaluation, self->operands->enqueue_evaluation, job->test_count));
+    TRY(device_allocate(&self->gpu, &self->at, 1));
+    TRY(images_create(&self->gpu, &self->images, job));
+    TRY(job->requests ? record_requests(self) : record_training(self));
     return device_wait(&self->gpu);
 }
 
@@ -159,11 +177,18 @@ int variant_get_weights(void *context, mlpbench_weights *weights) {
 
 int variant_evaluate(void *context, uint32_t *predictions) {
     const trainer *self = (trainer *)context;
-    CUDA_TRY(&self->gpu, cudaGraphLaunch(self->evaluation, self->stream));
-    CUDA_TRY(&self->gpu, cudaMemcpyAsync(predictions, self->predictions,
+    CUDA_TRY(&self->gpu, cudaGraphLaunch(*self->predictions, self->stream));
+    CUDA_TRY(&self->gpu, cudaMemcpyAsync(predictions, self->images.classes,
                                          self->job->test_count * sizeof *predictions,
                                          cudaMemcpyDeviceToHost, self->stream));
     return device_wait(&self->gpu);
+}
+
+int variant_answer(void *context, uint32_t request) {
+    const trainer *self = (trainer *)context;
+    CUDA_TRY(&self->gpu, cudaGraphLaunch(self->predictions[request], self->stream));
+    CUDA_TRY(&self->gpu, cudaStreamSynchronize(self->stream));
+    return MLPBENCH_OK;
 }
 
 void variant_destroy(void *context) {

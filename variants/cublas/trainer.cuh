@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/requests.cuh"
 #include "common/storage/on_gpu.cuh"
 #include "kernels.cuh"
 
@@ -12,7 +13,7 @@
             return (device)->services->fail("%s: %s", #call, cublasGetStatusString(blas_status));  \
     } while (0)
 
-/* Full batches, and the short last one of each count that the job announces. */
+/* Full batches, and the short last one of each count that the job announces; or its requests. */
 enum { MOST_GRAPHS = 8 };
 
 /* Matrices are row-major, with a row for each sample. `void *` ones hold operands. */
@@ -24,9 +25,10 @@ struct trainer {
     cublasHandle_t blas;
     product_layer first, second;
 
-    uint8_t *train_pixels, *test_pixels;
+    uint8_t *train_pixels;
+    image_rows images;
     storage pixels, activations; /* with a codec, the first replaces train_pixels */
-    uint32_t *train_labels, *order, *predictions;
+    uint32_t *train_labels, *order;
     progress *at;
     tallies sums;
 
@@ -41,7 +43,7 @@ struct trainer {
         uint32_t rows;
         cudaGraphExec_t graph;
     } steps[MOST_GRAPHS];
-    cudaGraphExec_t evaluation;
+    cudaGraphExec_t predictions[MOST_GRAPHS]; /* of the test images, or of each request */
 };
 
 /* One precision: how cuBLAS is to multiply, and functions that put work on the trainer's stream. */
@@ -52,7 +54,7 @@ struct format {
     cudaDataType type;
     cublasComputeType_t compute;
     int (*enqueue_step)(const trainer *self, uint32_t rows);
-    int (*enqueue_evaluation)(const trainer *self, uint32_t rows);
+    int (*enqueue_predictions)(const trainer *self, image_rows all);
     void (*enqueue_update)(const trainer *self, uint32_t rows);
 };
 

@@ -45,6 +45,7 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = OPTION_COUNT,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .tiling_options = "forward_tile,update_tile,block_size",
     .ordering_options = "joint_update,update_stream,single_kernel,streams",
 };

@@ -2,12 +2,11 @@
 #include "ablations.cuh"
 #include "step.cuh"
 
-static int predict(const trainer *self) {
-    return pipeline_predict(self, [&](const uint8_t *pixels, uint32_t rows, uint32_t *classes) {
-        self->launch_forward(self, pixels, rows);
-        output_predict<usual><<<rows, self->output_threads, logit_bytes(self), self->compute>>>(
-            self->second, self->work.hidden, classes);
-    });
+static void launch_prediction(const pipeline *base, image_rows some) {
+    const trainer *self = (const trainer *)base;
+    self->launch_forward(self, some.pixels, some.count);
+    output_predict<usual><<<some.count, self->output_threads, logit_bytes(self), self->compute>>>(
+        self->second, self->work.hidden, some.classes);
 }
 
 int variant_probe(const mlpbench_services *services) {
@@ -19,10 +18,11 @@ int variant_create(const mlpbench_job *job, void **context) {
     TRY(ablations_check(job));
     TRY(device_new_context(job, context, &self));
     TRY(pipeline_create(self, job, ablations_pipeline(job)));
+    self->launch_prediction = launch_prediction;
     choose_usual_step(self);
     TRY(ablations_apply(self));
     TRY(device_wait(&self->gpu));
-    return predict(self); /* CUDA loads a kernel at its first launch, and that is part of setup */
+    return pipeline_predict(self);
 }
 
 int variant_set_weights(void *context, const mlpbench_weights *weights) {
@@ -46,9 +46,11 @@ int variant_get_weights(void *context, mlpbench_weights *weights) {
 }
 
 int variant_evaluate(void *context, uint32_t *predictions) {
-    const trainer *self = (trainer *)context;
-    TRY(predict(self));
-    return pipeline_fetch_predictions(self, predictions);
+    return pipeline_evaluate((trainer *)context, predictions);
+}
+
+int variant_answer(void *context, uint32_t request) {
+    return pipeline_answer((trainer *)context, request);
 }
 
 void variant_destroy(void *context) {

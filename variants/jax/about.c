@@ -15,6 +15,7 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .together = variant_together,
 };
 

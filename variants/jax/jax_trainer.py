@@ -4,7 +4,6 @@ A step only keeps its logits. The loss and the accuracy of the whole epoch come 
 afterwards, so that they add no kernels to a step.
 """
 
-import ctypes
 import os
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ import jax.numpy as jnp
 import mlpbench
 import numpy as np
 from jax import Array, lax
+from mlpbench import call_cuda
 from numpy.typing import NDArray
 
 UNROLL = 16
@@ -144,6 +144,8 @@ def use_compilation_cache() -> None:
 
 
 def find_device(job: mlpbench.Job) -> jax.Device:
+    use_compilation_cache()
+    job.report_fact("jax", jax.__version__)
     # XLA reads both when it first starts. Otherwise it takes most of the card, and every core.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     on_gpu = job.takes_gpu(job.options["device"])
@@ -166,37 +168,29 @@ overwrite = in_place(lambda old, new: new)
 
 
 class Copies:
-    """Of what an epoch is given and returns."""
+    """Of what a program is given and returns."""
 
     def write(self, old: Array, values: NDArray[Any]) -> Array:
         new: Array = jax.device_put(values, old.sharding)
         return new
 
-    def read(self, array: Array) -> NDArray[Any]:
-        return np.asarray(array)
+    def read(self, array: Array, values: NDArray[Any]) -> NDArray[Any]:
+        values[...] = array
+        return values
 
 
 class DriverCopies(Copies):
     """JAX hands each copy to other threads, and at batch 1024 that would be a sixth of an epoch."""
 
-    def __init__(self) -> None:
-        self.driver = ctypes.CDLL("libcuda.so.1")
-
-    def call(self, name: str, *arguments: int) -> None:
-        error = getattr(self.driver, name)(*map(ctypes.c_uint64, arguments))
-        if error:
-            raise RuntimeError(f"{name} gave the CUDA driver's error {error}")
-
     def write(self, old: Array, values: NDArray[Any]) -> Array:
-        self.call("cuMemcpyHtoD_v2", old.unsafe_buffer_pointer(), values.ctypes.data, values.nbytes)
-        self.call("cuCtxSynchronize")  # XLA's streams would not wait for it
+        call_cuda("cuMemcpyHtoD_v2", old.unsafe_buffer_pointer(), values.ctypes.data, values.nbytes)
+        call_cuda("cuCtxSynchronize")  # XLA's streams would not wait for it
         return old
 
-    def read(self, array: Array) -> NDArray[Any]:
-        values = np.empty(array.shape, array.dtype)
-        self.call("cuCtxSynchronize")  # this spins, where JAX would sleep
+    def read(self, array: Array, values: NDArray[Any]) -> NDArray[Any]:
+        call_cuda("cuCtxSynchronize")  # this spins, where JAX would sleep
         address = array.block_until_ready().unsafe_buffer_pointer()
-        self.call("cuMemcpyDtoH_v2", values.ctypes.data, address, values.nbytes)
+        call_cuda("cuMemcpyDtoH_v2", values.ctypes.data, address, values.nbytes)
         return values
 
 
@@ -207,8 +201,6 @@ def download(weights: Weights, inputs: int) -> tuple[NDArray[np.float32], ...]:
 
 class Trainer:
     def __init__(self, job: mlpbench.Job) -> None:
-        use_compilation_cache()
-        job.report_fact("jax", jax.__version__)
         method = method_of(job)
         self.job, self.device = job, find_device(job)
         kind = "cpu" if self.device.platform == "cpu" else "gpu"
@@ -262,7 +254,7 @@ class Trainer:
         self.rate = self.copies.write(self.rate, np.array(rate, np.float32))
         self.orders[count] = self.copies.write(self.orders[count], order)
         self.weights, self.means = self.epochs[count](*self.arguments(count))
-        loss, accuracy = self.copies.read(self.means)
+        loss, accuracy = self.copies.read(self.means, np.empty(2, np.float32))
         return loss, accuracy
 
     def get_weights(self) -> tuple[NDArray[np.float32], ...]:
@@ -311,4 +303,41 @@ class Together:
         return download(self.weights, self.trainer.job.inputs)
 
 
+def classify(method: Method, weights: Weights, pixels: Array) -> Array:
+    w1, b1, w2, b2 = weights
+    hidden = jnp.maximum(product(method, "ni,hi->nh", pixels, w1) * (1 / 255) + b1, 0)
+    return (product(method, "nh,ch->nc", hidden, w2) + b2).argmax(1).astype(jnp.uint32)
+
+
+class Server:
+    """A request is one compiled program. What is on the device beforehand is there as operands."""
+
+    def __init__(self, job: mlpbench.Job) -> None:
+        assert job.requests
+        self.method, self.requests = method_of(job), job.requests
+        self.device = find_device(job)
+        self.copies = Copies() if self.device.platform == "cpu" else DriverCopies()
+        if self.device.platform != "cpu":
+            self.requests.pin()
+        self.pixels = [jax.device_put(each.copy(), self.device) for each in job.requests.pixels]
+        if job.requests.on_device:
+            self.pixels = [each.astype(self.method.operands) for each in self.pixels]
+
+    def set_weights(self, weights: mlpbench.Weights) -> None:
+        kinds = [self.method.operands, np.float32] * 2
+        narrowed = tuple(each.astype(kind) for each, kind in zip(weights, kinds, strict=True))
+        self.weights = jax.device_put(narrowed, self.device)
+        program = jax.jit(partial(classify, self.method))
+        self.classify = program.lower(self.weights, self.pixels[0]).compile()
+        jax.block_until_ready((self.weights, self.pixels))
+
+    def answer(self, request: int) -> None:
+        if self.requests.on_device:
+            pixels = self.pixels[request]
+        else:
+            pixels = self.copies.write(self.pixels[0], self.requests.pixels[request])
+        self.copies.read(self.classify(self.weights, pixels), self.requests.answers)
+
+
 MLPBENCH_TOGETHER = Together
+MLPBENCH_INFER = Server

@@ -18,5 +18,6 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .size_options = STORAGE_SIZE_OPTIONS,
 };

@@ -11,11 +11,12 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .name = "pytorch",
     .role = MLPBENCH_PEER,
     .summary = "PyTorch: CUDA graphs, torch.compile, or eager autograd",
-    .precisions = MLPBENCH_FP32 | MLPBENCH_TF32,
+    .precisions = MLPBENCH_FP32 | MLPBENCH_TF32 | MLPBENCH_FP16 | MLPBENCH_BF16,
     .default_precision = MLPBENCH_FP32,
     .options = options,
     .option_count = sizeof options / sizeof *options,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .together = variant_together,
 };
 

@@ -1,8 +1,10 @@
 """PyTorch as tutorials write it (eager), as fast as it goes by hand (graph), and compiled."""
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import mlpbench
 import numpy as np
@@ -14,6 +16,8 @@ from torch.nn import functional
 STEPS_IN_A_SPAN = 64
 STEPS_IN_A_JOINT_SPAN = 8
 MOST_ROWS_IN_A_SPAN = 16384
+HALVES = {"fp16": torch.float16, "bf16": torch.bfloat16}
+CLASS_MULTIPLE = 8  # tensor cores want rows of whole 16 bytes
 
 
 def span_of(batch: int) -> int:
@@ -158,18 +162,22 @@ def plain_step(
     b2 -= error.sum(0)
 
 
+def compiled(function: Callable[..., Any], job: mlpbench.Job) -> Callable[..., Any]:
+    if not hasattr(torch, "compile"):
+        raise mlpbench.Declined(f"compiling needs PyTorch 2, and this is {torch.__version__}")
+    # Every sample is a new process, and compiling takes far longer than training.
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(caches, "mlpbench", "torch"))
+    mode = "max-autotune-no-cudagraphs" if job.options["mode"] == "max_autotune" else "default"
+    made: Callable[..., Any] = torch.compile(function, fullgraph=True, dynamic=False, mode=mode)
+    return made
+
+
 class Compiled(Graph):
     """A step goes through torch.compile. The graphs are still ours, since they hold many steps."""
 
     def __init__(self, trainer: "Trainer") -> None:
-        if not hasattr(torch, "compile"):
-            raise mlpbench.Declined(f"compiling needs PyTorch 2, and this is {torch.__version__}")
-        # Every sample is a new process, and compiling takes far longer than training.
-        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(caches, "mlpbench", "torch"))
-        tunes = trainer.job.options["mode"] == "max_autotune"
-        mode = "max-autotune-no-cudagraphs" if tunes else "default"
-        self.compiled = torch.compile(plain_step, fullgraph=True, dynamic=False, mode=mode)
+        self.compiled = compiled(plain_step, trainer.job)
         super().__init__(trainer)
 
     def step(self, x: Tensor, target: Tensor, logits: Tensor) -> None:
@@ -185,6 +193,8 @@ METHODS: dict[str, type[Eager | Graph]] = {
 
 
 def find_device(job: mlpbench.Job) -> torch.device:
+    job.report_fact("pytorch", torch.__version__)
+    torch.set_float32_matmul_precision("high" if job.precision == "tf32" else "highest")
     torch.set_num_threads(job.threads)
     on_gpu = job.takes_gpu(job.options["device"])
     job.require_precision(on_gpu)
@@ -199,8 +209,8 @@ def find_device(job: mlpbench.Job) -> torch.device:
 
 class Trainer:
     def __init__(self, job: mlpbench.Job) -> None:
-        job.report_fact("pytorch", torch.__version__)
-        torch.set_float32_matmul_precision("high" if job.precision == "tf32" else "highest")
+        if job.precision in HALVES:
+            raise mlpbench.Declined("it has fp16 and bf16 only for task = infer")
         self.job, self.device = job, find_device(job)
         self.inputs = torch.tensor(job.train_pixels, device=self.device) / 255
         self.test_inputs = torch.tensor(job.test_pixels, device=self.device) / 255
@@ -290,4 +300,55 @@ class Together:
         return [tensor[: self.count].cpu() for tensor in self.weights]
 
 
+def classify(weights: list[Tensor], pixels: Tensor) -> Tensor:
+    w1, b1, w2, b2 = weights
+    # cuBLAS applies the bias and the ReLU in the product's own kernel.
+    hidden = torch._addmm_activation(b1, pixels.to(w1.dtype), w1.t(), alpha=1 / 255)
+    return torch.addmm(b2, hidden, w2.t()).argmax(1).int()
+
+
+class Server:
+    """Except with mode=eager, a request on a GPU is one graph, with its copies in it."""
+
+    def __init__(self, job: mlpbench.Job) -> None:
+        assert job.requests
+        self.device, mode = find_device(job), job.options["mode"]
+        self.on_gpu = self.device.type != "cpu"
+        if self.on_gpu:
+            job.requests.pin()
+        elif job.precision in HALVES:
+            raise mlpbench.Declined("it has fp16 and bf16 only on a GPU")
+        kind = HALVES.get(job.precision, torch.float32)
+        room = job.classes + -job.classes % (CLASS_MULTIPLE if self.on_gpu else 1)
+        shapes = (job.hidden, job.inputs), (job.hidden,), (room, job.hidden), (room,)
+        self.weights = [torch.zeros(shape, dtype=kind, device=self.device) for shape in shapes]
+        self.weights[-1][job.classes :] = -torch.inf
+        self.classify: Callable[..., Tensor] = classify
+        if METHODS[mode] is Compiled:
+            self.classify = compiled(classify, job)
+        self.answers = torch.from_numpy(job.requests.answers.view(np.int32))
+        with warnings.catch_warnings():  # that a tensor cannot be read-only
+            warnings.simplefilter("ignore")
+            pixels = list(torch.from_numpy(job.requests.pixels))
+        if job.requests.on_device:
+            pixels = [each.to(self.device).to(kind) for each in pixels]
+        self.runs: list[Callable[[], object]] = [partial(self.run, each) for each in pixels]
+        if mode != "eager":
+            self.kept, self.runs = pixels, [record(run, self.device) for run in self.runs]
+
+    def run(self, pixels: Tensor) -> None:
+        classes = self.classify(self.weights, pixels.to(self.device, non_blocking=True))
+        self.answers.copy_(classes, non_blocking=True)
+
+    def set_weights(self, weights: mlpbench.Weights) -> None:
+        for own, theirs in zip(self.weights, weights, strict=True):
+            own[: len(theirs)].copy_(torch.from_numpy(theirs))
+
+    def answer(self, request: int) -> None:
+        self.runs[request]()
+        if self.on_gpu:
+            mlpbench.call_cuda("cuCtxSynchronize")  # PyTorch's own takes microseconds more
+
+
 MLPBENCH_TOGETHER = Together
+MLPBENCH_INFER = Server

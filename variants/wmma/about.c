@@ -27,6 +27,7 @@ const struct mlpbench_variant mlpbench_variant_v1 = {
     .options = options,
     .option_count = OPTION_COUNT,
     VARIANT_HOOKS,
+    .answer = variant_answer,
     .tiling_options = "update_warps,forward_warps",
     .ordering_options = "joint_update,update_stream",
 };

@@ -16,7 +16,6 @@ struct trainer : pipeline {
     uint32_t forward_warps, update_warps;
     float *logits; /* with as many rows as work.hidden */
     int (*train_step)(const trainer *self, const batch &rows, double rate);
-    int (*predict)(const trainer *self);
 };
 
 static uint32_t tiles(uint32_t count) {
@@ -72,12 +71,11 @@ template <class Format> static int train_step(const trainer *self, const batch &
                                            error_scale, rows.rows, step));
 }
 
-template <class Format> static int predict(const trainer *self) {
-    return pipeline_predict(self, [&](const uint8_t *pixels, uint32_t rows, uint32_t *classes) {
-        launch_forward<Format>(self, pixels, rows);
-        output_predict<Format><<<tiles(rows), SIDE * WARP, 0, self->compute>>>(
-            self->second, self->work.hidden, rows, self->logits, classes);
-    });
+template <class Format> static void launch_prediction(const pipeline *base, image_rows some) {
+    const trainer *self = (const trainer *)base;
+    launch_forward<Format>(self, some.pixels, some.count);
+    output_predict<Format><<<tiles(some.count), SIDE * WARP, 0, self->compute>>>(
+        self->second, self->work.hidden, some.count, self->logits, some.classes);
 }
 
 /* What counts is the code that was loaded, which on a new card may be that for an old one. */
@@ -88,7 +86,7 @@ template <class Format> static int choose_format(trainer *self, int least_versio
         return self->job->services->decline(
             "tf32 and bf16 need a card and a build of compute capability 8.0 or later");
     self->train_step = train_step<Format>;
-    self->predict = predict<Format>;
+    self->launch_prediction = launch_prediction<Format>;
     return MLPBENCH_OK;
 }
 
@@ -124,7 +122,7 @@ int variant_create(const mlpbench_job *job, void **context) {
     read_options(self);
     TRY(device_allocate(&self->gpu, &self->logits, (size_t)self->feed.buffer_rows * job->classes));
     TRY(device_wait(&self->gpu));
-    return self->predict(self); /* CUDA loads a kernel at its first launch, which is setup */
+    return pipeline_predict(self);
 }
 
 int variant_set_weights(void *context, const mlpbench_weights *weights) {
@@ -145,9 +143,11 @@ int variant_get_weights(void *context, mlpbench_weights *weights) {
 }
 
 int variant_evaluate(void *context, uint32_t *predictions) {
-    const trainer *self = (trainer *)context;
-    TRY(self->predict(self));
-    return pipeline_fetch_predictions(self, predictions);
+    return pipeline_evaluate((trainer *)context, predictions);
+}
+
+int variant_answer(void *context, uint32_t request) {
+    return pipeline_answer((trainer *)context, request);
 }
 
 void variant_destroy(void *context) {

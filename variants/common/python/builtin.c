@@ -37,6 +37,10 @@ int variant_together(void *context, uint32_t action, struct mlpbench_models *mod
     return script->together(context, action, models);
 }
 
+int variant_answer(void *context, uint32_t request) {
+    return script->answer(context, request);
+}
+
 void variant_destroy(void *context) {
     script->destroy(context);
 }

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,27 @@ class Weights(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Requests:
+    """What a cell with task = infer asks."""
+
+    pixels: NDArray[np.uint8]  # [requests, rows, inputs]
+    answers: NDArray[np.uint32]  # [rows]
+    on_device: bool  # if so, the pixels never change, and may be copied beforehand
+    _pinned: list[int] = field(default_factory=list, repr=False)
+
+    def pin(self) -> None:
+        """Makes both arrays pinned memory of the GPU that Job.takes_gpu() chose."""
+        arrays: list[NDArray[Any]] = [self.pixels, self.answers]
+        for array in arrays:
+            call_cuda("cuMemHostRegister_v2", array.ctypes.data, array.nbytes, 0)
+            self._pinned.append(array.ctypes.data)
+
+    def unpin(self) -> None:
+        while self._pinned:
+            call_cuda("cuMemHostUnregister", self._pinned.pop())
+
+
+@dataclass(frozen=True)
 class Job:
     """One cell. Its arrays are read-only, and valid as long as the trainer is in use."""
 
@@ -48,6 +70,7 @@ class Job:
     test_pixels: NDArray[np.uint8]
     counts: tuple[int, ...]  # every length that an order will have
     model_counts: tuple[int, ...]  # every number of models that train together
+    requests: Requests | None  # only with task = infer
     options: dict[str, str]
     _services: Any = field(repr=False)
 
@@ -94,8 +117,20 @@ def _bytes(value: object) -> bytes:
     return str(value).encode(errors="replace")
 
 
+@cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+def call_cuda(name: str, *arguments: int) -> None:
+    """Calls a function of the driver whose arguments are all addresses or whole numbers."""
+    error = getattr(_driver(), name)(*map(ctypes.c_uint64, arguments))
+    if error:
+        raise RuntimeError(f"{name} gave the CUDA driver's error {error}")
+
+
 def _major_capability() -> int:
-    driver, major, device = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.c_int()
+    driver, major, device = _driver(), ctypes.c_int(), ctypes.c_int()
     driver.cuCtxGetDevice(ctypes.byref(device))
     driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
     return major.value
@@ -104,7 +139,7 @@ def _major_capability() -> int:
 def _enter_first_gpu() -> str | None:
     """Its name. Makes current the context that frameworks share, for the harness to wait on."""
     try:
-        driver = ctypes.CDLL("libcuda.so.1")
+        driver = _driver()
     except OSError:
         return None
     device, context = ctypes.c_int(), ctypes.c_void_p()

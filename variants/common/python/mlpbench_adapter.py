@@ -1,4 +1,4 @@
-"""Presents a script's Trainer as the hooks of a plugin. embed.c calls load()."""
+"""Presents a script's classes as the hooks of a plugin. embed.c calls load()."""
 
 from __future__ import annotations
 
@@ -76,6 +76,15 @@ def _take_weights(get_weights: Callable[[], object], views: mlpbench.Weights) ->
         _fill(view, values, name)
 
 
+def _requests_of(job: structs.Job) -> mlpbench.Requests | None:
+    if not job.requests:
+        return None
+    asked = job.requests.contents
+    pixels = _view(asked.pixels, asked.count, asked.rows, job.inputs)
+    answers = _view(asked.answers, asked.rows, writable=True)
+    return mlpbench.Requests(pixels, answers, bool(asked.on_device))
+
+
 class Hooks:
     """Those of struct mlpbench_variant. A process has one cell at a time, so needs no context."""
 
@@ -83,7 +92,7 @@ class Hooks:
         self.module = module
         self.option_names = option_names
         self.job: mlpbench.Job
-        self.trainer: Any = None
+        self.trainer: Any = None  # or what answers requests
         self.joint: Any = None
 
     def create(
@@ -102,6 +111,7 @@ class Hooks:
             test_pixels=_view(job.test_pixels, job.test_count, job.inputs),
             counts=tuple(job.counts[: job.count_count]),
             model_counts=tuple({job.most_models, job.least_models} - {0}),
+            requests=_requests_of(job),
             options={
                 name: os.fsdecode(job.option_values[i]) for i, name in enumerate(self.option_names)
             },
@@ -109,7 +119,10 @@ class Hooks:
         )
         self.job.report_fact("python", platform.python_version())
         context[0] = id(self)
-        self.trainer = self.module.Trainer(self.job)
+        if not self.job.requests and not hasattr(self.module, "Trainer"):
+            raise mlpbench.Declined("it only answers requests, with task = infer")
+        kind = self.module.MLPBENCH_INFER if self.job.requests else self.module.Trainer
+        self.trainer = kind(self.job)
         if self.job.model_counts:
             self.joint = self.module.MLPBENCH_TOGETHER(self.trainer)
 
@@ -152,9 +165,22 @@ class Hooks:
         view = _view(predictions, len(self.job.test_pixels), writable=True)
         _fill(view, self.trainer.evaluate(), "the array of predicted classes")
 
+    def start_requests(self, _: int) -> None:
+        getattr(self.trainer, "start_requests", lambda: None)()
+
+    def answer(self, _: int, request: int) -> None:
+        classes = self.trainer.answer(request)
+        if classes is not None and self.job.requests:
+            _fill(self.job.requests.answers, classes, "the array of answers")
+
+    def stop_requests(self, _: int) -> None:
+        getattr(self.trainer, "stop_requests", lambda: None)()
+
     def destroy(self, _: int) -> None:
         self.trainer = self.joint = None
         gc.collect()
+        if self.job.requests:
+            self.job.requests.unpin()
 
 
 def _guard(hook: Callable[..., None], services: structs.Services, path: str) -> Callable[..., int]:
@@ -181,7 +207,8 @@ def load(services_at: int, path_bytes: bytes, source: bytes | None, about_at: in
         return _refuse(services, error, path)
     about = structs.Variant.from_address(about_at) if about_at else variant
     hooks = Hooks(module, [option.name.decode() for option in about.options[: about.option_count]])
-    for name, signature in structs.HOOKS.items():
+    answers = getattr(module, "MLPBENCH_INFER", None)
+    for name, signature in (structs.HOOKS | (structs.REQUEST_HOOKS if answers else {})).items():
         if name != "probe":
             setattr(variant, name, signature(_guard(getattr(hooks, name), services, path)))
     if getattr(module, "MLPBENCH_TOGETHER", None):

@@ -13,7 +13,10 @@ import mlpbench_files
 import mlpbench_structs as structs
 
 MFD_CLOEXEC = 1  # some builds of Python have no os.memfd_create
-METHODS = ("set_weights", "train_epoch", "get_weights", "evaluate")
+METHODS = {
+    "Trainer": ("set_weights", "train_epoch", "get_weights", "evaluate"),
+    "MLPBENCH_INFER": ("set_weights", "answer"),
+}
 
 MAIN_OF_CHILDREN = """
 import sys, types
@@ -86,11 +89,13 @@ def run(path: str, source: bytes | None) -> ModuleType:
     sys.argv = [path]
     _open_libraries_by_their_real_paths()
     module = _execute(path, source)
-    if not callable(getattr(module, "Trainer", None)):
+    classes = [name for name in METHODS if callable(getattr(module, name, None))]
+    if not classes:
         raise Misuse("it is not an mlpbench plugin: it has no class Trainer")
-    for method in METHODS:
-        if not hasattr(module.Trainer, method):
-            raise Misuse(f"its Trainer has no method {method}")
+    for name in classes:
+        for method in METHODS[name]:
+            if not hasattr(getattr(module, name), method):
+                raise Misuse(f"its {name} has no method {method}")
     return module
 
 

@@ -32,6 +32,17 @@ class Services(Structure):
     ]
 
 
+class Requests(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("count", c_uint32),
+        ("rows", c_uint32),
+        ("on_device", c_uint32),
+        ("pixels", POINTER(c_uint8)),
+        ("answers", POINTER(c_uint32)),
+    ]
+
+
 class Job(Structure):
     _fields_ = [
         ("size", c_size_t),
@@ -53,6 +64,7 @@ class Job(Structure):
         ("ranks", c_uint32),
         ("most_models", c_uint32),
         ("least_models", c_uint32),
+        ("requests", POINTER(Requests)),
     ]
 
 
@@ -105,6 +117,11 @@ HOOKS = {
     "destroy": CFUNCTYPE(None, c_void_p),
 }
 TOGETHER = CFUNCTYPE(c_int, c_void_p, c_uint32, POINTER(Models))
+REQUEST_HOOKS = {
+    "start_requests": CFUNCTYPE(c_int, c_void_p),
+    "answer": CFUNCTYPE(c_int, c_void_p, c_uint32),
+    "stop_requests": CFUNCTYPE(c_int, c_void_p),
+}
 
 
 class Variant(Structure):
@@ -124,4 +141,5 @@ class Variant(Structure):
         ("size_options", c_char_p),
         ("role", c_uint32),
         ("together", TOGETHER),
+        *REQUEST_HOOKS.items(),
     ]

@@ -136,18 +136,29 @@ int variant_train_epoch(void *context, const uint32_t *order, uint32_t count, do
     return MLPBENCH_OK;
 }
 
-int variant_evaluate(void *context, uint32_t *predictions) {
-    const struct trainer *self = context;
+static int predict(const struct trainer *self, const uint8_t *pixels, size_t count,
+                   uint32_t *predictions) {
     const struct mlpbench_job *job = self->job;
-    for (size_t first = 0; first < job->test_count; first += EVALUATED_ROWS) {
-        struct batch batch = batch_of(self, EVALUATED_ROWS, job->test_count - first);
-        loops_gather(batch.input, job->test_pixels + first * job->inputs, NULL, 0);
+    for (size_t first = 0; first < count; first += EVALUATED_ROWS) {
+        struct batch batch = batch_of(self, EVALUATED_ROWS, count - first);
+        loops_gather(batch.input, pixels + first * job->inputs, NULL, 0);
         forward(self, &batch);
         for (size_t row = 0; row < batch.logits.rows; row++)
             predictions[first + row] =
                 softmax_prediction(matrix_at(batch.logits, row, 0), job->classes);
     }
     return MLPBENCH_OK;
+}
+
+int variant_evaluate(void *context, uint32_t *predictions) {
+    const struct trainer *self = context;
+    return predict(self, self->job->test_pixels, self->job->test_count, predictions);
+}
+
+int variant_answer(void *context, uint32_t request) {
+    const struct trainer *self = context;
+    const struct mlpbench_requests *requests = self->job->requests;
+    return predict(self, request_pixels(self->job, request), requests->rows, requests->answers);
 }
 
 void variant_destroy(void *context) {
