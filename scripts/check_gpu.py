@@ -2,7 +2,8 @@
 """Checks every GPU variant of the mlpbench beside this file, or those that are named.
 
 Each one trains briefly on MNIST in every precision, against the fp64 reference, and then goes
-through `mlpbench verify`. The exit status is 1 if any fails, or if none could run.
+through `mlpbench verify`, and answers requests if it can. The exit status is 1 if any fails, or if
+none could run.
 """
 
 import argparse
@@ -21,6 +22,7 @@ TRAINING = ["dataset=mnist", "train_samples=3000", "hidden=128", "batch=64", "ep
 EVERY_CELL = ["check=full", "repeats=1", "timeout=120"]
 # A variant that has a choice of device starts a framework or MPI for each shape, in seconds.
 ONE_SHAPE = ["batch=7", "hidden=40", "epochs=1"]
+REQUESTS = ["task=infer", "batch=70", "input=host,device"]
 
 Json = dict[str, Any]
 
@@ -47,10 +49,10 @@ def has_choice_of_device(variant: Json) -> bool:
     return any(each["name"] == "device" and "gpu" in (each["values"] or []) for each in options)
 
 
-def train(name: str, keys: list[str]) -> list[Json]:
+def measure(name: str, keys: list[str]) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "result.json")
-        done = mlpbench("run", name, "precision=all", *TRAINING, *keys, "-o", str(result))
+        done = mlpbench("run", name, *keys, "-o", str(result))
         if not result.exists():
             raise Failure(done.stderr)
         cells: list[Json] = json.loads(result.read_text())["cells"]
@@ -60,10 +62,10 @@ def train(name: str, keys: list[str]) -> list[Json]:
     return cells
 
 
-def check(name: str, chooses_device: bool) -> tuple[str, str]:
+def check(name: str, chooses_device: bool, answers: bool) -> tuple[str, str]:
     """The verdict, and what it rests on."""
     keys = EVERY_CELL + ["device=gpu"] * chooses_device
-    cells = train(name, keys)
+    cells = measure(name, ["precision=all", *TRAINING, *keys])
     ran = [cell["params"]["precision"] for cell in cells if cell["status"] == "ok"]
     reasons = list(dict.fromkeys(cell["reason"] for cell in cells if cell["status"] == "skipped"))
     if not ran:
@@ -72,6 +74,8 @@ def check(name: str, chooses_device: bool) -> tuple[str, str]:
     done = mlpbench("verify", name, "precision=" + ",".join(ran), *keys, *shapes)
     if done.returncode != 0:
         raise Failure(f"verify did not pass\n{done.stdout}{done.stderr}")
+    if answers:
+        measure(name, REQUESTS + keys)
     return "passed", "; not the rest: ".join([", ".join(ran), *reasons[:1]])
 
 
@@ -83,6 +87,7 @@ def main() -> int:
     # With the cards hidden, whatever needs one declines. So does a plugin that is broken.
     without_cards = listed(CUDA_VISIBLE_DEVICES="")
     choosers = {name for name, each in without_cards.items() if has_choice_of_device(each)}
+    answerers = {name for name, each in without_cards.items() if each["infer"]}
     names = names or [
         name for name, each in without_cards.items() if name in choosers or not each["available"]
     ]
@@ -90,7 +95,7 @@ def main() -> int:
     for name in names:
         start = time.monotonic()
         try:
-            verdict, detail = check(name, name in choosers)
+            verdict, detail = check(name, name in choosers, name in answerers)
         except Failure as failure:
             verdict, detail = "FAILED", str(failure).strip()
         print(f"{name:16} {verdict:8} {time.monotonic() - start:5.1f} s  {detail}", flush=True)

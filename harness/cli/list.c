@@ -18,11 +18,12 @@ static json_t *describe(const struct plugin *plugin) {
                               json_pack("{ss so? ss ss ss?}", "name", option->name, "values",
                                         plugin_choices(option), "default", option->default_value,
                                         "help", option->help, "tunes", tunes[option->tunes]));
-    return json_pack("{ss ss? sb ss? sO? so so sb ss? so}", "name", plugin->name, "report",
+    return json_pack("{ss ss? sb ss? sO? so so sb sb sb ss? so}", "name", plugin->name, "report",
                      plugin->rung ? paper_versions[plugin->rung].name : NULL, "peer",
                      plugin->is_peer, "summary", plugin->summary, "default_precision",
                      json_array_get(precisions, 0), "precisions", precisions, "options", options,
-                     "available", !plugin->status, "reason", plugin->reason, "path",
+                     "together", plugin->has_together, "infer", plugin->has_answer, "available",
+                     !plugin->status, "reason", plugin->reason, "path",
                      json_from_text(plugin->path));
 }
 
@@ -43,6 +44,8 @@ static void print_variant(const struct plugin *plugin) {
     if (plugin->described)
         terminal_print(stdout, 4, "  precision = %s (default %s)", joined(precisions_of(plugin)),
                        precision_name(plugin->default_precision));
+    if (plugin->has_answer)
+        terminal_print(stdout, 4, "  takes task = infer");
     FOR_EACH (option, plugin->options, plugin->option_count)
         terminal_print(stdout, 4, "  %s = %s (default %s%s%s): %s", option->name,
                        option->choices   ? joined(plugin_choices(option))

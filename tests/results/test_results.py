@@ -39,6 +39,8 @@ def test_the_documented_fields(mlpbench):
     assert cell["options"] == cell["params"] | usual | {
         "tuned": "no",
         "together": "none",
+        "task": "train",
+        "input": "host",
         "fault": "none",
         "departs": "no",
     }

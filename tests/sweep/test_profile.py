@@ -149,17 +149,54 @@ def test_on_the_gpu_it_sees_the_work(optimized, variant):
     assert sum(each["bytes"] for each in uploads) >= 640 * 784
 
 
-def test_on_the_gpu_its_kernel_totals_are_those_of_ncu(optimized, folder):
-    require_gpu(optimized, "cuda-optimized")
+def under_ncu(harness, metrics, keys):
+    """A row for each kernel and metric."""
     if not shutil.which("ncu"):
         pytest.skip("needs ncu")
-    keys = ("dataset=mnist", "train_samples=4096", "batch=1024", "hidden=1024", "epochs=1")
     command = ["ncu", "--target-processes", "all", "--csv", "--log-file", "ncu.csv"]
     command += ["--clock-control", "none", "--cache-control", "none", "--print-units", "base"]
-    command += ["--metrics", "gpu__time_duration.sum"]
-    subprocess.run(command + optimized.command("run", "v3", *small(*keys)), cwd=folder, check=True)
-    log = (folder / "ncu.csv").read_text().splitlines()
-    rows = list(csv.DictReader(line for line in log if line.startswith('"')))
+    command += ["--metrics", metrics, *harness.command("run", *keys)]
+    subprocess.run(command, cwd=harness.folder, check=True)
+    log = (harness.folder / "ncu.csv").read_text().splitlines()
+    return list(csv.DictReader(line for line in log if line.startswith('"')))
+
+
+def test_on_the_gpu_its_counters_and_occupancy_are_those_of_ncu(optimized):
+    require_gpu(optimized, "fused")
+    keys = ("dataset=mnist", "hidden=128", "batch=1024", "epochs=1")
+    ours = profile(optimized, "fused", *keys)[0]
+    if "no_counters" in ours:
+        pytest.skip(ours["no_counters"])
+    tensor, rate = "sm__pipe_tensor_cycles_active.avg", "sm__cycles_elapsed.avg.per_second"
+    moved = "dram__bytes_read.sum", "dram__bytes_write.sum"
+    needs = "launch__registers_per_thread", "sm__maximum_warps_per_active_cycle_pct"
+    rows = under_ncu(optimized, ",".join((tensor, rate, *moved, *needs)), ("fused", *small(*keys)))
+
+    def last(kernel, metric):
+        found = [
+            row for row in rows if kernel in row["Kernel Name"] and row["Metric Name"] == metric
+        ]
+        return float(found[-1]["Metric Value"].replace(",", ""))
+
+    kernel = next(each for each in ours["kernels"] if "train_on_grid" in each["name"])
+    theirs = {
+        "tensor_active_s": last("train_on_grid", tensor) / last("train_on_grid", rate),
+        "memory_bytes": sum(
+            last(name, m) for name in ("start_epoch", "train_on_grid") for m in moved
+        ),
+    }
+    print(theirs, {name: ours[name] for name in theirs})
+    assert ours["tensor_active_s"] == pytest.approx(theirs["tensor_active_s"], rel=0.1)
+    assert ours["memory_bytes"] == pytest.approx(theirs["memory_bytes"], rel=0.3)
+    assert [kernel["registers"], 100 * kernel["occupancy"]] == pytest.approx(
+        [last("train_on_grid", metric) for metric in needs], abs=0.01
+    )
+
+
+def test_on_the_gpu_its_kernel_totals_are_those_of_ncu(optimized):
+    require_gpu(optimized, "cuda-optimized")
+    keys = ("dataset=mnist", "train_samples=4096", "batch=1024", "hidden=1024", "epochs=1")
+    rows = under_ncu(optimized, "gpu__time_duration.sum", ("v3", *small(*keys)))
     ours = profile(optimized, "v3", *keys)[0]["kernels"]
     assert sum(each["calls"] for each in ours) == len(rows)
     for name in ("hidden_forward", "update_layer"):

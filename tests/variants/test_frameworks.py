@@ -1,15 +1,15 @@
-"""The jax and pytorch peers. They use the build without sanitizers, as their libraries do."""
+"""The peers in Python. They use the build without sanitizers, as their libraries do."""
 
 import pytest
 from driver import ROOT
 from known_answers import assert_known_answers
 from on_gpu import require_gpu
 
-PACKAGES = {"jax": "jax", "pytorch": "torch"}
-EVERY_WAY = {"jax": ["precision=all"], "pytorch": ["precision=all", "mode=graph,eager"]}
+PACKAGES = {"jax": "jax", "pytorch": "torch", "onnxruntime": "onnxruntime"}
+EVERY_WAY = {"jax": ["precision=all"], "pytorch": ["precision=fp32,tf32", "mode=graph,eager"]}
 
 
-@pytest.fixture(params=PACKAGES)
+@pytest.fixture(params=EVERY_WAY)
 def peer(request, optimized, folder):
     """Points the harness at a Python that has the peer's package."""
     optimized.env.pop("JAX_COMPILATION_CACHE_DIR", None)
@@ -66,6 +66,22 @@ def test_the_compiled_mode_passes_the_checks(optimized, peer):
         assert "needs PyTorch 2" in cell["reason"]
         pytest.skip(cell["reason"])
     assert cell["status"] == "ok"
+
+
+@pytest.mark.parametrize("peer", PACKAGES, indirect=True)
+def test_it_answers_requests(optimized, peer):
+    cells = optimized.run(peer, "task=infer", "batch=1,50", "input=host,device")
+    assert [cell["status"] for cell in cells] == ["ok"] * 4 and cells[0]["facts"][peer]
+
+
+@pytest.mark.parametrize(
+    ("peer", "key"),
+    [("pytorch", "precision=fp16"), ("onnxruntime", "precision=fp32")],
+    indirect=["peer"],
+)
+def test_what_only_answers_requests_does_not_train(optimized, peer, key):
+    (cell,) = optimized.run(peer, key, status=1)
+    assert cell["status"] == "skipped" and "task = infer" in cell["reason"]
 
 
 def test_it_gives_the_known_answers_on_a_cpu(optimized, peer):

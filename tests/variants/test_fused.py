@@ -1,4 +1,8 @@
-"""The two paths of fused. test_variants.py has what every GPU variant must pass."""
+"""The paths of fused. test_variants.py has what every GPU variant must pass."""
+
+import os
+import signal
+import time
 
 import pytest
 from driver import dataset_files, write_files
@@ -52,9 +56,9 @@ def test_the_grid_takes_every_size_of_task(fused, folder):
 def test_the_grid_takes_every_cut_and_order_of_its_tasks(fused, folder):
     write_files(folder / "long", dataset_files((200,), 10, train=700))
     keys = ("dataset=long", "hidden=100,400", "batch=300", "epochs=1", "precision=fp16")
-    tasks = ("forward_side=16,32", "update_rows=128,256,1024", "update_order=w1_first,w2_first")
+    tasks = ("forward_side=16,32,64", "update_rows=128,256,1024", "update_order=w1_first,w2_first")
     cells = fused.run("fused", *keys, *tasks)
-    assert paths_of(cells) == ["grid"] * 24
+    assert paths_of(cells) == ["grid"] * 36
     for first, second in zip(cells[::2], cells[1::2], strict=True):
         assert first["samples"][0]["weights_checksum"] == second["samples"][0]["weights_checksum"]
 
@@ -69,7 +73,7 @@ def test_a_smaller_cluster_gives_the_same_weights(with_clusters):
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        (("cluster_size=3", "hidden=33"), "another for each 16 hidden units"),
+        (("cluster_size=3", "hidden=257"), "fewer with a smaller cluster_size"),
         (("cluster_size=3", "update_rows=128"), "cannot take both paths"),
         (("path=cluster", "update_order=w2_first"), "cannot take both paths"),
     ],
@@ -80,27 +84,34 @@ def test_an_option_that_could_have_no_effect_is_declined(with_clusters, keys, re
 
 
 def test_the_cluster_takes_every_layout_of_steps_in_windows(with_clusters, folder):
-    write_files(folder / "full", dataset_files((831,), 16, train=1000))
+    write_files(folder / "full", dataset_files((1039,), 48, train=1000))
     batches = "batch=1,2,3,5,8,9,16,17,32,33,64,65,127,128"
     done = with_clusters("verify", "fused", "path=cluster", "dataset=full,tiny", batches, *NARROW)
     assert "skipped" not in done.stdout
 
 
+def test_the_cluster_takes_wide_networks_and_fp32(with_clusters, folder):
+    write_files(folder / "long", dataset_files((200,), 16, train=700))
+    keys = ("dataset=long", "hidden=128,129,1024", "batch=3,20,48,100", "epochs=1")
+    assert "skipped" not in with_clusters("verify", "fused", "path=cluster", *keys).stdout
+
+
 @pytest.mark.parametrize(
-    ("key", "need"),
+    ("keys", "need"),
     [
-        ("precision=fp32", "fp16 or bf16"),
-        ("batch=129", "at most 128"),
-        ("hidden=129", "128 hidden units"),
-        ("dataset=classes", "16 classes"),
-        ("dataset=inputs", "831 inputs"),
+        (["batch=129"], "at most 128"),
+        (["hidden=1025"], "1024 hidden units"),
+        (["dataset=classes"], "48 classes"),
+        (["dataset=inputs"], "1039 inputs"),
+        (["dataset=some", "precision=fp32"], "16 classes in fp32"),
     ],
 )
-def test_just_past_a_limit_of_the_cluster_it_takes_the_grid(with_clusters, folder, key, need):
+def test_just_past_a_limit_of_the_cluster_it_takes_the_grid(with_clusters, folder, keys, need):
     write_files(folder / "rows", dataset_files(train=300))
-    write_files(folder / "classes", dataset_files(classes=17))
-    write_files(folder / "inputs", dataset_files((832,)))
-    automatic, forced = with_clusters.run("fused", "dataset=rows", key, "path=auto,cluster")
+    write_files(folder / "classes", dataset_files(classes=49, train=200))
+    write_files(folder / "some", dataset_files(classes=17))
+    write_files(folder / "inputs", dataset_files((1040,)))
+    automatic, forced = with_clusters.run("fused", "dataset=rows", *keys, "path=auto,cluster")
     assert paths_of([automatic]) == ["grid"]
     assert forced["status"] == "skipped" and need in forced["reason"]
 
@@ -108,7 +119,8 @@ def test_just_past_a_limit_of_the_cluster_it_takes_the_grid(with_clusters, folde
 @pytest.mark.parametrize("path", ["auto", "grid"])
 def test_every_kernel_repeats_exactly(fused, path):
     batches = "batch=3,32,128" if path == "auto" else "batch=200,1000"
-    keys = ("dataset=mnist", "hidden=128", "epochs=1", "repeats=2", f"path={path}", batches)
+    keys = ("dataset=mnist", "hidden=128,300", "epochs=1", "repeats=2", f"path={path}", batches)
+    keys += ("train_samples=6000",)
     for cell in fused.run("fused", *keys):
         first, second = cell["samples"]
         assert cell["status"] == "ok" and first["weights_checksum"] == second["weights_checksum"]
@@ -124,6 +136,44 @@ def test_a_rate_that_gives_nans_ends_as_diverged_and_does_not_hang(fused):
     keys = ("learning_rate=1e6", "precision=all", "path=auto,grid", "timeout=60")
     cells = fused.run("fused", *keys)
     assert {cell["status"] for cell in cells} == {"diverged"}
+
+
+def test_a_crowd_of_models_takes_every_shape(with_clusters, folder):
+    write_files(folder / "long", dataset_files((799,), 16, train=300))
+    keys = ("dataset=long,tiny", "hidden=40,256", "batch=5,64,130", "epochs=2")
+    cells = with_clusters.run("fused", *keys, "precision=fp16,bf16", "together=seed", "seed=1..9")
+    assert paths_of(cells) == ["crowd"] * 24
+
+
+def test_more_models_than_the_card_holds_repeat_exactly(with_clusters):
+    keys = ("together=seed,learning_rate", "seed=1..70", "learning_rate=0.1, 1e6", "hidden=128")
+    first, second = (with_clusters.run("fused", *keys)[0] for _ in range(2))
+    assert paths_of([first]) == ["crowd"] and first["models"] == second["models"]
+    assert [model["status"] for model in first["models"]] == ["ok"] * 70 + ["diverged"] * 70
+
+
+@pytest.mark.parametrize("key", ["seed=1..7", "precision=fp32", "hidden=257"])
+def test_models_that_a_crowd_does_not_suit_train_in_turn(with_clusters, key):
+    assert paths_of(with_clusters.run("fused", "together=seed", "seed=1..8", key)) == ["cluster"]
+
+
+def test_the_resident_kernel_ends_with_its_process(fused):
+    """Else the next process would share the card with it."""
+    running = fused.start("run", "fused", "task=infer", "batch=1", "repeats=1000", "budget=1h")
+    assert any("answered" in line for line in running.stderr)
+    time.sleep(0.3)
+    os.killpg(running.pid, signal.SIGKILL)
+    running.wait()
+    time.sleep(1)
+    (cell,) = fused.run("fused", "task=infer", "batch=1")
+    assert cell["status"] == "ok" and cell["samples"][0]["latency_s"] < 1e-3
+
+
+@pytest.mark.parametrize("tool", SANITIZER_TOOLS)
+def test_crowds_and_requests_are_clean_under_compute_sanitizer(with_clusters, tool):
+    keys = ("fused", "dataset=tiny", "hidden=70", "precision=fp16", "epochs=1")
+    assert_sanitizer_is_clean(with_clusters, tool, *keys, "batch=30", "together=seed", "seed=1..8")
+    assert_sanitizer_is_clean(with_clusters, tool, *keys, "batch=1,30", "task=infer")
 
 
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)

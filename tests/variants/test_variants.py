@@ -51,6 +51,20 @@ def test_gpu_variant_repeats_exactly_and_records_the_card(optimized, gpu_variant
     assert all(sample["gpu"]["after"]["sm_mhz"] > 0 for sample in cell["samples"])
 
 
+@pytest.mark.parametrize(
+    "gpu_variant", ["cuda-optimized", "wmma", "cublas", "fused"], indirect=True
+)
+def test_gpu_variant_answers_requests_of_any_shape(optimized, gpu_variant, folder):
+    write_files(folder / "many", dataset_files((33,), 300, train=600, test=700))
+    keys = ("task=infer", "input=host,device")
+    for shapes in (
+        ("dataset=mnist", "hidden=128", "batch=1,17,9001"),
+        ("dataset=many", "hidden=300", "batch=3,2500", "precision=all"),
+    ):
+        cells = optimized.run(gpu_variant, *keys, *shapes)
+        assert {cell["status"] for cell in cells} == {"ok"}
+
+
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)
 def test_gpu_variant_is_clean_under_compute_sanitizer(optimized, gpu_variant, tool):
     keys = ["dataset=tiny", "hidden=40", "batch=1,7"] * (gpu_variant in SLOW)

@@ -27,6 +27,10 @@ static void what_a_plugin_declares_keeps_its_layout(void **state) {
     assert_at(variant, ordering_options, 128);
     assert_at(variant, size_options, 136);
     assert_at(variant, role, 144);
+    assert_at(variant, together, 152);
+    assert_at(variant, start_requests, 160);
+    assert_at(variant, answer, 168);
+    assert_at(variant, stop_requests, 176);
     assert_at(option, name, 8);
     assert_at(option, values, 16);
     assert_at(option, default_value, 24);
@@ -58,6 +62,14 @@ static void what_a_plugin_is_given_keeps_its_layout(void **state) {
     assert_at(job, count_count, 80);
     assert_at(job, option_values, 88);
     assert_at(job, ranks, 96);
+    assert_at(job, most_models, 100);
+    assert_at(job, least_models, 104);
+    assert_at(job, requests, 112);
+    assert_at(requests, count, 8);
+    assert_at(requests, rows, 12);
+    assert_at(requests, on_device, 16);
+    assert_at(requests, pixels, 24);
+    assert_at(requests, answers, 32);
     assert_at(weights, w1, 8);
     assert_at(weights, b1, 16);
     assert_at(weights, w2, 24);

@@ -23,7 +23,7 @@ template <class F> DEVICE static void crowd_set_up() {
 }
 
 /* A lane's hidden errors wait in global memory for the end of their step. */
-DEVICE static tile *kept_for(const crowd_warp &own, uint32_t pass) {
+[[maybe_unused]] DEVICE static tile *kept_for(const crowd_warp &own, uint32_t pass) {
     return &own.work.kept_errors[((size_t)blockIdx.x * (own.passes() - 1) + pass) * PASS_TILES *
                                      CROWD_THREADS +
                                  thread_index()];
