@@ -1,6 +1,7 @@
 #include "sweep/profile_record.h"
 
 #include "base/file.h"
+#include "cell/record.h"
 #include "results/result.h"
 #include "sweep/layout.h"
 #include "sweep/timeline.h"
@@ -87,9 +88,18 @@ static bool save_timeline(json_t *profile, const struct profile_log *log,
     return file_make_folders(folder, error) && timeline_write(log, path, error);
 }
 
+#define MOST_COUNTED_S 10.0
+
 /* A run of its own. Whatever goes wrong in it costs the profile only its counters. */
 static void add_counters(json_t *profile, struct sampler *sampler, const struct plan_cell *planned,
                          const struct cell *cell) {
+    if (record_timed_s(profile) > MOST_COUNTED_S) {
+        json_object_set_new(
+            profile, "no_counters",
+            json_sprintf("they take one more run, which is made only if it is under %g s",
+                         MOST_COUNTED_S));
+        return;
+    }
     struct taken_sample sample;
     struct error fault = {"the run was interrupted"};
     sampler->profiles = sampler->counts = true;

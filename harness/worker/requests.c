@@ -26,10 +26,11 @@ static void *whole_pages(size_t bytes) {
     return memset(pages, 0, bytes);
 }
 
-static void fill(struct requests *self, size_t place) {
+/* The buffer's rows are numbered through all its places. */
+static void fill(struct requests *self, size_t first, size_t count) {
     const struct dataset_part *test = &self->dataset->test;
-    size_t inputs = self->dataset->inputs, rows = self->shown.rows;
-    for (size_t row = place * rows; row < (place + 1) * rows; row++) {
+    size_t inputs = self->dataset->inputs;
+    for (size_t row = first; row < first + count; row++) {
         if (self->drawn == 0)
             random_order(&self->random, self->order, test->count);
         self->images[row] = self->order[self->drawn];
@@ -52,8 +53,7 @@ void requests_create(struct requests *made, const struct request *request,
                               memory_zeroed(count * rows, sizeof *made->images),
                               memory_zeroed(dataset->test.count, sizeof *made->order),
                               .random = request->orders};
-    for (size_t place = 0; made->shown.on_device && place < count; place++)
-        fill(made, place);
+    fill(made, 0, count * rows);
 }
 
 void requests_free(struct requests *requests) {
@@ -64,12 +64,14 @@ void requests_free(struct requests *requests) {
     *requests = (struct requests){0};
 }
 
-/* The answers are read from the last, which is the most likely to be still on its way. */
+/* A place is filled again as soon as it is answered, since a device reads slowly what a core has
+ * just written. One image changes at the last moment, so that nothing can be fetched early. The
+ * answers are read from the last, which is the most likely to be still on its way. */
 static bool ask(struct requests *self, const struct mlpbench_variant *variant, void *context,
                 uint32_t place, struct answer_set answers, double *latency_s) {
     size_t rows = self->shown.rows;
     if (!self->shown.on_device)
-        fill(self, place);
+        fill(self, place * rows + random_below(&self->random, self->shown.rows), 1);
     memset(self->shown.answers, 0xff, rows * sizeof *self->shown.answers);
     services_enter("in answer");
     double start_s = clock_now_s();
@@ -77,6 +79,8 @@ static bool ask(struct requests *self, const struct mlpbench_variant *variant, v
     *latency_s = clock_now_s() - start_s;
     for (size_t row = rows; row-- > 0;)
         answer_set_add(answers, self->images[place * rows + row], self->shown.answers[row]);
+    if (!self->shown.on_device)
+        fill(self, place * rows, rows);
     return services_leave(status);
 }
 

@@ -5,7 +5,7 @@ import time
 import mlpbench
 import numpy as np
 
-FAULTS = "none stale first_pixels last_row_left rare no_bias no_class bf16 short raises tail"
+FAULTS = "none stale fetched_early last_row_left rare no_bias no_class bf16 short raises tail"
 PRECISIONS = ["fp32", "bf16"]
 OPTIONS = {
     "fault": mlpbench.Option("none", FAULTS.split()),
@@ -20,7 +20,7 @@ def to_bf16(values):
 class Server:
     def __init__(self, job):
         self.job, self.fault = job, job.options["fault"]
-        self.calls, self.seen, self.count, self.last = [], {}, 0, None
+        self.calls, self.seen, self.count, self.last = [], job.requests.pixels.copy(), 0, None
         self.distinct = set()
         job.report_fact("page_offset", job.requests.pixels.ctypes.data % 4096)
 
@@ -36,8 +36,8 @@ class Server:
         self.count += 1
         pixels = self.job.requests.pixels[request]
         self.distinct.add(pixels[0].tobytes())
-        if self.fault == "first_pixels":
-            pixels = self.seen.setdefault(request, pixels.copy())
+        if self.fault == "fetched_early":
+            pixels, self.seen = self.seen[request], self.job.requests.pixels.copy()
         w1, b1, w2, b2 = self.weights
         hidden = np.maximum(pixels / 255 @ w1.T + b1, 0)
         logits = hidden @ w2.T + (0 if self.fault == "no_bias" else b2)

@@ -42,7 +42,7 @@ def test_slow_requests_show_in_the_percentile_and_the_rate_but_not_the_median(op
 
 
 @pytest.mark.parametrize(
-    "fault", ["stale", "first_pixels", "last_row_left", "rare", "no_bias", "no_class", "bf16"]
+    "fault", ["stale", "fetched_early", "last_row_left", "rare", "no_bias", "no_class", "bf16"]
 )
 def test_a_planted_fault_is_caught(optimized, fault):
     keys = ["batch=2000"] * (fault in ("bf16", "no_bias"))

@@ -64,7 +64,7 @@ def test_the_grid_takes_every_cut_and_order_of_its_tasks(fused, folder):
 
 
 def test_a_smaller_cluster_gives_the_same_weights(with_clusters):
-    keys = ("dataset=mnist", "train_samples=2000", "hidden=32", "epochs=1", "batch=5,32,128")
+    keys = ("dataset=mnist", "train_samples=2000", "hidden=32", "epochs=1", "batch=5,32,96")
     cells = with_clusters.run("fused", *keys, "cluster_size=3,5,7,9")
     assert paths_of(cells) == ["cluster"] * 12
     assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == 3
@@ -92,7 +92,7 @@ def test_the_cluster_takes_every_layout_of_steps_in_windows(with_clusters, folde
 
 def test_the_cluster_takes_wide_networks_and_fp32(with_clusters, folder):
     write_files(folder / "long", dataset_files((200,), 16, train=700))
-    keys = ("dataset=long", "hidden=128,129,1024", "batch=3,20,48,100", "epochs=1")
+    keys = ("dataset=long", "hidden=128,129,1024", "batch=3,20,48,80,100", "epochs=1")
     assert "skipped" not in with_clusters("verify", "fused", "path=cluster", *keys).stdout
 
 
@@ -118,7 +118,7 @@ def test_just_past_a_limit_of_the_cluster_it_takes_the_grid(with_clusters, folde
 
 @pytest.mark.parametrize("path", ["auto", "grid"])
 def test_every_kernel_repeats_exactly(fused, path):
-    batches = "batch=3,32,128" if path == "auto" else "batch=200,1000"
+    batches = "batch=3,32,64" if path == "auto" else "batch=200,1000"
     keys = ("dataset=mnist", "hidden=128,300", "epochs=1", "repeats=2", f"path={path}", batches)
     keys += ("train_samples=6000",)
     for cell in fused.run("fused", *keys):
@@ -179,7 +179,7 @@ def test_crowds_and_requests_are_clean_under_compute_sanitizer(with_clusters, to
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)
 def test_every_kernel_is_clean_under_compute_sanitizer(fused, folder, tool):
     write_files(folder / "long", dataset_files((200,), 10, train=450))
-    keys = ("dataset=long", "hidden=100,130", "batch=12,30,128,260", "precision=fp16")
+    keys = ("dataset=long", "hidden=100,130", "batch=12,30,64,260", "precision=fp16")
     assert_sanitizer_is_clean(fused, tool, "fused", *keys, "epochs=1")
 
 

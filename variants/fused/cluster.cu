@@ -24,17 +24,37 @@ __global__ static void __launch_bounds__(THREADS_IF(HAS_CLUSTERS, CLUSTER_THREAD
 #endif
 }
 
+/* Afterwards, since it would lengthen every turn. */
+template <class F, int CLASS_TILES> __global__ static void score_windows(cluster_work work) {
+    const size_t warp = blockIdx.x * TALLY_WARPS + warp_index(), halves = WINDOW / QUARTER;
+    tally sums = {};
+#pragma unroll 4
+    for (size_t half = warp; half < work.plan.windows * halves;
+         half += (size_t)gridDim.x * TALLY_WARPS) {
+        const auto &brief = ((const window_brief<F> *)work.buffers.briefs)[half / halves];
+        float4 z[CLASS_TILES];
+        for (size_t c = 0; c < CLASS_TILES; c++)
+            z[c] = work.logits_of<CLASS_TILES>(half)[c * WARP];
+        score_row(sums, z, brief.slots[half % halves * QUARTER + lane_row()].label);
+    }
+    warp_store_tally(sums, &work.tallies[warp]);
+}
+
 struct cluster_kernels {
     void (*prepare)(epoch_work, window_plan, window_buffers);
-    void (*train)(cluster_work);
+    void (*train)(cluster_work), (*score)(cluster_work);
     size_t shared_bytes, brief_bytes;
-    uint32_t most_turn_tiles;
+    uint32_t most_turn_tiles, class_tiles;
 };
 
 template <class F, int CLASS_TILES> static const cluster_kernels *kernels_of() {
-    static const cluster_kernels kernels = {prepare_windows<F>, train_on_cluster<F, CLASS_TILES>,
-                                            sizeof(cluster_shared<F>), sizeof(window_brief<F>),
-                                            MOST_TURN_TILES<F>};
+    static const cluster_kernels kernels = {prepare_windows<F>,
+                                            train_on_cluster<F, CLASS_TILES>,
+                                            score_windows<F, CLASS_TILES>,
+                                            sizeof(cluster_shared<F>),
+                                            sizeof(window_brief<F>),
+                                            MOST_TURN_TILES<F>,
+                                            CLASS_TILES};
     return &kernels;
 }
 
@@ -64,10 +84,8 @@ static launch_shape shape_of(const cluster_path &path) {
 static window_plan plan_for(const cluster_path &path, uint32_t inputs, uint32_t count,
                             uint32_t batch) {
     const bool long_turns = path.clusters > 1 && batch > HALF_TILES * TILE;
-    const uint32_t tiles = batch <= TILE ? 1
-                           : long_turns  ? path.kernels->most_turn_tiles
-                                         : (uint32_t)HALF_TILES;
-    return window_plan_for(inputs, count, batch, tiles);
+    const uint32_t tiles = batch <= TILE ? 1 : long_turns ? 2 * HALF_TILES : HALF_TILES;
+    return window_plan_for(inputs, count, batch, at_most(tiles, path.kernels->most_turn_tiles));
 }
 
 const char *cluster_obstacle(const queue &on, const mlpbench_job *job) {
@@ -90,12 +108,26 @@ const char *cluster_obstacle(const queue &on, const mlpbench_job *job) {
     return nullptr;
 }
 
+/* A step's time grows with its rows here, and with its units on the grid. These are the measured
+ * crossings, for each number of clusters. */
+bool cluster_is_faster(const mlpbench_job *job) {
+    static const uint32_t most_batch[2][MOST_CLUSTERS] = {{96, 64, 128, 128, 128, 128, 128, 128},
+                                                          {32, 48, 48, 64, 64, 64, 96, 96}};
+    const uint32_t clusters = path_for(job).clusters;
+    return clusters <= MOST_CLUSTERS &&
+           job->batch <= most_batch[job->precision == MLPBENCH_FP32][clusters - 1];
+}
+
 int cluster_create(cluster_path *path, const queue &on, const mlpbench_job *job) {
     *path = path_for(job);
     const window_plan plan = plan_for(*path, job->inputs, job->train_count, job->batch);
     TRY(allow_shared_memory(on, path->kernels->prepare,
                             prepare_shared_bytes(layer_stride(job->inputs))));
+    TRY(allow_shared_memory(on, path->kernels->score, 0));
     window_buffers *buffers = &path->buffers;
+    TRY(device_allocate(on.gpu, &buffers->logits,
+                        (size_t)plan.windows * (WINDOW / QUARTER) * path->kernels->class_tiles *
+                            WARP));
     TRY(device_allocate(on.gpu, &buffers->pixels, (size_t)plan.windows * WINDOW * plan.chunks));
     TRY(device_allocate(on.gpu, (uint8_t **)&buffers->briefs,
                         plan.windows * path->kernels->brief_bytes));
@@ -107,6 +139,7 @@ int cluster_enqueue_epoch(const cluster_path &path, const queue &on, const epoch
     const window_plan plan = plan_for(path, first.inputs, work.count, work.batch);
     TRY(launch(on, {plan.windows, PREPARE_THREADS, prepare_shared_bytes(first.stride)},
                path.kernels->prepare, work, plan, path.buffers));
-    return launch(on, shape_of(path), path.kernels->train,
-                  cluster_work{work, plan, path.buffers, path.clusters, path.blocks - 1});
+    const cluster_work all = {work, plan, path.buffers, path.clusters, path.blocks - 1};
+    TRY(launch(on, shape_of(path), path.kernels->train, all));
+    return launch(on, {on.multiprocessors, TALLY_WARPS * WARP}, path.kernels->score, all);
 }

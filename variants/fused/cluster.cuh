@@ -15,6 +15,7 @@ struct window_plan {
 struct window_buffers {
     uint4 *pixels;               /* [window][chunk][slot] */
     void *briefs;                /* a window_brief for each window */
+    float4 *logits;              /* [8 slots][class tile][lane], kept for the score */
     struct logit_exchange *post; /* between clusters */
 };
 
@@ -28,5 +29,6 @@ struct cluster_path {
 bool cluster_has_options(const mlpbench_job *job);
 /* Why the job cannot take this path on this card, or null if it can. */
 const char *cluster_obstacle(const queue &on, const mlpbench_job *job);
+bool cluster_is_faster(const mlpbench_job *job);
 int cluster_create(cluster_path *path, const queue &on, const mlpbench_job *job);
 int cluster_enqueue_epoch(const cluster_path &path, const queue &on, const epoch_work &work);

@@ -6,7 +6,7 @@
  *   unit warps      hidden errors, their effect on the next turn's sums, and W2's update
  *
  * The latency of that chain bounds it. So each kind of warp does the rest of its work while it
- * waits for the other: the errors' effect on later turns, the transposes, b2 and the score. */
+ * waits for the other: the errors' effect on later turns, the transposes, and b2. */
 #pragma once
 
 #include "cluster_softmax.cuh"
@@ -39,10 +39,12 @@ DEVICE static void serial_run(const cluster_work &work) {
 }
 
 template <class F, int CLASS_TILES> DEVICE static void serial_run(const cluster_work &work) {
-    if (work.plan.turn_tiles == 1)
+    if (MOST_TURN_TILES<F> == 1 || work.plan.turn_tiles == 1) {
         serial_run<F, 1, CLASS_TILES>(work);
-    else if (work.plan.turn_tiles == HALF_TILES || MOST_TURN_TILES<F> == HALF_TILES)
-        serial_run<F, HALF_TILES, CLASS_TILES>(work);
-    else
-        serial_run<F, MOST_TURN_TILES<F>, CLASS_TILES>(work);
+    } else if constexpr (MOST_TURN_TILES<F> > 1) {
+        if (work.plan.turn_tiles == HALF_TILES)
+            serial_run<F, HALF_TILES, CLASS_TILES>(work);
+        else
+            serial_run<F, WINDOW_TILES, CLASS_TILES>(work);
+    }
 }

@@ -30,7 +30,10 @@ enum {
 /* Three pieces leave less room. */
 template <class F> constexpr int BRIEF_STAGES = F::PIECES == 1 ? 3 : 2;
 template <class F> constexpr int CLASS_ROOM_TILES = F::PIECES == 1 ? MOST_CLASS_TILES : 1;
-template <class F> constexpr int MOST_TURN_TILES = F::PIECES == 1 ? WINDOW_TILES : HALF_TILES;
+template <class F> constexpr int MOST_TURN_TILES = F::PIECES == 1 ? WINDOW_TILES : 1;
+
+/* Whether no step has more than one turn. */
+template <class F, int TILES> constexpr bool TURNS_END_STEPS = TILES == 1 && MOST_TURN_TILES<F> > 1;
 
 /* A window's sums for 16 units, [row][unit]: the left and right half of each tile. */
 using window_sums = float4[WINDOW_TILES][2][WARP];
@@ -65,6 +68,11 @@ struct cluster_work : epoch_work {
     window_buffers buffers;
     uint32_t clusters, wide_blocks;
 
+    /* The lane's, of the 8 slots with that number. */
+    template <int CLASS_TILES> DEVICE float4 *logits_of(size_t half) const {
+        return &buffers.logits[half * CLASS_TILES * WARP + lane_index()];
+    }
+
     DEVICE uint32_t first_unit_of(uint32_t wide_block) const {
         return (cluster_number() * wide_blocks + wide_block) * TILE;
     }
@@ -74,8 +82,8 @@ struct cluster_work : epoch_work {
 struct turn_counter {
     uint32_t slots = 0;
 
-    template <int TILES> DEVICE bool ends_step(const window_plan &plan) {
-        if (TILES == 1)
+    template <class F, int TILES> DEVICE bool ends_step(const window_plan &plan) {
+        if (TURNS_END_STEPS<F, TILES>)
             return true;
         slots = slots + TILES * TILE == plan.group_slots ? 0 : slots + TILES * TILE;
         return slots == 0;

@@ -1,4 +1,4 @@
-/* The serial block's softmax warps. Each has 8 or 16 of a turn's rows, and keeps b2 and the score.
+/* The serial block's softmax warps. Each has 8 or 16 of a turn's rows, and keeps b2.
  * cluster_serial.cuh has the order of a turn. */
 #pragma once
 
@@ -14,7 +14,6 @@ template <class F, int TILES, int CLASS_TILES> struct softmax_warp {
     turn_counter turns = {};
     uint32_t exchanges = 0;
     float4 b2[CLASS_TILES] = {}, step_b2[CLASS_TILES] = {}; /* and as it was when the step began */
-    tally score = {};
 
     template <class Visit> DEVICE static void each_logit(Visit visit) {
 #pragma unroll
@@ -36,7 +35,7 @@ template <class F, int TILES, int CLASS_TILES> struct softmax_warp {
     }
 
     DEVICE void update_b2() {
-        const bool ends_step = turns.ends_step<TILES>(work.plan);
+        const bool ends_step = turns.ends_step<F, TILES>(work.plan);
 #pragma unroll
         for (int c = 0; c < CLASS_TILES; c++) {
             tile_sums gradient = {};
@@ -73,22 +72,22 @@ template <class F, int TILES, int CLASS_TILES> struct softmax_warp {
     }
 
     /* All the turns of the tiles that start at slot `first`. */
-    DEVICE void take_turns(const window_brief<F> &brief, uint32_t first, uint32_t own_turn) {
+    DEVICE void take_turns(uint32_t window, uint32_t first, uint32_t own_turn) {
+        const window_brief<F> &brief = brief_of<F>(window);
+        float4 *kept =
+            work.logits_of<CLASS_TILES>((window * WINDOW + first) / QUARTER + warp * HALVES);
         row_target rows[HALVES];
 #pragma unroll
         for (uint32_t h = 0; h < HALVES; h++)
             rows[h] = brief.slots[first + (warp * HALVES + h) * QUARTER + lane_row()];
-        logits own = {};
         uint32_t turn = 0;
 #pragma unroll 1
         do {
             logits z;
             take_turn(z, rows, turn != own_turn);
-            each_logit([&](int h, int c) { own[h][c] = turn == own_turn ? z[h][c] : own[h][c]; });
+            if (cluster == 0 && turn == own_turn)
+                each_logit([&](size_t h, int c) { kept[(h * CLASS_TILES + c) * WARP] = z[h][c]; });
         } while (TILES == 1 && ++turn < work.plan.group_steps);
-#pragma unroll
-        for (int h = 0; h < HALVES; h++)
-            score_row(score, own[h], rows[h].label);
     }
 
     DEVICE void run() {
@@ -100,19 +99,16 @@ template <class F, int TILES, int CLASS_TILES> struct softmax_warp {
             wait_for_brief<F>(window);
 #pragma unroll 1
             for (uint32_t first = 0; first < WINDOW; first += TILES * TILE) {
-                take_turns(brief_of<F>(window), first, own_turn);
+                take_turns(window, first, own_turn);
                 /* Every warp has been through a turn of this window, so has done with the last. */
                 if (first == 0 && warp == 0 && lane_index() == 0)
                     fetch_brief<F>(work, window + BRIEF_STAGES<F> - 1);
                 __syncwarp();
             }
         }
-        if (cluster > 0)
-            return;
-        warp_store_tally(score, &work.tallies[warp]);
 #pragma unroll
         for (int c = 0; c < CLASS_TILES; c++)
-            if (warp == 0)
+            if (cluster == 0 && warp == 0)
                 store_b2(work.net.second, c * TILE, b2[c]);
     }
 };

@@ -189,7 +189,7 @@ template <class F, int TILES, bool SHARED, int CLASS_TILES> struct unit_warp {
         update_w2(hidden);
         if (SHARED)
             correct(first, own_effect, fresh);
-        if (TILES == 1)
+        if (SHARED || TURNS_END_STEPS<F, TILES>)
             narrow_w2();
     }
 
@@ -218,13 +218,13 @@ template <class F, int TILES, bool SHARED, int CLASS_TILES> struct unit_warp {
         do
             take_turn(window, first, turn == 0, next);
         while (SHARED && ++turn < work.plan.group_steps);
-        if (turns.ends_step<TILES>(work.plan)) {
+        if (turns.ends_step<F, TILES>(work.plan)) {
 #pragma unroll
             for (int t = 0; t < TILES; t++)
 #pragma unroll
                 for (int i = 0; i < TILES; i++)
                     correct(first + TILES + i, next[t][i], errors[t]);
-            if (TILES > 1)
+            if (!SHARED && !TURNS_END_STEPS<F, TILES>)
                 narrow_w2();
         }
         if (has_wide_blocks)

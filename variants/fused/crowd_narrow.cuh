@@ -166,6 +166,7 @@ template <class F> struct narrow_warp : crowd_warp {
     }
 
     DEVICE void finish() const {
+        __syncwarp();
         if (own_group() == 1)
             masters().store(own_w2());
         else

@@ -125,11 +125,8 @@ template <class F> struct wide_warp : crowd_warp {
     }
 
     template <int TILES>
-    DEVICE void update(tile_sums *chunks, uint32_t first, const tile (&errors)[PASS_TILES],
+    DEVICE void update(tile_sums *chunks, uint64_t pixels, const tile (&errors)[PASS_TILES],
                        float step) const {
-        const uint64_t pixels =
-            shared_operand(shared().widened[own_group()], BLOCK_BYTES, COLUMN_BYTES) +
-            first * 2 * PASS;
         tile_sums gradient[TILES] = {};
         group_begin();
         group_multiply<F, TILES, lying::across, false>(gradient, errors[0], pixels);
@@ -148,11 +145,14 @@ template <class F> struct wide_warp : crowd_warp {
 
     DEVICE void update(const tile (&errors)[PASS_TILES], float size) {
         const float step = size * (F::TO_GRADIENT * F::W1_GAIN);
+        /* The group is found afresh, or all that follows from it would be kept, and spilled. */
+        const uint64_t pixels =
+            shared_operand(shared().widened[warp_index() / GROUP_WARPS], BLOCK_BYTES, COLUMN_BYTES);
 #pragma unroll
         for (uint32_t c = 0; c < LAST_CHUNK; c += UPDATE_TILES)
-            update<UPDATE_TILES>(&weights[c], c, errors, step);
+            update<UPDATE_TILES>(&weights[c], pixels + (uint64_t)c * 2 * PASS, errors, step);
         tile_sums last = chunk(LAST_CHUNK);
-        update<1>(&last, LAST_CHUNK, errors, step);
+        update<1>(&last, pixels + (uint64_t)LAST_CHUNK * 2 * PASS, errors, step);
         keep_last_chunk(last);
     }
 

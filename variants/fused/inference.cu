@@ -112,6 +112,7 @@ int inference_create(inference *made, const queue &on, const network &net,
         const bool brings_pixels = made->work.images.rows && tiles == 1 && lines <= BELL_LINES;
         made->work.bell.count = brings_pixels ? lines : 1;
         TRY(device_allocate_pinned(on.gpu, &made->work.bell.lines, BELL_LINES));
+        TRY(device_allocate(on.gpu, &made->work.bell.passed_on, 1));
     }
     TRY(allow_shared_memory(on, made->kernels->narrow, 0));
     return share_out_memory(made, on, w1_vectors);

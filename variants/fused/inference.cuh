@@ -20,11 +20,12 @@ struct image_sets {
 
 /* In pinned host memory. Each line has the number of the ring in its last word, and the host writes
  * a line at once. The first has the set. A request that fits in the others comes with the ring,
- * which saves a crossing of the bus. */
+ * which saves a crossing of the bus. Reads of one line take turns at the bus, so only the first
+ * block watches it, and passes it on to the others. */
 enum { BELL_LINES = 256, LINE_WORDS = 3 };
 
 struct doorbell {
-    uint4 *lines;
+    uint4 *lines, *passed_on;
     uint32_t count; /* of those in use */
 };
 

@@ -1,6 +1,6 @@
 /* Inference for requests that are too small to pay for a launch, or that are on the host.
  *
- * The kernel stays, with W1 in shared memory, and each block watches the doorbell. When it rings, a
+ * The kernel stays, with W1 in shared memory, and waits for the doorbell. When it rings, a
  * block reads a tile of rows straight from where they are, each of its warps takes a tile of the
  * units, and the answers go straight to the host. The crossings of the bus bound it.
  *
@@ -129,11 +129,17 @@ template <class F> struct resident_block {
         __syncthreads();
         if (threadIdx.x < work.bell.count) {
             const uint64_t began = clock_ns();
-            uint4 line;
+            uint4 line = {};
+            auto is_old = [&] { return (int32_t)(line.w - answered) <= 0; };
             do
-                line = load_from_host(&work.bell.lines[threadIdx.x]);
-            while (line.w == answered && clock_ns() - began < IDLE_NS);
-            leaves = line.w == answered || (threadIdx.x == 0 && line.x == LEAVE);
+                if (blockIdx.x == 0)
+                    line = load_from_host(&work.bell.lines[threadIdx.x]);
+                else
+                    load_relaxed(line, work.bell.passed_on);
+            while (is_old() && clock_ns() - began < IDLE_NS);
+            if (blockIdx.x == 0 && gridDim.x > 1)
+                store_relaxed(work.bell.passed_on, line);
+            leaves = is_old() || (threadIdx.x == 0 && line.x == LEAVE);
             if (threadIdx.x == 0) {
                 shared.ring = line.w;
                 shared.set = line.x;

@@ -64,7 +64,7 @@ static int choose_path(trainer *self) {
         return job->services->decline(
             "it cannot take both paths: cluster_size is the cluster's, and "
             "forward_side, update_rows and update_order are the grid's");
-    if (!needs_grid(job)) {
+    if (needs_cluster(job) || (!needs_grid(job) && cluster_is_faster(job))) {
         const char *obstacle = cluster_obstacle(self->on, job);
         if (!obstacle)
             TRY(cluster_create(&self->cluster, self->on, job));

@@ -28,7 +28,9 @@ template <class F> struct window_brief {
 static inline window_plan window_plan_for(uint32_t inputs, uint32_t count, uint32_t batch,
                                           uint32_t turn_tiles) {
     const uint32_t steps = batch <= TILE ? TILE / batch : 1;
-    const uint32_t slots = divide_up<uint32_t>(batch, turn_tiles * TILE) * turn_tiles * TILE;
+    uint32_t slots = divide_up<uint32_t>(batch, turn_tiles * TILE) * turn_tiles * TILE;
+    if (slots == 2 * WINDOW - TILE) /* some steps would reach into a third window */
+        slots += TILE;
     const size_t groups = divide_up<uint32_t>(count, steps * batch);
     return {turn_tiles, slots, steps, (uint32_t)divide_up(groups * slots, WINDOW),
             divide_up<uint32_t>(inputs + 1, TILE)};

@@ -6,6 +6,7 @@
 
 /* Less is not worth a sentence. */
 #define LEAST_SHARE 0.05
+#define LEAST_TENSOR_SHARE 0.001
 
 struct telling {
     struct table *table;
@@ -61,8 +62,8 @@ static void tell_of_gpu(struct telling *telling) {
               calls_s(telling, "Malloc") + calls_s(telling, "Free"));
     say_share(telling, "The GPU is idle for", profile->timed_s - profile->gpu_busy_s);
     tell_of_kernel(telling);
-    if (profile->tensor_active_s == 0)
-        say(telling, "It does not use the tensor cores.");
+    if (profile->tensor_active_s < LEAST_TENSOR_SHARE * profile->gpu_busy_s)
+        say(telling, "The card's tensor cores are all but idle.");
     else if (profile->tensor_active_s > 0)
         say(telling,
             intern_format("The card's tensor cores are at work for %.2g%% of its busy time.",
