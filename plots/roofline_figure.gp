@@ -8,7 +8,8 @@ load Shared."caption.gp"
 Title = "Roofline"
 Note = "Zero pixels do not count. A roof slopes with the cache's bandwidth, and its dashed line with the memory's."
 
-stats Data every ::1 using 2:3 name "Point" nooutput
+stats Data every ::1 using 2 name "Place" nooutput
+stats Data every ::1 using 3 name "Rate" nooutput
 array Names[Rows]
 array Places[Rows]
 array Rates[Rows]
@@ -33,10 +34,10 @@ set border 3
 set key at screen (80 + Inner / 2) / Width, 1 - 89.0 / Height center top horizontal maxrows 1 Left reverse samplen 3 \
     width 1 font ",12" textcolor rgb Ink
 
-Left = smaller(Point_min_x / 2, 0.2)
-Right = larger(Point_max_x * 2, 3 * larger(Peaks[1] / larger(Memories[1], 1), Peaks[2] / larger(Memories[2], 1)))
-Bottom = Point_min_y / 3
-Top = 2 * larger(Point_max_y, larger(Peaks[1], Peaks[2]))
+Left = smaller(Place_min / 2, 0.2)
+Right = larger(Place_max * 2, 3 * larger(Peaks[1] / larger(Memories[1], 1), Peaks[2] / larger(Memories[2], 1)))
+Bottom = Rate_min / 3
+Top = 2 * larger(Rate_max, larger(Peaks[1], Peaks[2]))
 set logscale xy
 set xrange [Left:Right]
 set yrange [Bottom:Top]

@@ -100,7 +100,7 @@ bool query_build(struct query *query, const struct spec_section *keys_given,
                  const struct families *families, struct error *error) {
     query->lists = json_object();
     if (families->count == 0)
-        return error_set(error, "the results have no timed cell to learn from");
+        return error_set(error, "the results have no timed training to learn from");
     double cells = 1;
     for (size_t i = 0; i < keys_given->count; i++) {
         const struct spec_entry *entry = &keys_given->entries[i];

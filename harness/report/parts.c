@@ -53,7 +53,7 @@ static bool add_plots(struct parts *parts, const struct report *report, const ch
         AUTO(plot_free) struct plot plot = {0};
         struct error unused;
         if (!g_regex_match_simple(PLOT_NAME "$", name, 0, 0) ||
-            !plot_make(&plot, report, plot_usual_request(varied->pdata[i]), &unused))
+            !plot_make(&plot, report, plot_usual_request(report, varied->pdata[i]), &unused))
             continue;
         APPEND(parts->items, parts->count) =
             (struct part){PART_PLOT,

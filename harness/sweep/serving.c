@@ -8,6 +8,9 @@
 
 enum process_outcome serving_run(struct attempt *attempt, struct process *process) {
     const struct dataset *dataset = attempt->workload->dataset;
+    enum process_outcome outcome = process_command(process, COMMAND_PREPARE);
+    if (outcome != PROCESS_DONE)
+        return outcome;
     memset(attempt->arrays.answers.bits, 0,
            answer_set_bytes(dataset->test.count, dataset->classes));
     /* Ours stay here, where the plugin cannot reach them. */

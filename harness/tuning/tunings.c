@@ -17,7 +17,8 @@ static const char *tunings_folder(void) {
 
 json_t *tunings_subject(const struct plan_cell *cell) {
     struct shape shape = cell->workload.shape;
-    unsigned speed = AFFECTS_VARIANT | AFFECTS_PRECISION | AFFECTS_CORES | AFFECTS_KERNELS;
+    unsigned speed =
+        AFFECTS_TASK | AFFECTS_VARIANT | AFFECTS_PRECISION | AFFECTS_CORES | AFFECTS_KERNELS;
     return json_pack("{ss ss sI sI sI sI so}", "machine", fingerprint_own_name(), "plugin",
                      cell->plugin->checksum.hex, "inputs", (json_int_t)shape.inputs, "hidden",
                      (json_int_t)shape.hidden, "classes", (json_int_t)shape.classes, "batch",

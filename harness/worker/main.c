@@ -39,16 +39,14 @@ static void attach(struct shared_memory *memory, int descriptor, bool writable) 
 }
 
 static void obey(struct phases *phases, char command) {
-    if (command == COMMAND_PREPARE || command == COMMAND_ANSWER) {
-        attach(&phases->dataset.memory, descriptors.dataset, false);
-        dataset_point(&phases->dataset);
-    }
     switch (command) {
     case COMMAND_DESCRIBE:
         phases->variant = loader_open(phases->plugin_path, &phases->exchange->description);
         loaded_files_note();
         break;
     case COMMAND_PREPARE:
+        attach(&phases->dataset.memory, descriptors.dataset, false);
+        dataset_point(&phases->dataset);
         phases_prepare(phases);
         break;
     case COMMAND_ANSWER:

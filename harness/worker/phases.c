@@ -144,8 +144,9 @@ static void note_card(const struct phases *phases) {
 }
 
 bool phases_prepare(struct phases *phases) {
-    if (!begin(phases))
-        return false;
+    bool is_set_up = begin(phases);
+    if (!is_set_up || phases->job.requests)
+        return is_set_up;
     range_push("check");
     bool ok = run_check(phases);
     range_pop();
@@ -259,8 +260,6 @@ bool phases_finish(struct phases *phases) {
 
 bool phases_answer(struct phases *phases) {
     struct reply *reply = &phases->exchange->reply;
-    if (!begin(phases))
-        return false;
     struct group group = alone(phases);
     if (!start_training(&group, true))
         return false;

@@ -60,17 +60,16 @@ union door_message {
 
 /* A sample is PREPARE, TRAIN and FINISH. If it is scored between epochs, TRAIN takes only the
  * first, and GO_ON each of the others. Models that train together take a WAVE or more before a
- * TRAIN of no epochs, which hands over the one to evaluate. With task = infer, a sample is ANSWER
- * alone. Closing the socket makes the worker exit. */
+ * TRAIN of no epochs, which hands over the one to evaluate. With task = infer, a sample is PREPARE
+ * and ANSWER. Closing the socket makes the worker exit. */
 enum command {
     COMMAND_DESCRIBE = 'd', /* load the plugin, fill in the description, probe */
-    COMMAND_PREPARE = 'p',  /* set up, and run the check's steps on the exchange's weights */
+    COMMAND_PREPARE = 'p',  /* set up, and run any check's steps on the exchange's weights */
     COMMAND_TRAIN = 't',    /* train from the exchange's weights, and return the new ones */
     COMMAND_GO_ON = 'g',    /* the same from where it stopped */
     COMMAND_WAVE = 'w',     /* as TRAIN, for each of the exchange's models */
     COMMAND_FINISH = 'f',   /* evaluate, destroy */
-    COMMAND_ANSWER =
-        'a', /* set up, answer a run of requests from the exchange's weights, destroy */
+    COMMAND_ANSWER = 'a',   /* answer a run of requests from the exchange's weights, destroy */
 };
 
 /* Follows on from enum mlpbench_status. */

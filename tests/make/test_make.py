@@ -107,7 +107,15 @@ def test_it_works_without_nvcc_and_mpi(folder):
     copy_c_objects(folder / "plain")
     make("NVCC=", "MPICC=", f"BUILD={folder / 'plain'}")
     built = {path.stem for path in folder.glob("plain/lib/mlpbench/*.so")}
-    assert built == {"sequential", "cpu-simd", "openblas", "libxsmm", "jax", "pytorch"}
+    assert built == {
+        "sequential",
+        "cpu-simd",
+        "openblas",
+        "libxsmm",
+        "jax",
+        "pytorch",
+        "onnxruntime",
+    }
     harness = Harness(folder / "plain", folder)
     done = harness("sweep", "dataset=tiny", "hidden=4", "repeats=1", "-o", "r.json")
     assert (done.stdout + done.stderr).count("made without nvcc") == 1

@@ -39,6 +39,7 @@ int cuDeviceGetAttribute(int *value, int which, int card) {
 HEADERS = ["cublas_v2.h", "cupti.h", "nvtx3/nvToolsExt.h"]
 LIBRARIES = ["libcudart_static.a", "libcublas.so", "libcupti.so", "stubs/libcublas.so"]
 ON_CPU = {"sequential", "cpu-simd", "openblas", "libxsmm", "jax", "pytorch", "data-parallel"}
+ON_CPU |= {"onnxruntime"}
 EVERY = {path.parent.name for path in ROOT.glob("variants/*/about.c")}
 FOLDERS = {
     "nvidia": ("cuda/include", "cuda/lib64"),

@@ -11,7 +11,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 enum { ERROR_OUT_OF_MEMORY = 2, ERROR_NO_DEVICE = 100 };
-enum { CAPABILITY_MAJOR = 75 };
+enum { THREADS = 39, CAPABILITY_MAJOR = 75, SHARED_BYTES = 81, REGISTERS = 82, BLOCKS = 106 };
 
 static unsigned queued_microseconds;
 
@@ -52,8 +52,12 @@ int cuDeviceGetCount(int *count) {
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = (int)setting("MOCK_CAPABILITY", 9);
-    return attribute != CAPABILITY_MAJOR || device;
+    static const int of_h100[] = {
+        [THREADS] = 2048, [SHARED_BYTES] = 233472, [REGISTERS] = 65536, [BLOCKS] = 32};
+    *value = attribute == CAPABILITY_MAJOR ? (int)setting("MOCK_CAPABILITY", 9)
+             : attribute <= BLOCKS         ? of_h100[attribute]
+                                           : 0;
+    return !*value || device;
 }
 
 int cuInit(unsigned flags) {

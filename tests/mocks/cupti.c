@@ -94,6 +94,12 @@ static void emit_kernel(const char *name, uint32_t stream, uint64_t from_ns, uin
     emit((union record){.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                    .name = name,
                                    .streamId = stream,
+                                   .blockX = 128,
+                                   .blockY = 2,
+                                   .blockZ = 1,
+                                   .registersPerThread = stream == 7 ? 128 : 16,
+                                   .staticSharedMemory = 1024,
+                                   .dynamicSharedMemory = 2048,
                                    .start = now_ns + from_ns,
                                    .end = now_ns + to_ns}});
 }

@@ -96,7 +96,7 @@ def test_csv_has_the_medians_of_a_plugins_metrics(export):
         for number, sample in enumerate(each["samples"]):
             sample["metrics"] = {"tiles": number**2, "batch": 7, "=x": 1, "peak_device_bytes": 9}
     first, wrong, silent = table(export(result(*cells, cell("c", "fp32", 1, 1)), "csv"))
-    assert list(first)[-4:] == ["started", "tiles", "metric.batch", "'=x"]
+    assert list(first)[-4:] == ["floor_multiple", "tiles", "metric.batch", "'=x"]
     columns = "tiles", "batch", "metric.batch", "peak_device_bytes"
     assert [float(first[name]) for name in columns] == [1, 1, 7, 9]
     assert wrong["tiles"] == silent["tiles"] == ""

@@ -70,6 +70,12 @@ def together(variant, batch, train_s, by_rate):
     return made
 
 
+def answering(variant, batch, latency_s):
+    made = cell(variant, "fp32", batch, [], task="infer")
+    measures = {"latency_s": latency_s, "latency_p99_s": 2 * latency_s}
+    return made | {"samples": [measures | {"images_per_s": batch / latency_s}]}
+
+
 def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
     return {
         "format": 1,
@@ -84,11 +90,21 @@ def result(*cells, gpu="Some GPU", started="2026-01-01T00:00:00Z"):
 def everything(name):
     """Two results from which every table and figure can be made, with `name` wherever text goes."""
     tally = {"phase": "train", "name": name, "calls": 2, "time_s": 0.5, "bytes": 8}
+    tally |= {"registers": 64, "shared_bytes": 0, "occupancy": 0.5, "limited_by": "registers"}
+    floor = {
+        "floor_s": 0.1,
+        "resource": "arithmetic",
+        "operations": 1e10,
+        "bytes": 1e7,
+        "operations_per_s": 1e11,
+    }
     profile = {kind: [dict(tally)] for kind in ("ranges", "kernels", "api_calls", "copies")}
     curve = [{"loss": 0.8, "accuracy": 0.7}, {"loss": 0.4, "accuracy": 0.9}]
     cells = [
         cell(name, "fp32", 64, 2) | {"profile": profile | {"train_s": 2.5, "gpu_busy_s": 1}},
-        cell(name, "fp16", 64, 1) | {"epochs": curve},
+        cell(name, "fp16", 64, 1) | {"epochs": curve, "floor": floor},
+        answering(name, 1, 1e-5),
+        answering("jax", 1, 3e-5),
         cell(name, "fp32", 64, 3, seed=2),
         cell(name, "fp32", 64, 3, option=name),
         cell(name, "fp32", 64, 2, load="read"),
@@ -108,7 +124,10 @@ def everything(name):
     ]
     calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}
     cells[-1]["samples"][0]["offload"] = {"setup": {"to_device": calls}}
-    return result(*cells, gpu=name), result(cell(name, "fp32", 64, 4), gpu="Another GPU")
+    limits = {"cpu": {"cache_bytes_per_s": 1e11, "memory_bytes_per_s": 1e10}}
+    return result(*cells, gpu=name) | {"limits": limits}, result(
+        cell(name, "fp32", 64, 4), gpu="Another GPU"
+    )
 
 
 def report(harness, *results):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
 from turns import be_alone
@@ -25,11 +24,9 @@ def require_gpu(harness, name):
 def assert_sanitizer_is_clean(harness, tool, *to_verify):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("needs compute-sanitizer")
-    command = ["compute-sanitizer", "--tool", tool, "--target-processes", "all"]
-    command += ["--error-exitcode", "9"] + ["--leak-check", "full"] * (tool == "memcheck")
+    command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9"]
+    command += ["--leak-check", "full"] * (tool == "memcheck")
     # The room that it would guess is too little to track the mailboxes of fused's cluster.
     command += ["--num-cuda-barriers", "4096"] * (tool == "synccheck")
-    command += harness.command("verify", *to_verify)
-    done = subprocess.run(command, cwd=harness.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "SUMMARY: 0 " in done.stdout and "passed" in done.stdout
+    done = harness("verify", *to_verify, "--under", " ".join(command))
+    assert "SUMMARY: 0 " in done.stdout + done.stderr and "passed" in done.stdout

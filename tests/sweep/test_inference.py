@@ -70,6 +70,23 @@ def test_a_plugin_without_the_hook_is_skipped(mlpbench):
     assert mlpbench.listed("cpu-simd")["infer"] and not mlpbench.listed("sequential")["infer"]
 
 
+def test_a_cell_that_is_declined_is_skipped(mlpbench):
+    (cell,) = mlpbench.run("openblas", "task=infer", "storage=fp32", "storage_limit=1K", status=1)
+    assert cell["status"] == "skipped"
+
+
+def test_a_tuning_for_requests_is_not_taken_for_training(optimized):
+    optimized("tune", "cpu-simd", "dataset=tiny", "hidden=8", "batch=7", "task=infer", "budget=5")
+    cells = optimized.run("cpu-simd", "task=train,infer", "tuned=yes")
+    assert [cell["status"] for cell in cells] == ["skipped", "ok"]
+
+
+def test_a_report_of_requests_alone_plots_their_latency(optimized, folder):
+    optimized.run("cpu-simd", "task=infer", "batch=1,8")
+    optimized("report", "r.json", "-o", "out")
+    assert (folder / "out/by_batch_figure.tsv").read_text().startswith("batch\tlatency_s")
+
+
 def test_keys_of_the_other_task_make_no_cells(mlpbench):
     sweep = "[a]\nvariant = cpu-simd\ndataset = tiny\ntask = Train, INFER\n"
     assert len(mlpbench.cells_of(sweep + "epochs = 1, 2, 3\ninput = host, device")) == 3 + 2

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from driver import small
-from made_up_results import lines
+from made_up_results import lines, report
 from on_gpu import require_gpu
 
 
@@ -100,6 +100,31 @@ def test_kernels_calls_and_copies_are_summed_by_phase(traced):
         "unruly mishap=gpu|fp32|7|cudaLaunchKernel|30|0.120|4.00|100.0%"
     ]
     assert lines(traced, "profile_table")[0].endswith("|0.000510|0.000120|2.00|0.160")
+
+
+def test_it_gives_each_kernels_needs_and_says_what_they_come_to(traced):
+    found, done = profile(traced, "unruly", "mishap=gpu")
+    assert tallies(found, "kernels", field="occupancy") == {"product<2>": 0.25, "update": 1}
+    traced("report", "r.json", "-o", "out")
+    assert lines(traced, "kernel_table")[0].endswith(r"|product\<2\>|128|3.0|25%|registers")
+    assert "counters were not read" in " ".join(done.stdout.split()) and found["no_counters"]
+
+    result = traced.result()
+    del result["cells"][0]["profile"]["no_counters"]
+    result["cells"][0]["profile"] |= {"train_s": 0.001, "tensor_active_s": 0.000102}
+    report(traced, result)
+    assert [line.split("|")[-1] for line in lines(traced, "insight_table")] == [
+        "Launches take 12% of a step.",
+        "The GPU is idle for 49% of a step.",
+        r"product\<2\> takes 59% of the kernels' time, and its registers hold it to 25% occupancy.",
+        "The card's tensor cores are at work for 20% of its busy time.",
+    ]
+
+
+def test_a_run_of_requests_is_profiled_too(mlpbench):
+    found, done = profile(mlpbench, "cpu-simd", "task=infer")
+    assert tallies(found, "ranges", "infer") == {"requests": 1} and found["requests"] > 10
+    assert "times its floor" in " ".join(done.stdout.split())
 
 
 def test_slices_that_overlap_are_on_different_tracks(traced):

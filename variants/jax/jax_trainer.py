@@ -315,9 +315,11 @@ class Server:
     def __init__(self, job: mlpbench.Job) -> None:
         assert job.requests
         self.method, self.requests = method_of(job), job.requests
+        jax.config.update("jax_cpu_enable_async_dispatch", False)  # which takes a second thread
         self.device = find_device(job)
-        self.copies = Copies() if self.device.platform == "cpu" else DriverCopies()
-        if self.device.platform != "cpu":
+        self.on_gpu = self.device.platform != "cpu"
+        self.copies = DriverCopies() if self.on_gpu else Copies()
+        if self.on_gpu:
             self.requests.pin()
         self.pixels = [jax.device_put(each.copy(), self.device) for each in job.requests.pixels]
         if job.requests.on_device:
@@ -334,8 +336,10 @@ class Server:
     def answer(self, request: int) -> None:
         if self.requests.on_device:
             pixels = self.pixels[request]
-        else:
+        elif self.on_gpu:
             pixels = self.copies.write(self.pixels[0], self.requests.pixels[request])
+        else:
+            pixels = self.requests.pixels[request]
         self.copies.read(self.classify(self.weights, pixels), self.requests.answers)
 
 

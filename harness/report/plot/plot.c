@@ -251,9 +251,14 @@ void plot_free(struct plot *plot) {
     free(plot->points);
 }
 
+/* The trainings, or else the cells that answer requests. */
+static size_t usual_count(const struct report *report) {
+    return report->count ? report->count : report->timed_count;
+}
+
 static bool is_varied(const struct report *report, const char *name) {
     g_autoptr(GHashTable) values = intern_table();
-    FOR_EACH (entry, report->entries, report->count) {
+    FOR_EACH (entry, report->entries, usual_count(report)) {
         const struct setting *rest = entry->traits;
         const char *value = traits_value(entry, name);
         take(&rest, entry, name);
@@ -282,17 +287,17 @@ GPtrArray *plot_varied_traits(const struct report *report) {
         FOR_EACH (key, keys, key_count)
             if (key->affects & *mask)
                 add_if_varied(varied, tried, report, key->name);
-    FOR_EACH (entry, report->entries, report->count)
+    FOR_EACH (entry, report->entries, usual_count(report))
         for (const struct setting *option = entry->params->options; option; option = option->next)
             add_if_varied(varied, tried, report, option->name);
     return varied;
 }
 
 /* Each key is drawn with what it changes. */
-struct plot_request plot_usual_request(const char *trait) {
+struct plot_request plot_usual_request(const struct report *report, const char *trait) {
     unsigned affects = keys_find(trait) ? keys_find(trait)->affects : 0;
     enum measure measure = affects & (AFFECTS_RATE | AFFECTS_SEED) ? MEASURE_TEST_ACCURACY
                            : affects & AFFECTS_LOADING             ? MEASURE_LOAD_S
-                                                                   : MEASURE_TRAIN_S;
+                                                       : cell_time(report->entries->cell);
     return (struct plot_request){trait, measures[measure].name, .is_selective = true};
 }

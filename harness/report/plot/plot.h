@@ -44,4 +44,4 @@ void plot_free(struct plot *plot);
 GPtrArray *plot_varied_traits(const struct report *report);
 
 /* What a report draws for one of those. */
-struct plot_request plot_usual_request(const char *trait);
+struct plot_request plot_usual_request(const struct report *report, const char *trait);
