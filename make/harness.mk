@@ -21,6 +21,8 @@ $(BUILD)/objects/harness/%.c.o: harness/%.c $(C_RECORD) | $(TOOLS_HEADER) $(COMM
 
 $(call objects_of,harness/base/range.c $(CUPTI_SOURCES)): $(EXTRAS_RECORD)
 
+$(call objects_of,harness/limits/cpu.c): private COMPILE += -O2 -ffp-contract=fast
+
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(QUIET)rm -f $@; $(AR) rcs $@ $^
 

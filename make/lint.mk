@@ -40,14 +40,16 @@ $(BUILD)/lint/%.c.ok: %.c $(HEADERS) | $(COMMIT_HEADER)
 CUDA_ROOT = $(abspath $(dir $(realpath $(shell command -v $(firstword $(NVCC)))))..)
 
 # clang 14 predates this CUDA: it wants a header that is gone, and one of its own that no longer fits.
-# That one would have declared what a texture fetch calls.
+# That one would have declared what a texture fetch calls. It also lacks loads with cache hints.
 $(BUILD)/lint/shim/texture_fetch_functions.h: make/lint.mk
 	@mkdir -p $(@D)
 	@echo 'template <class... T> __attribute__((device)) void __nv_tex_surf_handler(T...);' >$@
+	@printf 'template <class T> __attribute__((device)) T %s(const T *);\n' __ldcg __ldcs >>$@
 
 $(BUILD)/lint/%.cu.ok: %.cu $(HEADERS) $(BUILD)/lint/shim/texture_fetch_functions.h
 	@mkdir -p $(@D); echo "TIDY  $<"
 	$(QUIET)$(CLANG_TIDY) --quiet $< -- -x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib \
-		--cuda-gpu-arch=sm_80 -std=c++17 -Wno-unknown-cuda-version -isystem $(BUILD)/lint/shim \
+		--cuda-gpu-arch=sm_80 -std=c++17 -Wno-unknown-cuda-version -Xclang -fcuda-allow-variadic-functions \
+		-isystem $(BUILD)/lint/shim \
 		-isystem $(CUDA_ROOT)/include/cccl -D__CLANG_CUDA_TEXTURE_INTRINSICS_H__ -D__CUDA_ARCH_LIST__=800 \
 		-Iharness/include -Ivariants -I$(BUILD)/generated -fno-caret-diagnostics && touch $@

@@ -65,6 +65,8 @@ def variants() -> str:
         precisions = dict.fromkeys([variant["default_precision"], *variant["precisions"]])
         parts.append(f"Method: {variant['summary']}.\n")
         parts.append(f"Precisions, the default first: {', '.join(precisions)}.\n")
+        if variant["infer"]:
+            parts.append("It takes `task = infer`.\n")
         if variant["options"]:
             headings = "Option | Default | Choices | Meaning | Tunable"
             parts.append(table(headings, map(option_row, variant["options"])))

@@ -20,10 +20,8 @@ enum {
 #define LEAST_MEMORY_BYTES 64e6
 #define MOST_MEMORY_BYTES 768e6
 
-/* A limit must not depend on how the harness was built. */
-#define AT_FULL_SPEED                                                                              \
-    __attribute__((noinline, no_sanitize("address", "undefined"),                                  \
-                   optimize("O2", "fp-contract=fast")))
+/* A limit must not depend on how the harness was built. make/harness.mk sees to the rest. */
+#define AT_FULL_SPEED __attribute__((noinline, no_sanitize("address", "undefined")))
 #define UNROLLED _Pragma("GCC unroll 12")
 
 /* Each returns how many operations it made, or bytes it read. */

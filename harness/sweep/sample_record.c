@@ -30,19 +30,19 @@ static void fill_epochs(struct attempt *attempt, const json_t *scores) {
 static void fill_times(json_t *record, const struct span *spans, bool trained) {
     const struct {
         enum measure measure;
-        double seconds;
         bool is_always; /* also with task = infer */
+        double seconds;
     } times[] = {
-        {MEASURE_SETUP_S, spans[SPAN_SETUP].wall_s, true},
-        {MEASURE_EVALUATE_S, spans[SPAN_EVALUATE].wall_s, false},
-        {MEASURE_WEIGHTS_S, spans[SPAN_SET].wall_s + spans[SPAN_GET].wall_s, true},
-        {MEASURE_GET_WEIGHTS_S, spans[SPAN_GET].wall_s, false},
-        {MEASURE_COPY_S, spans[SPAN_COPY].wall_s, false},
-        {MEASURE_SETUP_CPU_S, spans[SPAN_SETUP].cpu_s, true},
-        {MEASURE_TRAIN_CPU_S, spans[SPAN_TRAIN].cpu_s, false},
-        {MEASURE_EVALUATE_CPU_S, spans[SPAN_EVALUATE].cpu_s, false},
-        {MEASURE_WEIGHTS_CPU_S, spans[SPAN_SET].cpu_s + spans[SPAN_GET].cpu_s, true},
-        {MEASURE_BETWEEN_CPU_S, spans[SPAN_BETWEEN].cpu_s, true},
+        {MEASURE_SETUP_S, true, spans[SPAN_SETUP].wall_s},
+        {MEASURE_EVALUATE_S, false, spans[SPAN_EVALUATE].wall_s},
+        {MEASURE_WEIGHTS_S, true, spans[SPAN_SET].wall_s + spans[SPAN_GET].wall_s},
+        {MEASURE_GET_WEIGHTS_S, false, spans[SPAN_GET].wall_s},
+        {MEASURE_COPY_S, false, spans[SPAN_COPY].wall_s},
+        {MEASURE_SETUP_CPU_S, true, spans[SPAN_SETUP].cpu_s},
+        {MEASURE_TRAIN_CPU_S, false, spans[SPAN_TRAIN].cpu_s},
+        {MEASURE_EVALUATE_CPU_S, false, spans[SPAN_EVALUATE].cpu_s},
+        {MEASURE_WEIGHTS_CPU_S, true, spans[SPAN_SET].cpu_s + spans[SPAN_GET].cpu_s},
+        {MEASURE_BETWEEN_CPU_S, true, spans[SPAN_BETWEEN].cpu_s},
     };
     FOR_EACH (time, times, COUNT_OF(times))
         if (trained || time->is_always)

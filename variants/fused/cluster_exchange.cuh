@@ -30,7 +30,7 @@ struct exchange_turn {
     DEVICE void send(uint32_t item, uint32_t cluster, float4 part) const {
         const uint4 bits = as_words(part);
         auto stamped = [&](uint32_t word) { return (word & ~1U) | stamp(); };
-        store_relaxed(place(item) + cluster * WARP,
+        store_relaxed(place(item) + (size_t)cluster * WARP,
                       uint4{stamped(bits.x), stamped(bits.y), stamped(bits.z), stamped(bits.w)});
     }
 
@@ -44,7 +44,8 @@ struct exchange_turn {
 #pragma unroll
             for (uint32_t i = 0; i < COUNT * MOST_CLUSTERS; i++)
                 if (i % MOST_CLUSTERS < clusters)
-                    load_relaxed(parts[i / MOST_CLUSTERS][i % MOST_CLUSTERS], first + i * WARP);
+                    load_relaxed(parts[i / MOST_CLUSTERS][i % MOST_CLUSTERS],
+                                 first + (size_t)i * WARP);
 #pragma unroll
             for (uint32_t i = 0; i < COUNT * MOST_CLUSTERS; i++) {
                 const uint4 v = parts[i / MOST_CLUSTERS][i % MOST_CLUSTERS];
@@ -52,7 +53,7 @@ struct exchange_turn {
                 if (i % MOST_CLUSTERS < clusters)
                     stale |= (v.x ^ now) | (v.y ^ now) | (v.z ^ now) | (v.w ^ now);
             }
-        } while (__any_sync(ALL_LANES, stale % 2));
+        } while (__any_sync(ALL_LANES, stale % 2 != 0));
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
             float4 numbers[MOST_CLUSTERS];

@@ -62,7 +62,7 @@ template <class F, int TILES, bool SHARED, int CLASS_TILES> struct unit_warp {
     DEVICE void catch_up(uint32_t window, int first) {
         const int shift = first == 0 ? WINDOW_TILES : 0;
         const window_brief<F> &brief = brief_of<F>(first == 0 ? window - 1 : window);
-        if (first > 0 || window > 0)
+        if (first > 0 || window > 0) {
 #pragma unroll
             for (int t = 0; t < TILES; t++)
 #pragma unroll
@@ -71,6 +71,7 @@ template <class F, int TILES, bool SHARED, int CLASS_TILES> struct unit_warp {
                         correct(
                             i, load_operand<F>(brief.effects[first + shift - TILES + t][i + shift]),
                             errors[t]);
+        }
 #pragma unroll
         for (int t = 0; t < TILES; t++) {
             if ((first + t) % HALF_TILES == 0)

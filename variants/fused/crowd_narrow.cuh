@@ -71,7 +71,7 @@ template <class F> struct narrow_warp : crowd_warp {
                 mailbox_send(block, box, own_part(pass, half) + cluster_rank() * WARP,
                              as_words(half_of(z[0], half)));
         if (lane_index() == 0)
-            mailbox_expect(box, cluster_blocks() * 2 * WARP * sizeof(float4));
+            mailbox_expect(box, cluster_blocks() * sizeof(float4) * 2 * WARP);
         __syncwarp();
     }
 

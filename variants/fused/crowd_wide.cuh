@@ -53,7 +53,7 @@ template <class F> struct wide_warp : crowd_warp {
             shared().rows[own_tile()][lane_index()] = own_row;
 #pragma unroll
         for (size_t i = 0; i < TILE; i++) {
-            const size_t row = __shfl_sync(ALL_LANES, own_row, i);
+            const size_t row = __shfl_sync(ALL_LANES, own_row, (int)i);
             if (has_chunk)
                 copy_in_background(to + i * GROUP_CHUNKS, from + row * stride);
         }
@@ -77,10 +77,10 @@ template <class F> struct wide_warp : crowd_warp {
 #pragma unroll
             for (uint32_t i = 0, c = first; i < WIDENED_AT_ONCE; i++, c += 2)
                 if (const uint4 x = loaded[i]; exists(c)) {
-                    to[2 * c * PASS] = {even_pixels(x.x), even_pixels(x.y), even_pixels(x.z),
-                                        even_pixels(x.w)};
-                    to[(2 * c + 1) * PASS] = {odd_pixels(x.x), odd_pixels(x.y), odd_pixels(x.z),
-                                              odd_pixels(x.w)};
+                    to[(size_t)c * 2 * PASS] = {even_pixels(x.x), even_pixels(x.y),
+                                                even_pixels(x.z), even_pixels(x.w)};
+                    to[((size_t)c * 2 + 1) * PASS] = {odd_pixels(x.x), odd_pixels(x.y),
+                                                      odd_pixels(x.z), odd_pixels(x.w)};
                 }
         }
     }

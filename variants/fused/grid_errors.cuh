@@ -43,7 +43,8 @@ template <class F, int CLASSES, int UNITS> struct errors_task {
             operand_at<F>(step.now.hidden, step.index_of(first_unit_tile, row_tile));
         constexpr uint32_t APART = F::PIECES * WARP;
         auto w2_at = [&](uint32_t i) {
-            return of_w2 + (i / UNITS * units + i % UNITS * WORKERS) * APART;
+            const uint32_t offset = (i / UNITS * units + i % UNITS * WORKERS) * APART;
+            return of_w2 + offset;
         };
         auto hidden_at = [&](uint32_t i) { return of_hidden + i * turn_vectors(); };
         request(w2, w2_at, [&](uint32_t i) {

@@ -50,7 +50,7 @@ template <class F> struct update_task {
 #pragma unroll
             for (size_t s = 0; s < SLABS; s++) /* past the last slab, the sums are not used */
                 if (exists(d))
-                    x[d * SLABS + s] = pixels[s * WARP];
+                    x[(size_t)d * SLABS + s] = pixels[s * WARP];
         }
 #pragma unroll 1
         for (int piece = F::PIECES - PIECES; piece >= 0; piece -= PIECES) {
@@ -162,7 +162,8 @@ template <class F> struct update_task {
 template <class F, int SLABS, int DEPTH>
 DEVICE static void grid_update(const grid_step &step, const grid_tasks &tasks, const parcels &next,
                                float scale) {
-    constexpr int W2_DEPTH = F::PIECES > 1 && DEPTH > 2 ? 2 : DEPTH;
+    constexpr int W2_DEPTH =
+        F::PIECES > 1 && DEPTH > 2 ? 2 : DEPTH; /* NOLINT(bugprone-branch-clone) */
     const uint32_t abreast = SLABS == 1 ? 1 : tasks.update_abreast;
     const uint32_t across = step.net.units / SLAB >> abreast / 2;
     const uint32_t w1_groups = divide_up<uint32_t>(slabs_of(step.net), SLABS);

@@ -92,7 +92,7 @@ __global__ static void __launch_bounds__(SERVING_THREADS, 1)
             const uint32_t chosen = choices[i].of_row().index;
             own = lane_pair() == i ? chosen : own;
         }
-        const size_t row = first * TILE + lane_pair() * QUARTER + lane_row();
+        const size_t row = first * TILE + (size_t)lane_pair() * QUARTER + lane_row();
         if (row < count)
             answers[row] = own;
     }

@@ -102,7 +102,7 @@ template <class F> struct resident_block {
             tile_sums z = {};
             for (uint32_t group = 0; group < net.units / UNIT_MULTIPLE; group++) {
                 const size_t index =
-                    (size_t)class_tile * (net.units / TILE) + group * GROUP_TILES + warp;
+                    (size_t)class_tile * (net.units / TILE) + (size_t)group * GROUP_TILES + warp;
                 const operand<F> w2 = served_operand<F>(work.served.w2 + lane_index(), index);
                 if (class_tile == 0 || net.units > UNIT_MULTIPLE)
                     sums = find_sums(group);
@@ -119,7 +119,7 @@ template <class F> struct resident_block {
             }
         }
         if (warp < 2)
-            give_answer(choice, work.answers, tile * TILE + warp * QUARTER + lane_row(),
+            give_answer(choice, work.answers, tile * TILE + (size_t)warp * QUARTER + lane_row(),
                         work.images.count);
     }
 

@@ -24,14 +24,16 @@ struct launch_config : cudaLaunchConfig_t {
     launch_config(const queue &on, const launch_shape &shape)
         : cudaLaunchConfig_t{shape.blocks, shape.threads, shape.shared_bytes,
                              on.stream,    attributes,    0} {
+        unsigned count = 0;
         if (shape.cluster_size) {
-            attributes[numAttrs].id = cudaLaunchAttributeClusterDimension;
-            attributes[numAttrs++].val.clusterDim = {shape.cluster_size, 1, 1};
+            attributes[count].id = cudaLaunchAttributeClusterDimension;
+            attributes[count++].val.clusterDim = {shape.cluster_size, 1, 1};
         }
         if (shape.all_at_once) {
-            attributes[numAttrs].id = cudaLaunchAttributeCooperative;
-            attributes[numAttrs++].val.cooperative = 1;
+            attributes[count].id = cudaLaunchAttributeCooperative;
+            attributes[count++].val.cooperative = 1;
         }
+        numAttrs = count;
     }
 };
 

@@ -11,24 +11,24 @@ struct w1_place {
     float4 *top, *bottom;
     int chunks;
 
-    DEVICE w1_place(const network &net, size_t first_unit, uint32_t first_chunk) {
+    DEVICE w1_place(const network &net, uint32_t first_unit, uint32_t first_chunk) {
         const size_t stride = net.first.stride;
-        top = opaque((float4 *)&net.first.weights[(first_unit + lane_row()) * stride] +
+        top = opaque((float4 *)&net.first.weights[((size_t)first_unit + lane_row()) * stride] +
                      (first_chunk * (TILE / 4) + lane_pair()));
         bottom = top + stride * (QUARTER / 4);
         chunks = first_unit < net.units ? (int)(stride / TILE) - (int)first_chunk : 0;
     }
 
     DEVICE tile_sums load(int chunk = 0) const {
-        const float4 a = chunk < chunks ? top[chunk * (TILE / 4)] : float4{};
-        const float4 b = chunk < chunks ? bottom[chunk * (TILE / 4)] : float4{};
+        const float4 a = chunk < chunks ? top[(size_t)chunk * (TILE / 4)] : float4{};
+        const float4 b = chunk < chunks ? bottom[(size_t)chunk * (TILE / 4)] : float4{};
         return {{a.x, a.z, b.x, b.z}, {a.y, a.w, b.y, b.w}};
     }
 
     DEVICE void store(const tile_sums &w, int chunk = 0) const {
         if (chunk < chunks) {
-            top[chunk * (TILE / 4)] = {w.left.x, w.right.x, w.left.y, w.right.y};
-            bottom[chunk * (TILE / 4)] = {w.left.z, w.right.z, w.left.w, w.right.w};
+            top[(size_t)chunk * (TILE / 4)] = {w.left.x, w.right.x, w.left.y, w.right.y};
+            bottom[(size_t)chunk * (TILE / 4)] = {w.left.z, w.right.z, w.left.w, w.right.w};
         }
     }
 };

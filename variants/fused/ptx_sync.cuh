@@ -47,7 +47,7 @@ DEVICE static void counter_release(uint32_t *global) {
 /* Only the last load acquires, since each that does empties the multiprocessor's L1. */
 DEVICE static void counter_wait(const uint32_t *global, uint32_t least) {
     uint32_t count;
-    do
+    do /* NOLINT(bugprone-infinite-loop): it does not read the assembly. */
         asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(global) : "memory");
     while ((int32_t)(count - least) < 0);
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(global) : "memory");
