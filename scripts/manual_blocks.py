@@ -118,8 +118,8 @@ def simulation() -> str:
     return table("Threshold | Case | Outcome", rows)
 
 
-def nights_row(device: str) -> str:
-    paths = sorted(RESULTS.glob(f"nightly/{device}/*.json"))[1:]  # the first is the baseline
+def nights_row(folder: str) -> str:
+    paths = sorted(RESULTS.glob(f"nightly/{folder}/*.json"))[1:]  # the first is the baseline
     results = {path.stem: read(path) for path in paths}
     quiet, slowed = (
         [night["nightly"]["passed"] for name, night in results.items() if kind in name]
@@ -128,15 +128,20 @@ def nights_row(device: str) -> str:
     cells = [cell for night in results.values() for cell in night["cells"]]
     slowdowns = [cell["nightly"]["ratio"] - 1 for cell in cells if cell["nightly"]["fails"]]
     names = ", ".join(sorted({cell["params"]["variant"] for cell in cells}))
+    first = results[paths[0].stem]
     return (
-        f"{results[paths[0].stem]['machine'][device]} | {names} | {sum(quiet)} of {len(quiet)} | "
+        f"{first['machine'][folder.split('-')[0]]} | {names} | "
+        f"{first['nightly']['threshold']:.0%} | {sum(quiet)} of {len(quiet)} | "
         f"{slowed.count(False)} of {len(slowed)} | {min(slowdowns):.1%} to {max(slowdowns):.1%}"
     )
 
 
 def nights() -> str:
-    headings = "Machine | Variants | Unchanged nights that passed | Slowed nights that failed"
-    return table(f"{headings} | Measured slowdown", map(nights_row, ("cpu", "gpu")))
+    headings = "Machine | Variants | Threshold | Unchanged nights that passed"
+    return table(
+        f"{headings} | Slowed nights that failed | Measured slowdown",
+        map(nights_row, ("cpu", "gpu", "gpu-fine")),
+    )
 
 
 if __name__ == "__main__":

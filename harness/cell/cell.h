@@ -55,7 +55,8 @@ struct profile {
 
 /* The least that its time could be on its device. Without one, it may still have a note. */
 struct cell_floor {
-    double seconds, operations, bytes, operations_per_s, bytes_per_s; /* NAN without one */
+    double seconds, operations, bytes; /* all numbers are NAN without one */
+    double operations_per_s, cache_bytes_per_s, memory_bytes_per_s;
     const char *resource, *note;
 };
 

@@ -80,11 +80,14 @@ static struct profile read_profile(const json_t *record) {
 }
 
 static struct cell_floor read_floor(const json_t *record) {
-    return (struct cell_floor){
-        json_get_number(record, "floor_s"),     json_get_number(record, "operations"),
-        json_get_number(record, "bytes"),       json_get_number(record, "operations_per_s"),
-        json_get_number(record, "bytes_per_s"), json_get_text(record, "resource", NULL),
-        json_get_text(record, "note", NULL)};
+    return (struct cell_floor){json_get_number(record, "floor_s"),
+                               json_get_number(record, "operations"),
+                               json_get_number(record, "bytes"),
+                               json_get_number(record, "operations_per_s"),
+                               json_get_number(record, "cache_bytes_per_s"),
+                               json_get_number(record, "memory_bytes_per_s"),
+                               json_get_text(record, "resource", NULL),
+                               json_get_text(record, "note", NULL)};
 }
 
 static void free_outcome(struct cell *cell) {

@@ -141,6 +141,9 @@ static bool take_file(struct merger *merger, const struct result *input, struct 
         json_object_del(merger->result, "nightly");
         json_object_del(merger->result, "cells");
     }
+    json_t *limits = json_object_get(input->document, "limits");
+    if (limits)
+        json_object_update_missing(json_ensure_object(merger->result, "limits"), limits);
     take_time(merger->result, input->document, "started", false);
     take_time(merger->result, input->document, "finished", true);
     return result_check_unique(input, merger->path, error) &&

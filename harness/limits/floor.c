@@ -86,19 +86,20 @@ struct floor floor_of(const struct work *work, const struct limits *limits,
     double cores = device == DEVICE_CPU ? fmin(work->cores, of[LIMIT_CORES]) : 1;
     double rows = work->models * work->epochs * work->rows;
     bool is_cached = !(work->rows * work->nonzero_inputs > of[LIMIT_CACHE_BYTES]);
-    struct floor floor = {.operations = rows * row_operations(work),
-                          .bytes = rows * work->nonzero_inputs,
-                          .operations_per_s = cores * arithmetic_rate(work->precision, of),
-                          .bytes_per_s = is_cached
-                                             ? cores * of[LIMIT_CACHE]
-                                             : fmax(of[LIMIT_MEMORY], fmin(cores * of[LIMIT_MEMORY],
-                                                                           of[LIMIT_ALL_CORES]))};
+    struct floor floor = {
+        .operations = rows * row_operations(work),
+        .bytes = rows * work->nonzero_inputs,
+        .operations_per_s = cores * arithmetic_rate(work->precision, of),
+        .cache_bytes_per_s = cores * of[LIMIT_CACHE],
+        .memory_bytes_per_s =
+            fmax(of[LIMIT_MEMORY], fmin(cores * of[LIMIT_MEMORY], of[LIMIT_ALL_CORES]))};
     struct term bound =
         longer((struct term){floor.operations / floor.operations_per_s, "arithmetic"},
-               (struct term){floor.bytes / floor.bytes_per_s,
+               (struct term){floor.bytes /
+                                 (is_cached ? floor.cache_bytes_per_s : floor.memory_bytes_per_s),
                              limit_rows[is_cached ? LIMIT_CACHE : LIMIT_MEMORY].label});
     bound = device == DEVICE_GPU ? on_gpu(work, of, floor.operations_per_s, bound)
-                                 : on_cpu(work, cores * of[LIMIT_CACHE], bound);
+                                 : on_cpu(work, floor.cache_bytes_per_s, bound);
     floor.seconds = bound.seconds;
     floor.resource = bound.resource;
     return floor;

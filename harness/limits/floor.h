@@ -19,8 +19,8 @@ struct work {
 struct floor {
     double seconds;
     const char *resource;
-    double operations, bytes;             /* that it needs */
-    double operations_per_s, bytes_per_s; /* the ceilings of those two */
+    double operations, bytes;                                       /* that it needs */
+    double operations_per_s, cache_bytes_per_s, memory_bytes_per_s; /* that it may use */
 };
 
 struct floor floor_of(const struct work *work, const struct limits *limits,

@@ -56,6 +56,8 @@ static void ask(struct device *device, enum device_kind kind, bool afresh, json_
 
 static json_t *find_floor(struct device *devices, const struct plan_cell *planned,
                           const struct cell *cell) {
+    if (plan_servers(planned) > 0)
+        return json_pack("{ss}", "note", "its device is a server's, whose limits are unknown");
     enum device_kind kind = cell_ran_on_gpu(cell) ? DEVICE_GPU : DEVICE_CPU;
     struct device *device = &devices[kind];
     if (device->state == UNASKED)
@@ -75,11 +77,12 @@ static json_t *find_floor(struct device *devices, const struct plan_cell *planne
                        : was_below ? "it was below its floor, until the limits were measured again"
                                    : NULL;
     return json_pack(
-        "{so ss so ss so so so so ss*}", "floor_s", json_from_number(floor.seconds), "resource",
+        "{so ss so ss so so so so so ss*}", "floor_s", json_from_number(floor.seconds), "resource",
         floor.resource, "multiple", json_from_number(seconds / floor.seconds), "device",
         device_kind_names[kind], "operations", json_from_number(floor.operations), "bytes",
         json_from_number(floor.bytes), "operations_per_s", json_from_number(floor.operations_per_s),
-        "bytes_per_s", json_from_number(floor.bytes_per_s), "note", note);
+        "cache_bytes_per_s", json_from_number(floor.cache_bytes_per_s), "memory_bytes_per_s",
+        json_from_number(floor.memory_bytes_per_s), "note", note);
 }
 
 bool floors_add(const struct plan *plan, struct store *store, struct error *error) {

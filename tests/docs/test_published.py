@@ -10,11 +10,13 @@ from known_answers import KNOWN, assert_is_known_answer
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
 LEAST_STANDARD_CELLS = {"codecs": 9, "offload": 2, "link": 0, "predicted": 0, "tuned": 0}
 LEAST_STANDARD_CELLS |= {"cpu-map": 0, "rates": 0, "together": 0}  # these are other workloads
+LEAST_STANDARD_CELLS |= {"cpu-inference": 0, "threads": 15}
 
 
 def is_standard(cell):
     params = cell["params"]
     is_other_work = "rate_scaling" in params or cell["status"] == "departs"
+    is_other_work |= "task" in params
     is_other_work |= cell["reason"] == "it does not use several ranks"
     return STANDARD.items() <= params.items() and not is_other_work
 

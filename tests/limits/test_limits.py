@@ -86,6 +86,18 @@ def test_the_report_has_the_floors_and_a_roofline(alone, folder):
     assert len(named) == 2 and "V1 sequential fp64, batch 1" in named
 
 
+def test_a_merge_keeps_each_devices_limits_and_each_cells_floor(alone, folder):
+    cells = []
+    for variant, device in (("sequential", "cpu"), ("cpu-simd", "gpu")):
+        cells += alone.run(variant)
+        limits = {device: alone.result()["limits"]["cpu"]}
+        (folder / f"{device}.json").write_text(json.dumps(alone.result() | {"limits": limits}))
+    alone("merge", "cpu.json", "gpu.json", "-o", "all.json")
+    merged = alone.result("all.json")
+    assert set(merged["limits"]) == {"cpu", "gpu"}
+    assert [cell["floor"] for cell in merged["cells"]] == [cell["floor"] for cell in cells]
+
+
 def test_a_gpu_that_cannot_be_measured_costs_only_the_floor(with_mock_gpu):
     (cell,) = with_mock_gpu.run("unruly", "mishap=gpu")
     assert cell["status"] == "ok" and list(cell["floor"]) == ["note"]

@@ -70,6 +70,7 @@ def test_a_remote_run_gives_the_local_weights_and_counts_its_calls(remote):
     assert [cell["status"] for cell in cells] == ["ok"] * 3
     assert len({cell["samples"][0]["weights_checksum"] for cell in cells}) == 1
     assert "offload" not in local["samples"][0] and plain["facts"]["device"] == "Test device 0"
+    assert list(plain["floor"]) == ["note"] and "server" in plain["floor"]["note"]
     (sample,), data_bytes = plain["samples"], 784 * (2050 + 10000) + 4 * 2050
     first, train = sample["offload"]["setup"]["to_device"], sample["offload"]["train"]
     assert data_bytes <= first["bytes"] == first["wire_bytes"] < data_bytes + 1000

@@ -98,6 +98,7 @@ def everything(name):
         "bytes": 1e7,
         "operations_per_s": 1e11,
     }
+    floor |= {"cache_bytes_per_s": 1e11, "memory_bytes_per_s": 1e10}
     profile = {kind: [dict(tally)] for kind in ("ranges", "kernels", "api_calls", "copies")}
     curve = [{"loss": 0.8, "accuracy": 0.7}, {"loss": 0.4, "accuracy": 0.9}]
     cells = [
@@ -124,10 +125,7 @@ def everything(name):
     ]
     calls = {"calls": 2, "bytes": 8, "wire_bytes": 4, "wait_s": 0.1}
     cells[-1]["samples"][0]["offload"] = {"setup": {"to_device": calls}}
-    limits = {"cpu": {"cache_bytes_per_s": 1e11, "memory_bytes_per_s": 1e10}}
-    return result(*cells, gpu=name) | {"limits": limits}, result(
-        cell(name, "fp32", 64, 4), gpu="Another GPU"
-    )
+    return result(*cells, gpu=name), result(cell(name, "fp32", 64, 4), gpu="Another GPU")
 
 
 def report(harness, *results):

@@ -1,6 +1,5 @@
 /* How far each time is from the least that its device could take. */
 #include "cell/paper.h"
-#include "limits/limits.h"
 #include "report/notes.h"
 
 #include <math.h>
@@ -44,19 +43,13 @@ static double operations_a_byte(const struct report_entry *entry) {
     return batch * cell->floor.operations / rows / (pixels + 2 * sizeof(float) * weights);
 }
 
-static double limit_of(const struct report_entry *entry, enum limit limit) {
-    const json_t *limits = json_object_get(entry->cell->result->document, "limits");
-    const char *device = device_kind_names[cell_ran_on_gpu(entry->cell) ? DEVICE_GPU : DEVICE_CPU];
-    return json_get_number(json_object_get(limits, device), limit_rows[limit].name);
-}
-
 static bool can_be_drawn(const struct report_entry *entry) {
     return cell_is_comparable(entry->cell) && !entry->cell->is_peer && !entry->is_claimed &&
            !*cell_label_of(entry->cell, entry->params, AFFECTS_CORES) &&
            entry->cell->floor.resource &&
            isnormal(operations_a_byte(entry) * entry->cell->floor.operations_per_s /
                     entry->time.median) &&
-           limit_of(entry, LIMIT_CACHE) > 0 && limit_of(entry, LIMIT_MEMORY) > 0;
+           entry->cell->floor.cache_bytes_per_s > 0 && entry->cell->floor.memory_bytes_per_s > 0;
 }
 
 /* A version of the paper is drawn at its batch size there, and any other at the default. */
@@ -100,7 +93,8 @@ static bool write_roofline(const struct report *report, FILE *file) {
         fprintf(file, "\t%g\t%g\t%d\t%g\t%g\t%g\n", operations_a_byte(entry),
                 entry->cell->floor.operations / entry->time.median / 1e9,
                 cell_ran_on_gpu(entry->cell), entry->cell->floor.operations_per_s / 1e9,
-                limit_of(entry, LIMIT_CACHE) / 1e9, limit_of(entry, LIMIT_MEMORY) / 1e9);
+                entry->cell->floor.cache_bytes_per_s / 1e9,
+                entry->cell->floor.memory_bytes_per_s / 1e9);
     }
     return true;
 }
