@@ -59,7 +59,7 @@ def test_a_key_of_a_later_version_keeps_its_cells_out_of_every_ratio(mlpbench, f
     assert "Left out of every ratio: 18 cells" in printed and next(iter(later)) in printed
     assert len(lines(mlpbench, "cell_table")) == 18
     assert not [path.name for path in folder.glob("out/*.md") if "×" in path.read_text()]
-    assert "no timed cell" in mlpbench.refuses("predict", "0.json", "batch=32")
+    assert "no timed training" in mlpbench.refuses("predict", "0.json", "batch=32")
 
 
 def test_a_plugin_is_the_baseline_or_a_peer_by_saying_so(mlpbench, folder):
