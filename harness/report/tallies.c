@@ -8,6 +8,10 @@ static bool is_selected(const struct tally *tally, struct selection selection) {
            (!selection.name || strstr(tally->name, selection.name));
 }
 
+struct selection tallies_timed(const struct cell *cell, const char *lists) {
+    return (struct selection){lists, cell_timed_phase(cell), NULL};
+}
+
 void tallies_add(struct tally *sum, const struct tally *tally) {
     sum->calls += tally->calls;
     sum->time_s += fmax(0, tally->time_s);

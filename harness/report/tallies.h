@@ -9,6 +9,9 @@ struct selection {
     const char *name; /* or a part of it */
 };
 
+/* Those of the lists that are of the cell's timed phase. */
+struct selection tallies_timed(const struct cell *cell, const char *lists);
+
 void tallies_add(struct tally *sum, const struct tally *tally);
 struct tally tallies_sum(const struct profile *profile, struct selection selection);
 

@@ -11,7 +11,6 @@
 struct telling {
     struct table *table;
     const struct cell *cell;
-    const char *phase, *unit; /* "a step" or "a request" */
     bool has_begun;
 };
 
@@ -26,18 +25,20 @@ static void say_share(struct telling *telling, const char *subject, double secon
     double share = seconds / telling->cell->profile.timed_s;
     if (share >= LEAST_SHARE)
         say(telling,
-            intern_format("%s %.0f%% of %s.", subject, 100 * fmin(share, 1), telling->unit));
+            intern_format("%s %.0f%% of %s.", subject, 100 * fmin(share, 1),
+                          telling->cell->params.task == TASK_INFER ? "the run" : "a step"));
 }
 
 static double calls_s(const struct telling *telling, const char *part_of_name) {
-    return tallies_sum(&telling->cell->profile,
-                       (struct selection){"api_calls", telling->phase, part_of_name})
+    return tallies_sum(
+               &telling->cell->profile,
+               (struct selection){"api_calls", cell_timed_phase(telling->cell), part_of_name})
         .time_s;
 }
 
 static void tell_of_kernel(struct telling *telling) {
     const struct profile *profile = &telling->cell->profile;
-    const struct selection kernels = {"kernels", telling->phase, NULL};
+    const struct selection kernels = tallies_timed(telling->cell, "kernels");
     size_t count;
     g_autofree struct tally *longest = tallies_by_name(profile, kernels, &count);
     if (count == 0 || !(longest->time_s > 0))
@@ -73,8 +74,7 @@ static void tell_of_gpu(struct telling *telling) {
 static void fill(struct table *table, const struct report *report) {
     FOR_EACH (entry, report->entries, report->timed_count) {
         const struct cell *cell = entry->cell;
-        struct telling telling = {table, cell, cell_timed_phase(cell),
-                                  cell->params.task == TASK_INFER ? "the run" : "a step", false};
+        struct telling telling = {table, cell, false};
         if (!(cell->profile.timed_s > 0))
             continue;
         if (!isnan(cell->profile.gpu_busy_s))

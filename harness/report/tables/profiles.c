@@ -38,8 +38,7 @@ static void add_tallies(struct table *table, const struct report_entry *entry,
 
 static void fill_gpu(struct table *table, const struct report *report) {
     FOR_EACH (entry, report->entries, report->timed_count)
-        add_tallies(table, entry,
-                    (struct selection){"kernels copies", cell_timed_phase(entry->cell), NULL});
+        add_tallies(table, entry, tallies_timed(entry->cell, "kernels copies"));
     table_add_note(
         table, "In the timed part only. A share is of the sum of the cell's rows, some of which "
                "may have run at the same time.");
@@ -48,9 +47,8 @@ static void fill_gpu(struct table *table, const struct report *report) {
 static void fill_kernels(struct table *table, const struct report *report) {
     FOR_EACH (entry, report->entries, report->timed_count) {
         size_t count;
-        g_autofree struct tally *kernels = tallies_by_name(
-            &entry->cell->profile,
-            (struct selection){"kernels", cell_timed_phase(entry->cell), NULL}, &count);
+        g_autofree struct tally *kernels =
+            tallies_by_name(&entry->cell->profile, tallies_timed(entry->cell, "kernels"), &count);
         FOR_EACH (kernel, kernels, MIN(count, MOST_ROWS_A_CELL)) {
             if (isnan(kernel->registers))
                 continue;
@@ -68,8 +66,7 @@ static void fill_kernels(struct table *table, const struct report *report) {
 
 static void fill_api(struct table *table, const struct report *report) {
     FOR_EACH (entry, report->entries, report->timed_count)
-        add_tallies(table, entry,
-                    (struct selection){"api_calls", cell_timed_phase(entry->cell), NULL});
+        add_tallies(table, entry, tallies_timed(entry->cell, "api_calls"));
     table_add_note(
         table, "In the timed part only. A call that waits for the GPU has the wait in its time. "
                "The harness calls cuCtxSynchronize before and after each epoch.");
@@ -111,16 +108,10 @@ static void add_summary(struct table *table, const struct report_entry *entry) {
     if (isnan(profile->gpu_busy_s))
         return;
     table_add_fixed(table, 100 * profile->gpu_busy_s / profile->timed_s, 1, "%");
-    table_add_digits(
-        table,
-        tallies_sum(profile, (struct selection){"kernels", cell_timed_phase(entry->cell), NULL})
-            .time_s,
-        3, "");
-    table_add_digits(
-        table,
-        tallies_sum(profile, (struct selection){"api_calls", cell_timed_phase(entry->cell), NULL})
-            .time_s,
-        3, "");
+    table_add_digits(table, tallies_sum(profile, tallies_timed(entry->cell, "kernels")).time_s, 3,
+                     "");
+    table_add_digits(table, tallies_sum(profile, tallies_timed(entry->cell, "api_calls")).time_s, 3,
+                     "");
     table_add_digits(table, timed_megabytes(profile, PROFILE_TO_DEVICE), 3, "");
     table_add_digits(table, timed_megabytes(profile, PROFILE_TO_HOST), 3, "");
     if (isnan(profile->tensor_active_s))
