@@ -94,8 +94,8 @@ static bool fight(struct retest *retest, struct error *error) {
                            : old->status
                                ? intern_format("the old build cannot run: %s", old->reason)
                                : NULL;
-    AUTO(record_release) struct cell old_cell = {.record = json_object()};
-    AUTO(record_release) struct cell new_cell = {.record = json_object()};
+    AUTO(record_release) struct cell old_cell = {.record = json_object(), .params = cell->params};
+    AUTO(record_release) struct cell new_cell = {.record = json_object(), .params = cell->params};
     AUTO(check_cache_free) struct check_cache cache = {0};
     /* A build cannot be slower than itself. It has only to show how fast the machine is, and one
      * look does that. */

@@ -288,8 +288,6 @@ bool sample_add_to(struct cell *cell, const struct plan_cell *planned, struct ch
         record_read_outcome(cell);
     } while (sample.is_in_doubt && cell->status == CELL_OK);
     if (cell_is_timed(cell))
-        *time_s =
-            cell->samples[cell->sample_count - 1]
-                .measures[planned->workload.request_rows ? MEASURE_LATENCY_S : MEASURE_TRAIN_S];
+        *time_s = cell->samples[cell->sample_count - 1].measures[cell_time(cell)];
     return true;
 }
