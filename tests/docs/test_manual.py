@@ -74,14 +74,18 @@ def test_the_pages_that_the_source_cites_exist():
     assert cited and [each for each in cited if not (ROOT / each[1]).exists()] == []
 
 
-def test_the_headline_has_the_measured_leads():
+@pytest.mark.parametrize("result", ["gpu-peers", "cpu-map"])
+def test_the_headline_has_the_best_and_the_worst_of_each_map(result):
+    picture = (ROOT / "docs/figures" / result / "lead_figure.svg").read_text()
+    worst, *_, best = sorted(re.findall(r">([\d.]+)×<", picture), key=float)
+    assert re.search(rf"\| {best}× \(.*\) \| {worst}× \(", (ROOT / "README.md").read_text())
+
+
+def test_the_headline_has_the_leads_in_fp32():
     table = (ROOT / "docs/measurements/peers.md").read_text()
-    rows = re.findall(r"^\| fused \| (\w+) \| (\d+) \|.*?([\d.]+)×", table, re.M)
-    fp16 = [float(lead) for kind, batch, lead in rows if kind == "fp16" and int(batch) <= 16]
-    fp32 = [float(lead) for kind, _, lead in rows if kind == "fp32"]
-    readme = " ".join((ROOT / "README.md").read_text().split())
-    assert f"**fp16** trains {int(min(fp16))} to {int(max(fp16))} times" in readme
-    assert f"**fp32** it leads by {min(fp32):.1f} to {round(max(fp32), 1):g} times" in readme
+    leads = re.findall(r"^\| fused \|  \| fp32 \|.*?([\d.]+)×", table, re.M)
+    worst, *_, best = sorted(leads, key=float)
+    assert f"by {worst}× to {best}×" in (ROOT / "README.md").read_text()
 
 
 def test_the_tutorial_runs_and_prints_what_it_shows(optimized):

@@ -4,13 +4,16 @@ import json
 from statistics import median
 
 import pytest
-from driver import ROOT
+from driver import ROOT, kept_samples
 from known_answers import KNOWN, assert_is_known_answer
 
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
-LEAST_STANDARD_CELLS = {"codecs": 9, "offload": 2, "link": 0, "predicted": 0, "tuned": 0}
-LEAST_STANDARD_CELLS |= {"cpu-map": 0, "rates": 0, "together": 0}  # these are other workloads
-LEAST_STANDARD_CELLS |= {"cpu-inference": 0, "threads": 15}
+LEAST_STANDARD_CELLS = {"h100": 30, "cpu-peers": 30, "ranks": 30, "threads": 15, "offload": 2}
+LEAST_STANDARD_CELLS |= {"codecs": 9, "gpu-codecs": 9}  # the rest are other workloads
+
+
+def cells_of(name):
+    return json.loads((ROOT / f"results/{name}.json").read_text())["cells"]
 
 
 def is_standard(cell):
@@ -25,22 +28,47 @@ def is_standard(cell):
 def test_it_is_complete_and_has_the_known_answers(path):
     result = json.loads(path.read_text())
     cells = [cell for cell in result["cells"] if is_standard(cell)]
-    least = LEAST_STANDARD_CELLS.get(path.stem.removeprefix("gpu-"), 30)
-    assert result["complete"] and len(cells) >= least
+    assert result["complete"] and len(cells) >= LEAST_STANDARD_CELLS.get(path.stem, 0)
     assert not {"failed", "wrong", "timeout"} & {cell["status"] for cell in result["cells"]}
     for cell in cells:
         assert_is_known_answer(cell)
 
 
 def test_the_standard_model_among_others_has_the_known_answer():
-    one, two = json.loads((ROOT / "results/together.json").read_text())["cells"]
-    first = one["models"][0]
-    assert first["seed"] == 1 and one["models"] == two["models"]
-    assert (first["test_accuracy"], first["test_loss"]) == pytest.approx(KNOWN[64][:2], rel=0.002)
+    one, two = cells_of("together")
+    assert one["models"] == two["models"]
+    for cell in one, *cells_of("gpu-together"):
+        first, known = cell["models"][0], KNOWN[cell["params"]["batch"]]
+        assert first["seed"] == 1
+        assert (first["test_accuracy"], first["test_loss"]) == pytest.approx(known[:2], rel=0.002)
+
+
+def test_one_epoch_on_a_gpu_has_the_known_loss():
+    cells = [cell for cell in cells_of("gpu-peers") if cell["params"]["hidden"] == 128]
+    known = [KNOWN[cell["params"]["batch"]][2] for cell in cells]
+    assert len(cells) > 30
+    assert [cell["epochs"][0]["loss"] for cell in cells] == pytest.approx(known, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "name", ["gpu-peers", "gpu-together", "cpu-peers", "cpu-map", "cpu-inference"]
+)
+def test_a_published_lead_rests_on_three_samples_of_each_side(name):
+    timed = [cell for cell in cells_of(name) if cell["status"] != "skipped"]
+    assert min(len(kept_samples(cell)) for cell in timed) >= 3
+
+
+def test_the_rates_page_has_the_median_time_to_97_percent():
+    samples = [
+        cell["samples"][0] for cell in cells_of("gpu-targets") if cell["params"]["batch"] == 256
+    ]
+    assert len(samples) == 5 and all(sample["reached_target"] for sample in samples)
+    median_ms = 1000 * median(sample["train_s"] for sample in samples)
+    assert f"97% in {median_ms:.2f} ms" in (ROOT / "docs/measurements/rates.md").read_text()
 
 
 def test_the_remote_run_has_the_local_weights():
-    cells = json.loads((ROOT / "results/offload.json").read_text())["cells"]
+    cells = cells_of("offload")
     assert [cell["options"]["offload"] for cell in cells] == ["local", "remote"]
     assert len({sample["weights_checksum"] for cell in cells for sample in cell["samples"]}) == 1
 
