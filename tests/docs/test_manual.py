@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from driver import BUILD, ROOT
+from made_up_results import svg_texts
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"(?ms)^(<!-- \S+ \S+ -->\n)(.*?)(?=^<!-- end -->)")
@@ -76,8 +77,8 @@ def test_the_pages_that_the_source_cites_exist():
 
 @pytest.mark.parametrize("result", ["gpu-peers", "cpu-map"])
 def test_the_headline_has_the_best_and_the_worst_of_each_map(result):
-    picture = (ROOT / "docs/figures" / result / "lead_figure.svg").read_text()
-    worst, *_, best = sorted(re.findall(r">([\d.]+)×<", picture), key=float)
+    texts = svg_texts(ROOT / "docs/figures" / result / "lead_figure.svg")
+    worst, *_, best = sorted((text[:-1] for text in texts if text.endswith("×")), key=float)
     assert re.search(rf"\| {best}× \(.*\) \| {worst}× \(", (ROOT / "README.md").read_text())
 
 

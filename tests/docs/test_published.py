@@ -8,8 +8,10 @@ from driver import ROOT, kept_samples
 from known_answers import KNOWN, assert_is_known_answer
 
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
-LEAST_STANDARD_CELLS = {"h100": 30, "cpu-peers": 30, "ranks": 30, "threads": 15, "offload": 2}
-LEAST_STANDARD_CELLS |= {"codecs": 9, "gpu-codecs": 9}  # the rest are other workloads
+OTHER_WORKLOADS = ["link", "predicted", "gpu-predicted", "tuned", "cpu-map", "gpu-peers", "rates"]
+OTHER_WORKLOADS += ["together", "gpu-together", "gpu-targets", "cpu-inference"]
+LEAST_STANDARD_CELLS = {"codecs": 9, "gpu-codecs": 9, "offload": 2, "threads": 15}
+LEAST_STANDARD_CELLS |= dict.fromkeys(OTHER_WORKLOADS, 0)
 
 
 def cells_of(name):
@@ -28,7 +30,7 @@ def is_standard(cell):
 def test_it_is_complete_and_has_the_known_answers(path):
     result = json.loads(path.read_text())
     cells = [cell for cell in result["cells"] if is_standard(cell)]
-    assert result["complete"] and len(cells) >= LEAST_STANDARD_CELLS.get(path.stem, 0)
+    assert result["complete"] and len(cells) >= LEAST_STANDARD_CELLS.get(path.stem, 30)
     assert not {"failed", "wrong", "timeout"} & {cell["status"] for cell in result["cells"]}
     for cell in cells:
         assert_is_known_answer(cell)
