@@ -120,6 +120,10 @@ def test_it_gives_each_kernels_needs_and_says_what_they_come_to(traced):
         "The card's tensor cores are at work for 20% of its busy time.",
     ]
 
+    result["cells"][0]["profile"]["tensor_active_s"] = 0.0000056  # as V3 reads, with no product
+    report(traced, result)
+    assert lines(traced, "insight_table")[-1].endswith("tensor cores are all but idle.")
+
 
 def test_a_run_of_requests_is_profiled_too(mlpbench):
     found, done = profile(mlpbench, "cpu-simd", "task=infer")

@@ -6,7 +6,8 @@
 
 /* Less is not worth a sentence. */
 #define LEAST_SHARE 0.05
-#define LEAST_TENSOR_SHARE 0.001
+/* On Hopper, the counter reads up to 1.1% for kernels that have no tensor product at all. */
+#define LEAST_TENSOR_SHARE 0.02
 
 struct telling {
     struct table *table;
