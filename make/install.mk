@@ -9,7 +9,7 @@ EXAMPLES := $(addprefix docs/example/,Makefile tiny.c tiny-cuda.cu tiny.py)
 
 # What only an installation has, so that `make sweep` does not wait for it.
 INSTALLED_ONLY := $(addprefix $(BUILD)/,share/man/man1/mlpbench.1 share/bash-completion/completions/mlpbench \
-	lib/pkgconfig/mlpbench.pc share/mlpbench/results/h100.json $(EXAMPLES:docs/example/%=share/mlpbench/examples/%))
+	lib/pkgconfig/mlpbench.pc share/mlpbench/results/paper.json $(EXAMPLES:docs/example/%=share/mlpbench/examples/%))
 
 $(BUILD)/share/man/man1/mlpbench.1: $(BUILD)/bin/mlpbench
 	@mkdir -p $(@D); $< --man >$@

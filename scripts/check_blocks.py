@@ -105,7 +105,7 @@ def main() -> None:
     (folder / "resolution_table.md").write_text(
         resolution_table(faulty + cells_of("checks/resolution*.json.gz"))
     )
-    honest = cells_of("checks/honest*.json.gz", "h100.json")
+    honest = cells_of("checks/honest*.json.gz", "paper.json")
     (folder / "honest_table.md").write_text(honest_table(honest))
 
 

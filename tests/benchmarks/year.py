@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
 from driver import BUILD, ROOT, Harness
 
 draw = random.Random(1)
-night = json.loads((ROOT / "results/h100.json").read_text())
+night = json.loads((ROOT / "results/paper.json").read_text())
 model = next(cell for cell in night["cells"] if cell["params"]["variant"] == "cublas")
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)

@@ -69,7 +69,7 @@ def test_other_commands_fit(mlpbench):
         ["list"],
         ["history", shutil.copytree(ROOT / "results/nightly/gpu", mlpbench.folder / "nights")],
         ["verify", "sequential,cublas", *small()],
-        ["compare", ROOT / "results/h100.json", ROOT / "results/cpu-peers.json", "--any-machine"],
+        ["compare", ROOT / "results/paper.json", ROOT / "results/cpu-peers.json", "--any-machine"],
         ["predict", ROOT / "results/predicted.json", "variant=cpu-simd", "batch=48,96"],
     ]:
         assert_fits(mlpbench, *arguments)

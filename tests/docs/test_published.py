@@ -9,7 +9,7 @@ from known_answers import KNOWN, assert_is_known_answer
 
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
 OTHER_WORKLOADS = ["link", "predicted", "gpu-predicted", "tuned", "cpu-map", "gpu-peers", "rates"]
-OTHER_WORKLOADS += ["together", "gpu-together", "gpu-targets", "cpu-inference"]
+OTHER_WORKLOADS += ["together", "gpu-together", "gpu-targets", "cpu-inference", "gpu-inference"]
 LEAST_STANDARD_CELLS = {"codecs": 9, "gpu-codecs": 9, "offload": 2, "threads": 15}
 LEAST_STANDARD_CELLS |= dict.fromkeys(OTHER_WORKLOADS, 0)
 
@@ -53,7 +53,7 @@ def test_one_epoch_on_a_gpu_has_the_known_loss():
 
 
 @pytest.mark.parametrize(
-    "name", ["gpu-peers", "gpu-together", "cpu-peers", "cpu-map", "cpu-inference"]
+    "name", ["gpu-peers", "gpu-together", "cpu-peers", "cpu-map", "cpu-inference", "gpu-inference"]
 )
 def test_a_published_lead_rests_on_three_samples_of_each_side(name):
     timed = [cell for cell in cells_of(name) if cell["status"] != "skipped"]
@@ -67,6 +67,15 @@ def test_the_rates_page_has_the_median_time_to_97_percent():
     assert len(samples) == 5 and all(sample["reached_target"] for sample in samples)
     median_ms = 1000 * median(sample["train_s"] for sample in samples)
     assert f"97% in {median_ms:.2f} ms" in (ROOT / "docs/measurements/rates.md").read_text()
+
+
+def test_the_papers_page_has_the_registers_of_one_kernel_for_both_passes():
+    profiles = [cell["profile"] for cell in cells_of("paper") if cell.get("profile")]
+    kernels = {kernel["name"]: kernel for each in profiles for kernel in each["kernels"]}
+    both, forward = kernels["forward_backward<usual>"], kernels["hidden_forward<usual, 4u, 4u>"]
+    page = (ROOT / "docs/measurements/paper.md").read_text()
+    assert f"{both['registers']} registers and {both['occupancy']:.0%} occupancy" in page
+    assert f"alone has {forward['registers']} and {forward['occupancy']:.0%}" in page
 
 
 def test_the_remote_run_has_the_local_weights():

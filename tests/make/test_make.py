@@ -61,7 +61,7 @@ def test_the_example_builds_against_an_installation_and_sweeps(folder):
     assert installed("--man").stdout == (prefix / "share/man/man1/mlpbench.1").read_text()
     assert (prefix / "share/bash-completion/completions/mlpbench").exists()
     results = prefix / "share/mlpbench/results"
-    assert "cuda-optimized fp32" in installed("predict", results / "h100.json", "batch=48").stdout
+    assert "cuda-optimized fp32" in installed("predict", results / "paper.json", "batch=48").stdout
     assert " 18      18 " in installed("verify", "./tiny.so").stdout
     (folder / "mine.conf").write_text(
         "[mine]\nvariant = ./tiny.so, v1\ndataset = tiny\nbatch = 1, 7\nrepeats = 1\n"

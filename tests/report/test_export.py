@@ -13,7 +13,7 @@ from driver import ROOT
 from made_up_results import AWKWARD_NAMES, cell, result
 
 GOOGLES_COMPARE = Path("/usr/share/benchmark/compare.py")
-PUBLISHED = json.loads((ROOT / "results/h100.json").read_text())
+PUBLISHED = json.loads((ROOT / "results/paper.json").read_text())
 MIXED = result(
     cell("a", "fp32", 64, [1, 2, 3, 4, 5, 6]),
     cell("b", "fp32", 64, [], status="skipped") | {"reason": 'no "GPU",\nat all'},

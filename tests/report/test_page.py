@@ -58,7 +58,7 @@ def test_the_page_has_every_part_and_needs_no_other_file(mlpbench, folder):
 
 
 def test_the_page_opens_with_the_findings_and_folds_what_is_long(mlpbench, folder):
-    published = json.loads((ROOT / "results/h100.json").read_text())
+    published = json.loads((ROOT / "results/paper.json").read_text())
     published["cells"][-1] |= {"status": "wrong", "reason": "its loss is off"}
     (folder / "r.json").write_text(json.dumps(published))
     mlpbench.env["PATH"] = str(folder)  # the pictures take long, and have no part in this
