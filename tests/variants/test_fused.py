@@ -157,6 +157,16 @@ def test_models_that_a_crowd_does_not_suit_train_in_turn(with_clusters, key):
     assert paths_of(with_clusters.run("fused", "together=seed", "seed=1..8", key)) == ["cluster"]
 
 
+def test_the_resident_kernel_answers_wherever_its_weights_and_rows_have_room(fused, folder):
+    """W1 goes to registers, then to shared memory, and then stays in L2."""
+    write_files(folder / "long", dataset_files((30001,), 10, train=40))
+    for keys in (
+        ("dataset=mnist", "hidden=256,500", "batch=3,1100", "precision=fp16,fp32"),
+        ("dataset=long", "hidden=20", "batch=1,19", "precision=bf16"),
+    ):
+        assert {cell["status"] for cell in fused.run("fused", "task=infer", *keys)} == {"ok"}
+
+
 def test_the_resident_kernel_ends_with_its_process(fused):
     """Else the next process would share the card with it."""
     running = fused.start("run", "fused", "task=infer", "batch=1", "repeats=1000", "budget=1h")

@@ -58,7 +58,7 @@ def test_gpu_variant_answers_requests_of_any_shape(optimized, gpu_variant, folde
     write_files(folder / "many", dataset_files((33,), 300, train=600, test=700))
     keys = ("task=infer", "input=host,device")
     for shapes in (
-        ("dataset=mnist", "hidden=128", "batch=1,17,9001"),
+        ("dataset=mnist", "hidden=128", "batch=1,17,14001"),
         ("dataset=many", "hidden=300", "batch=3,2500", "precision=all"),
     ):
         cells = optimized.run(gpu_variant, *keys, *shapes)

@@ -3,10 +3,29 @@
  * where the card has that. */
 #pragma once
 
-#include "inference_tiles.cuh"
 #include "ptx_warpgroup.cuh"
+#include "served_network.cuh"
+#include "slabs.cuh"
 
 enum { BULK_TILES = 2 };
+
+/* Returns the lane's first vector of W1. The block must meet before it is used. The compiler has to
+ * know whether it is in shared memory, to use the faster loads. */
+template <bool IS_SHARED>
+DEVICE static const uint4 *bring_w1(const served_network &served, uint4 *shared) {
+#pragma unroll 10
+    for (uint32_t i = threadIdx.x; IS_SHARED && i < served.w1_shared_vectors; i += SERVING_THREADS)
+        shared[i] = served.w1[i];
+    return (IS_SHARED ? shared : served.w1) + lane_index();
+}
+
+template <class F>
+DEVICE static void add_logits(tile_sums &z, const served_network &served, const tile_sums &sums,
+                              size_t class_tile, uint32_t unit_tile) {
+    const size_t index = class_tile * (served.net.units / TILE) + unit_tile;
+    multiply<F>(z, rectified<F>(scaled(sums, F::TO_SUM)),
+                served_operand<F>(served.w2 + lane_index(), index));
+}
 
 /* The same as bring_w1(), but laid out for a group's products. It returns the very start. */
 [[maybe_unused]] DEVICE static const uint4 *bring_w1_for_groups(const served_network &served,
