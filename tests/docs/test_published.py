@@ -8,9 +8,9 @@ from driver import ROOT, kept_samples
 from known_answers import KNOWN, assert_is_known_answer
 
 STANDARD = {"hidden": 128, "epochs": 3, "learning_rate": 0.01, "seed": 1, "dataset": "mnist"}
-OTHER_WORKLOADS = ["link", "predicted", "tuned", "cpu-map", "gpu-peers", "rates"]
+OTHER_WORKLOADS = ["link", "predicted", "gpu-predicted", "tuned", "cpu-map", "gpu-peers", "rates"]
 OTHER_WORKLOADS += ["together", "gpu-together", "gpu-targets", "cpu-inference", "gpu-inference"]
-LEAST_STANDARD_CELLS = {"codecs": 9, "gpu-codecs": 9, "offload": 2, "ranks": 13, "threads": 15}
+LEAST_STANDARD_CELLS = {"codecs": 9, "gpu-codecs": 9, "offload": 2, "threads": 15}
 LEAST_STANDARD_CELLS |= dict.fromkeys(OTHER_WORKLOADS, 0)
 
 
@@ -82,3 +82,16 @@ def test_the_remote_run_has_the_local_weights():
     cells = cells_of("offload")
     assert [cell["options"]["offload"] for cell in cells] == ["local", "remote"]
     assert len({sample["weights_checksum"] for cell in cells for sample in cell["samples"]}) == 1
+
+
+def test_the_intervals_from_1_to_8_ranks_cover_the_times_of_16(mlpbench):
+    result = json.loads((ROOT / "results/ranks.json").read_text())
+    cells = [cell for cell in result["cells"] if "overlap" not in cell["params"]]
+    most = [cell for cell in cells if cell["params"].get("ranks") == 16 and cell["samples"]]
+    fewer = [cell for cell in cells if cell["params"].get("ranks") != 16]
+    (mlpbench.folder / "r.json").write_text(json.dumps(result | {"cells": fewer}))
+    keys = ("variant=data-parallel", "ranks=16", "batch=64,128,256,512,1024")
+    answer = json.loads(mlpbench("predict", "r.json", *keys, "--json").stdout)
+    for cell, predicted in zip(most, answer["cells"], strict=True):
+        measured_s = median(sample["train_s"] for sample in cell["samples"])
+        assert predicted["low_s"] < measured_s < predicted["high_s"]
