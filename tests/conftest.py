@@ -1,9 +1,18 @@
+import signal
+
 import pytest
 from driver import BUILD, SANITIZED, Harness, dataset_files, write_files
 from network import Namespace, mpi_harness
 from turns import turn_in
 
 pytest.register_assert_rewrite("known_answers", "made_up_results", "on_gpu")
+
+
+def pytest_configure():
+    """Tests send these signals, which `nohup` and a script's `&` have every child ignore."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(items):
