@@ -187,6 +187,16 @@ def test_crowds_and_requests_are_clean_under_compute_sanitizer(with_clusters, to
 
 
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)
+def test_requests_are_clean_under_compute_sanitizer_when_the_chip_lacks_room(fused, folder, tool):
+    """For W1, with few rows and with many, and then for the rows too."""
+    write_files(folder / "odd", dataset_files((201,), 20))
+    write_files(folder / "long", dataset_files((30001,), 10))
+    keys = ("fused", "task=infer", "precision=fp16")
+    assert_sanitizer_is_clean(fused, tool, *keys, "dataset=odd", "hidden=700", "batch=3,1100")
+    assert_sanitizer_is_clean(fused, tool, *keys, "dataset=long", "hidden=20", "batch=1,19")
+
+
+@pytest.mark.parametrize("tool", SANITIZER_TOOLS)
 def test_every_kernel_is_clean_under_compute_sanitizer(fused, folder, tool):
     write_files(folder / "long", dataset_files((200,), 10, train=450))
     keys = ("dataset=long", "hidden=100,130", "batch=12,30,64,260", "precision=fp16")
