@@ -196,6 +196,12 @@ def test_requests_are_clean_under_compute_sanitizer_when_the_chip_lacks_room(fus
     assert_sanitizer_is_clean(fused, tool, *keys, "dataset=long", "hidden=20", "batch=1,19")
 
 
+def test_launched_requests_stay_inside_buffers_of_odd_sizes(fused, folder):
+    write_files(folder / "odd", dataset_files((33,), 7))
+    keys = ("task=infer", "input=device", "batch=20001", "precision=fp16", "dataset=odd")
+    assert_sanitizer_is_clean(fused, "memcheck", "fused", *keys, "hidden=33")
+
+
 @pytest.mark.parametrize("tool", SANITIZER_TOOLS)
 def test_every_kernel_is_clean_under_compute_sanitizer(fused, folder, tool):
     write_files(folder / "long", dataset_files((200,), 10, train=450))

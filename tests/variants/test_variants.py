@@ -7,9 +7,10 @@ from on_gpu import SANITIZER_TOOLS, assert_sanitizer_is_clean, require_gpu
 
 # These wait for the device at every sample, so all of MNIST takes them most of a minute.
 SLOW = ["cuda-naive", "openacc"]
+ANSWERING = ["cuda-optimized", "wmma", "cublas", "fused"]
 
 
-@pytest.fixture(params=["cuda-optimized", "wmma", "cublas", "fused", *SLOW])
+@pytest.fixture(params=[*ANSWERING, *SLOW])
 def gpu_variant(request, optimized):
     require_gpu(optimized, request.param)
     return request.param
@@ -51,9 +52,7 @@ def test_gpu_variant_repeats_exactly_and_records_the_card(optimized, gpu_variant
     assert all(sample["gpu"]["after"]["sm_mhz"] > 0 for sample in cell["samples"])
 
 
-@pytest.mark.parametrize(
-    "gpu_variant", ["cuda-optimized", "wmma", "cublas", "fused"], indirect=True
-)
+@pytest.mark.parametrize("gpu_variant", ANSWERING, indirect=True)
 def test_gpu_variant_answers_requests_of_any_shape(optimized, gpu_variant, folder):
     write_files(folder / "many", dataset_files((33,), 300, train=600, test=700))
     keys = ("task=infer", "input=host,device")
@@ -71,3 +70,13 @@ def test_gpu_variant_is_clean_under_compute_sanitizer(optimized, gpu_variant, to
     if (gpu_variant, tool) == ("wmma", "racecheck"):  # every operand goes through shared memory
         keys = ["hidden=40", "batch=18"]
     assert_sanitizer_is_clean(optimized, tool, gpu_variant, "epochs=1", "train_samples=20", *keys)
+
+
+def test_gpu_variant_stays_inside_buffers_of_odd_sizes(optimized, gpu_variant, folder):
+    """No buffer is a whole number of vectors, or of words."""
+    write_files(folder / "odd", dataset_files((201,), 7, train=41, test=21))
+    keys = (gpu_variant, "dataset=odd", "hidden=33", "epochs=1")
+    assert_sanitizer_is_clean(optimized, "memcheck", *keys, "batch=7")
+    if gpu_variant in ANSWERING:
+        requests = ("task=infer", "input=host,device", "batch=37")
+        assert_sanitizer_is_clean(optimized, "memcheck", *keys, *requests)

@@ -9,15 +9,16 @@ bool resident_is_faster(const queue &on, const mlpbench_job *job) {
                              job->requests->rows <= MOST_RESIDENT_ROWS * on.multiprocessors);
 }
 
+/* The kernel reads whole vectors, and the last may end after the last row, inside its page. */
 static int take_requests(resident_work *work, const queue &on, const mlpbench_job *job) {
     const mlpbench_requests *requests = job->requests;
-    const size_t bytes = requests_bytes(job);
+    const size_t bytes = requests_bytes(job), count = divide_up(bytes, sizeof(uint4));
     work->count = requests->rows;
     TRY(device_pin(on.gpu, &work->answers, requests->answers, requests->rows));
     if (!requests->on_device)
-        return device_pin(on.gpu, &work->pixels, requests->pixels, bytes);
+        return device_pin(on.gpu, &work->pixels, requests->pixels, count * sizeof(uint4));
     uint4 *vectors = nullptr;
-    TRY(device_allocate(on.gpu, &vectors, divide_up(bytes, sizeof *vectors)));
+    TRY(device_allocate(on.gpu, &vectors, count));
     work->pixels = (uint8_t *)vectors;
     CUDA_TRY(on.gpu, cudaMemcpy(vectors, requests->pixels, bytes, cudaMemcpyHostToDevice));
     return MLPBENCH_OK;
