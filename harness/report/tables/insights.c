@@ -6,7 +6,7 @@
 
 /* Less is not worth a sentence. */
 #define LEAST_SHARE 0.05
-/* On Hopper, the counter reads up to 1.1% for kernels that have no tensor product at all. */
+/* On Hopper, the counter reads about 1% for kernels that have no tensor product at all. */
 #define LEAST_TENSOR_SHARE 0.02
 
 struct telling {
