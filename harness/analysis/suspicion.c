@@ -10,23 +10,33 @@
 #define USUAL_THRESHOLD 0.05
 #define FALL 1.8
 
+static bool is_far_faster(double time_s, double other_s, double threshold) {
+    return time_s * (1 + 2 * threshold) < other_s;
+}
+
+static bool any_is_far(const double *times_s, size_t count, double from_s, double threshold) {
+    for (size_t i = 0; i < count; i++)
+        if (is_far_faster(fmin(times_s[i], from_s), fmax(times_s[i], from_s), threshold))
+            return true;
+    return false;
+}
+
 bool suspicion_is_slower(double tonight_s, double earlier_s, double threshold) {
     return tonight_s > earlier_s * (1 + SHARE_OF_THRESHOLD * threshold);
 }
 
-bool suspicion_may_hide_slowdown(double tonight_s, double earlier_s, double threshold) {
+bool suspicion_may_hide_slowdown(const struct suspicion_times *times, double threshold) {
+    double tonight_s = times->tonight_s, baseline_s = times->baseline_s;
     double bar = SHARE_OF_THRESHOLD * threshold - FALL * fmax(0, USUAL_THRESHOLD - threshold);
-    return tonight_s > earlier_s * (1 + bar) ||
-           suspicion_is_far_faster(tonight_s, earlier_s, threshold);
+    return tonight_s > baseline_s * (1 + bar) || is_far_faster(tonight_s, baseline_s, threshold) ||
+           any_is_far(times->samples_s, times->sample_count, baseline_s, threshold) ||
+           any_is_far(times->recent_s, times->recent_count, baseline_s, threshold) ||
+           any_is_far(times->recent_s, times->recent_count, tonight_s, threshold);
 }
 
-bool suspicion_is_far_faster(double tonight_s, double earlier_s, double threshold) {
-    return tonight_s * (1 + 2 * threshold) < earlier_s;
-}
-
-size_t suspicion_typical_night(const double *recent_s, size_t count, double threshold) {
+size_t suspicion_typical_night(const struct suspicion_times *times, double threshold) {
     size_t order[SUSPICION_RECENT_NIGHTS];
-    gsl_sort_index(order, recent_s, 1, count);
-    size_t middle = order[(count - 1) / 2];
-    return suspicion_is_far_faster(recent_s[0], recent_s[middle], threshold) ? 0 : middle;
+    gsl_sort_index(order, times->recent_s, 1, times->recent_count);
+    size_t middle = order[(times->recent_count - 1) / 2];
+    return is_far_faster(times->recent_s[0], times->recent_s[middle], threshold) ? 0 : middle;
 }

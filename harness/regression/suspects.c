@@ -50,16 +50,17 @@ static size_t find_recent(const struct nights *nights, const struct suspect *sus
     return count;
 }
 
-static void choose_duels(const struct evidence *evidence, const struct opponent *typical,
-                         struct suspect *suspect) {
+static void choose_duels(const struct evidence *evidence, const struct opponent *recent,
+                         const struct suspicion_times *times, struct suspect *suspect) {
     struct error unused;
     const struct opponent *baseline = &suspect->baseline;
-    double tonight_s = cell_median(suspect->cell, cell_time(suspect->cell)),
-           threshold = evidence->threshold;
-    /* A machine that got faster, or changed at all, could hide a slower build. */
-    bool may_be_hidden = baseline->build.checksum != suspect->cell->build.checksum &&
-                         (*suspects_machine_changes(suspect) ||
-                          suspicion_may_hide_slowdown(tonight_s, baseline->time_s, threshold));
+    double tonight_s = times->tonight_s, threshold = evidence->threshold;
+    const struct opponent *typical =
+        times->recent_count ? &recent[suspicion_typical_night(times, threshold)] : NULL;
+    /* A machine that is unsteady, or changed at all, could hide a slower build. */
+    bool may_be_hidden =
+        baseline->build.checksum != suspect->cell->build.checksum &&
+        (*suspects_machine_changes(suspect) || suspicion_may_hide_slowdown(times, threshold));
     bool by_baseline = suspicion_is_slower(tonight_s, baseline->time_s, threshold) || may_be_hidden;
     bool by_recent = typical && suspicion_is_slower(tonight_s, typical->time_s, threshold);
     /* That night is no opponent of its own if it had the baseline's build, or one that is gone. */
@@ -80,16 +81,17 @@ struct suspect suspects_examine(const struct evidence *evidence, const struct ce
                                            pinned->pinned.commit, pinned->build,
                                            cell_median(pinned, cell_time(pinned))}};
     struct opponent recent[SUSPICION_RECENT_NIGHTS];
-    double recent_s[SUSPICION_RECENT_NIGHTS];
-    size_t count = find_recent(&evidence->nights, &suspect, recent);
-    for (size_t i = 0; i < count; i++) {
-        recent_s[i] = recent[i].time_s;
+    struct suspicion_times times = {cell_median(cell, cell_time(cell)), suspect.baseline.time_s,
+                                    .recent_count =
+                                        find_recent(&evidence->nights, &suspect, recent)};
+    g_autofree double *samples_s =
+        cell_positive_values(pinned, cell_time(pinned), &times.sample_count);
+    times.samples_s = samples_s;
+    for (size_t i = 0; i < times.recent_count; i++) {
+        times.recent_s[i] = recent[i].time_s;
         g_hash_table_add(evidence->needed, (void *)recent[i].build.checksum);
     }
     if (cell_is_timed(cell))
-        choose_duels(evidence,
-                     count ? &recent[suspicion_typical_night(recent_s, count, evidence->threshold)]
-                           : NULL,
-                     &suspect);
+        choose_duels(evidence, recent, &times, &suspect);
     return suspect;
 }

@@ -27,7 +27,7 @@ struct night {
 };
 
 struct cell {
-    double cost, drift, tonight_s;
+    double cost, drift, tonight_s, baseline_samples_s[SAMPLES];
     struct night baseline, recent[SUSPICION_RECENT_NIGHTS];
     size_t recent_count;
     bool alarm;
@@ -41,8 +41,7 @@ static double jitter(double deviation) {
     return exp(deviation * gsl_cdf_ugaussian_Pinv(fmax(random_unit(&generator), 0x1p-54)));
 }
 
-static void measure(struct cell *cell) {
-    double samples[SAMPLES];
+static void measure(struct cell *cell, double samples[SAMPLES]) {
     cell->drift = jitter(DRIFT);
     for (size_t i = 0; i < SAMPLES; i++)
         samples[i] = cell->cost * cell->drift * jitter(NOISE);
@@ -50,14 +49,14 @@ static void measure(struct cell *cell) {
 }
 
 static size_t find_opponents(const struct cell *cell, const struct night *opponents[2]) {
-    double recent_s[SUSPICION_RECENT_NIGHTS];
+    struct suspicion_times times = {cell->tonight_s,    cell->baseline.median_s,  {0},
+                                    cell->recent_count, cell->baseline_samples_s, SAMPLES};
     size_t count = 0;
-    if (suspicion_may_hide_slowdown(cell->tonight_s, cell->baseline.median_s, threshold))
-        opponents[count++] = &cell->baseline;
     for (size_t i = 0; i < cell->recent_count; i++)
-        recent_s[i] = cell->recent[i].median_s;
-    const struct night *typical =
-        &cell->recent[suspicion_typical_night(recent_s, cell->recent_count, threshold)];
+        times.recent_s[i] = cell->recent[i].median_s;
+    if (suspicion_may_hide_slowdown(&times, threshold))
+        opponents[count++] = &cell->baseline;
+    const struct night *typical = &cell->recent[suspicion_typical_night(&times, threshold)];
     if (suspicion_is_slower(cell->tonight_s, typical->median_s, threshold))
         opponents[count++] = typical;
     return count;
@@ -77,7 +76,7 @@ static size_t run_night(void) {
     const struct night *opponents[2];
     size_t duels = 0, alarms = 0;
     for (struct cell *cell = cells; cell < cells + CELLS; cell++) {
-        measure(cell);
+        measure(cell, (double[SAMPLES]){0});
         duels += find_opponents(cell, opponents);
     }
     for (struct cell *cell = cells; cell < cells + CELLS; cell++) {
@@ -97,7 +96,7 @@ static size_t run_night(void) {
 static void start_history(void) {
     for (struct cell *cell = cells; cell < cells + CELLS; cell++) {
         *cell = (struct cell){.cost = 1, .recent_count = 1};
-        measure(cell);
+        measure(cell, cell->baseline_samples_s);
         cell->baseline = cell->recent[0] = (struct night){1, cell->tonight_s};
     }
 }

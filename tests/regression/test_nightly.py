@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from driver import ROOT, compile_wrapper
+from driver import ROOT, compile_wrapper, kept_samples
 
 SWEEP = "[a]\nvariant = ./mine.so\ndataset = tiny\nhidden = 8\nbatch = 7\nepochs = 1\nrepeats = 2\n"
 COMMAND = ("nightly", "s.conf", "--history", "h", "--threshold", "30")
@@ -99,6 +99,24 @@ def test_a_faster_machine_does_not_hide_a_slower_build(mlpbench, build):
     mlpbench(*COMMAND)
     del mlpbench.env["WRAPPER_PAUSE_MS"]
     build(30)
+    assert "Failed: 1 slower" in mlpbench(*COMMAND, status=1).stdout
+
+
+@pytest.mark.parametrize("strayed", ["night", "fast sample", "slow sample"])
+def test_a_baseline_from_a_busy_hour_does_not_hide_a_slower_build(mlpbench, build, folder, strayed):
+    """The new build takes as long as the baseline did, and only a stray time gives it away."""
+    mlpbench.env["WRAPPER_PAUSE_MS"] = "90"
+    mlpbench(*COMMAND, "repeats=3")
+    if strayed == "night":
+        mlpbench.env["WRAPPER_PAUSE_MS"] = "250"
+        mlpbench(*COMMAND)
+    else:
+        (path,) = folder.glob("h/machines/*/baseline.json")
+        baseline = json.loads(path.read_text())
+        kept_samples(baseline["cells"][0])[0]["train_s"] *= 0.5 if strayed == "fast sample" else 2
+        path.write_text(json.dumps(baseline))
+    del mlpbench.env["WRAPPER_PAUSE_MS"]
+    build(100)
     assert "Failed: 1 slower" in mlpbench(*COMMAND, status=1).stdout
 
 
