@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sys
 import tempfile
 import time
@@ -30,6 +31,7 @@ with tempfile.TemporaryDirectory() as name:
     megabytes = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
     for state in ("with no summaries", "with them"):
         start = time.monotonic()
-        last_line = Harness(BUILD, folder)("history", ".").stdout.strip().splitlines()[-1]
+        printed = Harness(BUILD, folder)("history", ".").stdout
         print(f"history of {megabytes:.0f} MB, {state}: {time.monotonic() - start:.1f} s")
-    print(f"30 changes were planted. {last_line.split('.')[0]}.")
+    (found,) = re.findall(r"^\d+ change points.*?\.", printed, re.M)
+    print(f"30 changes were planted. {found}")
