@@ -140,7 +140,7 @@ def nights() -> str:
     headings = "Machine | Variants | Threshold | Unchanged nights that passed"
     return table(
         f"{headings} | Slowed nights that failed | Measured slowdown",
-        map(nights_row, ("cpu", "gpu", "gpu-fine")),
+        map(nights_row, ("cpu", "gpu-fine")),
     )
 
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MARGIN_DEVIATIONS 5
+#define MARGIN_DEVIATIONS 4
 #define LEAST_MARGIN 0.02
 /* That spikes make a run long enough to pass for a level, in the middle or at a given end. */
 #define RUN_CHANCE 0.0005

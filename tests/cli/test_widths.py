@@ -67,7 +67,7 @@ def test_other_commands_fit(mlpbench):
         *([command, "--help"] for command in commands),
         ["--help"],
         ["list"],
-        ["history", shutil.copytree(ROOT / "results/nightly/gpu", mlpbench.folder / "nights")],
+        ["history", shutil.copytree(ROOT / "results/nightly/cpu", mlpbench.folder / "nights")],
         ["verify", "sequential,cublas", *small()],
         ["compare", ROOT / "results/paper.json", ROOT / "results/cpu-peers.json", "--any-machine"],
         ["predict", ROOT / "results/predicted.json", "variant=cpu-simd", "batch=48,96"],

@@ -27,6 +27,7 @@ static const struct noise series_noises[] = {
     {"the same, with 0.3% noise", .deviation = 0.003, .gap = 0.06, .share = 0.3},
     {"a mode 25% slower on half the nights", .deviation = 0.02, .gap = 0.25, .share = 0.5},
     {"busy on a fifth of the nights", .deviation = 0.02, .gap = 0.3, .share = 0.2, .gap_spread = 1},
+    {"up to twice as slow on a third of them", .deviation = 0.02, .share = 0.33, .gap_spread = 1},
 };
 
 static inline double series_normal(struct random *random) {
