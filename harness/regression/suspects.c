@@ -81,12 +81,15 @@ struct suspect suspects_examine(const struct evidence *evidence, const struct ce
                                            pinned->pinned.commit, pinned->build,
                                            cell_median(pinned, cell_time(pinned))}};
     struct opponent recent[SUSPICION_RECENT_NIGHTS];
-    struct suspicion_times times = {cell_median(cell, cell_time(cell)), suspect.baseline.time_s,
-                                    .recent_count =
-                                        find_recent(&evidence->nights, &suspect, recent)};
-    g_autofree double *samples_s =
-        cell_positive_values(pinned, cell_time(pinned), &times.sample_count);
-    times.samples_s = samples_s;
+    size_t count = 0;
+    g_autofree double *samples_s = cell_positive_values(pinned, cell_time(pinned), &count);
+    struct suspicion_times times = {
+        .tonight_s = cell_median(cell, cell_time(cell)),
+        .baseline_s = suspect.baseline.time_s,
+        .recent_count = find_recent(&evidence->nights, &suspect, recent),
+        .samples_s = samples_s,
+        .sample_count = count,
+    };
     for (size_t i = 0; i < times.recent_count; i++) {
         times.recent_s[i] = recent[i].time_s;
         g_hash_table_add(evidence->needed, (void *)recent[i].build.checksum);
