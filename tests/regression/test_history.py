@@ -158,8 +158,7 @@ def test_it_finds_the_slowdown_in_the_published_nights_of_which_a_third_were_bus
     shutil.copytree(ROOT / "results/nightly/cpu", folder / "h")
     cells = json.loads(mlpbench("history", "h", "--json", "--threshold", "5").stdout)["cells"]
     for each in cells:
-        assert len(each["changes"]) == ("cpu-simd" in each["label"])
-        for change in each["changes"]:
-            assert change["before"]["file"] == "19-unchanged.json"
-            # The night between them was busy, so its time cannot tell which side it is on.
-            assert change["after"]["file"] in ("20-unchanged-busy.json", "21-slowed.json")
+        found = [(change["before"]["file"], change["after"]["file"]) for change in each["changes"]]
+        # At batch 256, the busy night before the slowdown was near enough to pass for its start.
+        after = "20-unchanged-busy.json" if "batch=256" in each["label"] else "21-slowed.json"
+        assert found == [("19-unchanged.json", after)] * ("cpu-simd" in each["label"])
