@@ -69,17 +69,27 @@ static void name_ending(struct process *process, int status) {
                      strsignal(WTERMSIG(status)));
 }
 
+/* Takes the reason from the first line with this message. Other threads and processes print at the
+ * same time, so any amount may follow it. */
+static bool is_told(struct process *process, const char *message) {
+    const char *told = strstr(transcript_text(&process->transcript), message);
+    if (!told)
+        return false;
+    told += strlen(message);
+    error_format(&process->reason, "%.*s", (int)strcspn(told, "\n"), told);
+    text_make_printable(process->reason.text);
+    return true;
+}
+
 enum process_outcome explanation_of_end(struct process *process, int status, bool was_to_exit) {
     if (process->tool)
         return explain_tool(process, status, was_to_exit);
-    g_autofree char *tail = transcript_tail(&process->transcript);
-    const char *told = strstr(tail, MACHINE_MESSAGE);
-    if (told) {
-        told += strlen(MACHINE_MESSAGE);
-        error_format(&process->reason, "%.*s", (int)strcspn(told, "\n"), told);
+    if (is_told(process, CAUSE_MESSAGE))
+        return PROCESS_FAILED;
+    if (is_told(process, MACHINE_MESSAGE))
         return PROCESS_MACHINE_FAULT;
-    }
     if (process->role && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_LAUNCHER) {
+        g_autofree char *tail = transcript_tail(&process->transcript);
         g_autofree char *words = launch_last_words(tail);
         error_format(&process->reason, "%s", text_make_printable(words));
         return PROCESS_DECLINED;

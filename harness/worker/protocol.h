@@ -44,6 +44,9 @@ enum { EXIT_NO_LAUNCHER = 121 };
 #define MACHINE_MESSAGE "mlpbench, a fault of the machine: "
 #define PAUSE_MESSAGE "mlpbench, stopped and continued"
 
+/* What a Python variant's child prints before it kills a worker that cannot go on. */
+#define CAUSE_MESSAGE "mlpbench, the cause of the failure: "
+
 /* A crash writes such a line for each frame, innermost first: NUMBER OFFSET SYMBOL PATH follow. */
 #define FRAME_MESSAGE "mlpbench, crashed in frame "
 

@@ -62,6 +62,24 @@ def test_a_signal_from_outside_leaves_only_its_cell_pending(mlpbench, victim, nu
     assert statuses(mlpbench) == ["ok", "ok"]
 
 
+def test_a_signal_from_outside_is_known_whatever_is_printed_after_it(mlpbench, folder):
+    """Like a logging library, the plugin passes the signal on, and then prints a long report."""
+    source = """static struct sigaction before;
+    static void report(int number, siginfo_t *about, void *context) {
+        before.sa_sigaction(number, about, context); dprintf(2, "%9000s\\n", "reported"); }
+    __attribute__((constructor)) static void on_load(void) {
+        sigaction(SIGTERM, &(struct sigaction){.sa_sigaction = report, .sa_flags = SA_SIGINFO},
+                  &before);
+        FILE *file = fopen("pids", "a"); fprintf(file, "%d\\n", getpid()); fclose(file);
+        sleep(60); }"""
+    names = ("signal", "stdio", "unistd")
+    headers = "".join(f"#include <{name}.h>\n" for name in names)
+    compile_plugin(headers + example_source() + source, folder / "p.so")
+    gate, running = Gate(mlpbench), mlpbench.start("run", "./p.so", *small(), "-o", "r.json")
+    os.kill(gate.worker(), signal.SIGTERM)
+    assert "SIGTERM from outside" in running.communicate()[1] and running.returncode == 2
+
+
 def test_a_signal_to_the_profiled_run_leaves_the_profile_to_be_taken(mlpbench, folder):
     """The plugin waits as it loads for the third time: after the probe and the sample."""
     source = """__attribute__((constructor)) static void on_load(void) {

@@ -227,11 +227,21 @@ def test_multiprocessing_finds_the_functions_of_a_script(optimized, folder, way,
     assert cell["facts"]["answer"] == method.upper()
 
 
+SURROUNDINGS = {
+    "quiet": "",
+    # As when another process of the pool prints between the failure and the worker's end.
+    "noisy": "import os; os.kill = lambda *a, kill=os.kill: (os.write(2, b'.' * 9000), kill(*a))",
+    "deaf": "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)",
+}
+
+
+@pytest.mark.parametrize("others", SURROUNDINGS)
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
-def test_a_pool_that_is_started_on_import_fails_with_the_cause(optimized, folder, method):
-    (folder / "p.py").write_text(f"{EXAMPLE}{POOLS}\nby_pool({method!r})")
+def test_a_pool_that_is_started_on_import_fails_with_the_cause(optimized, folder, method, others):
+    (folder / "p.py").write_text(f"{EXAMPLE}{POOLS}\n{SURROUNDINGS[others]}\nby_pool({method!r})")
     (cell,) = optimized.run("./p.py", "timeout=60", status=1)
-    assert cell["status"] == "failed" and "multiprocessing cannot run ./p.py" in cell["reason"]
+    cause = "a process spawned by multiprocessing cannot run ./p.py: RuntimeError: An attempt"
+    assert cell["status"] == "failed" and cell["reason"].startswith(cause)
 
 
 def test_a_changed_script_is_not_resumed(mlpbench, folder):

@@ -13,6 +13,7 @@ import mlpbench_files
 import mlpbench_structs as structs
 
 MFD_CLOEXEC = 1  # some builds of Python have no os.memfd_create
+CAUSE_MESSAGE = "mlpbench, the cause of the failure: "  # as in harness/worker/protocol.h
 METHODS = {
     "Trainer": ("set_weights", "train_epoch", "get_weights", "evaluate"),
     "MLPBENCH_INFER": ("set_weights", "answer"),
@@ -78,14 +79,9 @@ def run_in_child(path: str, source: bytes, worker: int) -> None:
         _execute(path, source)
     except BaseException as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        os.write(
-            2,
-            f"\na process spawned by multiprocessing cannot run {path}: {cause}\n".encode(
-                errors="replace"
-            ),
-        )
-        os.kill(worker, signal.SIGTERM)
-        signal.pause()  # the signal of a sender that has gone would count as one from outside
+        line = f"\n{CAUSE_MESSAGE}a process spawned by multiprocessing cannot run {path}: {cause}\n"
+        os.write(2, line.encode(errors="replace"))
+        os.kill(worker, signal.SIGKILL)
         os._exit(1)
 
 
