@@ -39,19 +39,17 @@ void duration_announce(const struct plan *plan, const struct result *result,
         most_s += stopping_most_seconds(&plan->cells[i].params.stopping, sample_s[i]);
     }
     if (known == 0) {
-        fputs(
-            unknown
-                ? "To predict the time, name an earlier result of this machine with " DURATION_FLAG
-                  ".\n"
-                : "",
-            stderr);
+        if (unknown > 0)
+            fputs("To predict the time, name an earlier result of such cells on this machine "
+                  "with " DURATION_FLAG ".\n",
+                  stderr);
         return;
     }
     fprintf(stderr, "Predicted time: about %s", duration_text(least_s));
     if (most_s > least_s + 1)
         fprintf(stderr, ", or up to %s if the times are noisy", duration_text(most_s));
     if (unknown > 0)
-        fprintf(stderr, ", beside %zu cell%s whose variant no earlier result has", unknown,
+        fprintf(stderr, ", beside %zu cell%s like none in the earlier results", unknown,
                 text_plural(unknown));
     fputs(".\n", stderr);
 }

@@ -3,6 +3,7 @@
 #include "prediction/family.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { MOST_RECENT_BYTES = 16 << 20 };
@@ -64,6 +65,17 @@ static double sample_seconds(const struct family *family, struct model_fit **fit
            (measured ? measured->seconds : model_fit_seconds(*fit, place.at));
 }
 
+static double earlier_seconds(const struct cell *cell, const struct result *earlier) {
+    const struct cell *newest = NULL;
+    for (; earlier; earlier = earlier->next) {
+        const struct cell *same = result_find(earlier, cell->key);
+        if (same && same->machine_name == cell->machine_name && cell_is_timed(same) &&
+            (!newest || strcmp(earlier->started, newest->result->started) >= 0))
+            newest = same;
+    }
+    return newest ? cell_median(newest, MEASURE_WALL_S) : NAN;
+}
+
 double *forecast_samples(const struct result *result, struct result *earlier) {
     struct result all = *result;
     all.next = earlier;
@@ -72,15 +84,15 @@ double *forecast_samples(const struct result *result, struct result *earlier) {
     double *seconds = memory_zeroed(result->count, sizeof *seconds);
     for (size_t i = 0; i < result->count; i++) {
         const struct cell *cell = &result->cells[i];
-        bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0 &&
-                          !params_are_together(&cell->params);
+        bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0;
         seconds[i] = is_pending ? cell_median(cell, MEASURE_WALL_S) : NAN;
-        is_pending &= cell->params.task == TASK_TRAIN;
-        const struct family *family =
-            is_pending && isnan(seconds[i]) ? nearest_family(&families, cell) : NULL;
-        if (family)
-            seconds[i] = sample_seconds(family, &fits[family - families.items],
-                                        family_place_of(&cell->params));
+        if (!is_pending || !isnan(seconds[i]))
+            continue;
+        bool is_modelled = cell->params.task == TASK_TRAIN && !params_are_together(&cell->params);
+        const struct family *family = is_modelled ? nearest_family(&families, cell) : NULL;
+        seconds[i] = family ? sample_seconds(family, &fits[family - families.items],
+                                             family_place_of(&cell->params))
+                            : earlier_seconds(cell, earlier);
     }
     FOR_EACH (fit, fits, families.count)
         free(*fit);

@@ -9,5 +9,6 @@ struct result *forecast_read_recent(const char *folder);
 
 /* For each cell of `result`, the wall time of one sample. It goes by the cell's own samples; or
  * else by its family in `result` and in the `earlier` results; or else by its variant's nearest
- * family. NAN if there is none, or if the cell is not pending. Release with free(). */
+ * family; or else by the same cell in an earlier result, as inference and models trained together
+ * must. NAN if there is none, or if the cell is not pending. Release with free(). */
 double *forecast_samples(const struct result *result, struct result *earlier);

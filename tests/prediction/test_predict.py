@@ -3,6 +3,7 @@ import math
 import random
 
 import pytest
+from driver import small
 from made_up_results import cell, report, result, rows
 
 
@@ -168,7 +169,7 @@ def test_a_dry_run_predicts_the_sweep_from_earlier_results(mlpbench, folder):
 
     assert announced().startswith("To predict the time, name an earlier result")
     assert announced("repeats=2", "--timings", "r.json") == (
-        "Predicted time: about 2m 04s, beside 1 cell whose variant no earlier result has."
+        "Predicted time: about 2m 04s, beside 1 cell like none in the earlier results."
     )
     (folder / "results/local").mkdir(parents=True)
     (folder / "results/local/damaged.json").write_text("{")
@@ -177,3 +178,32 @@ def test_a_dry_run_predicts_the_sweep_from_earlier_results(mlpbench, folder):
     earlier["machine"]["cpu"] = "Another CPU"
     (folder / "results/local/r.json").write_text(json.dumps(earlier))
     assert announced().startswith("To predict the time")
+
+
+@pytest.mark.parametrize(
+    ("keys", "other"),
+    [(("task=infer", "batch=7"), "batch=7,8"), (("together=seed", "seed=1..3"), "hidden=8,9")],
+)
+def test_a_cell_that_no_model_covers_goes_by_its_newest_time(mlpbench, folder, keys, other):
+    mlpbench.run("cpu-simd", *keys)
+    earlier = mlpbench.result()
+    (folder / "results/local").mkdir(parents=True)
+
+    def keep(name, started, wall_s, status="ok"):
+        earlier["started"] = f"2026-01-{started}T00:00:00Z"
+        earlier["cells"][0] |= {"status": status}
+        for sample in earlier["cells"][0]["samples"]:
+            sample["wall_s"] = wall_s
+        (folder / "results/local" / name).write_text(json.dumps(earlier))
+
+    def announced(*words):
+        words = small(*keys, "repeats=2", *words)
+        return mlpbench("run", "cpu-simd", *words, "--dry-run").stderr.splitlines()[-1]
+
+    keep("new.json", 20, 40)
+    keep("old.json", 10, 5)
+    keep("wrong.json", 25, 1, "wrong")
+    earlier["machine"]["cpu"] = "Another CPU"
+    keep("elsewhere.json", 30, 2)
+    assert announced() == "Predicted time: about 1m 20s."
+    assert announced(other).endswith("1m 20s, beside 1 cell like none in the earlier results.")
