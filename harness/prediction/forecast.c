@@ -3,7 +3,6 @@
 #include "prediction/family.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { MOST_RECENT_BYTES = 16 << 20 };
@@ -65,15 +64,21 @@ static double sample_seconds(const struct family *family, struct model_fit **fit
            (measured ? measured->seconds : model_fit_seconds(*fit, place.at));
 }
 
-static double earlier_seconds(const struct cell *cell, const struct result *earlier) {
-    const struct cell *newest = NULL;
-    for (; earlier; earlier = earlier->next) {
-        const struct cell *same = result_find(earlier, cell->key);
-        if (same && same->machine_name == cell->machine_name && cell_is_timed(same) &&
-            (!newest || strcmp(earlier->started, newest->result->started) >= 0))
-            newest = same;
+static bool is_to_run(const struct cell *cell) {
+    return cell->status == CELL_PENDING && cell->params.train_samples > 0;
+}
+
+/* Each cell that has no time yet gets that of its newest copy from its machine. */
+static void fill_from_earlier(double *seconds, const struct result *result,
+                              const struct result *earlier) {
+    size_t count;
+    g_autofree const struct cell **copies = result_newest_cells(earlier, cell_is_timed, &count);
+    FOR_EACH (copy, copies, count) {
+        const struct cell *cell = result_find(result, (*copy)->key);
+        if (cell && is_to_run(cell) && isnan(seconds[cell - result->cells]) &&
+            cell->machine_name == (*copy)->machine_name && cell_is_timed(*copy))
+            seconds[cell - result->cells] = cell_median(*copy, MEASURE_WALL_S);
     }
-    return newest ? cell_median(newest, MEASURE_WALL_S) : NAN;
 }
 
 double *forecast_samples(const struct result *result, struct result *earlier) {
@@ -84,16 +89,15 @@ double *forecast_samples(const struct result *result, struct result *earlier) {
     double *seconds = memory_zeroed(result->count, sizeof *seconds);
     for (size_t i = 0; i < result->count; i++) {
         const struct cell *cell = &result->cells[i];
-        bool is_pending = cell->status == CELL_PENDING && cell->params.train_samples > 0;
-        seconds[i] = is_pending ? cell_median(cell, MEASURE_WALL_S) : NAN;
-        if (!is_pending || !isnan(seconds[i]))
-            continue;
-        bool is_modelled = cell->params.task == TASK_TRAIN && !params_are_together(&cell->params);
+        seconds[i] = is_to_run(cell) ? cell_median(cell, MEASURE_WALL_S) : NAN;
+        bool is_modelled = is_to_run(cell) && isnan(seconds[i]) &&
+                           cell->params.task == TASK_TRAIN && !params_are_together(&cell->params);
         const struct family *family = is_modelled ? nearest_family(&families, cell) : NULL;
-        seconds[i] = family ? sample_seconds(family, &fits[family - families.items],
-                                             family_place_of(&cell->params))
-                            : earlier_seconds(cell, earlier);
+        if (family)
+            seconds[i] = sample_seconds(family, &fits[family - families.items],
+                                        family_place_of(&cell->params));
     }
+    fill_from_earlier(seconds, result, earlier);
     FOR_EACH (fit, fits, families.count)
         free(*fit);
     return seconds;

@@ -25,6 +25,11 @@ def parent_of(pid):
     return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
 
 
+def compile_example_with(source, path):
+    headers = "".join(f"#include <{name}.h>\n" for name in ("signal", "stdio", "stdlib", "unistd"))
+    compile_plugin(headers + example_source() + source, path)
+
+
 class Gate:
     """Holds each worker of `unruly mishap=wait` in its timed epoch, until it is opened."""
 
@@ -72,9 +77,7 @@ def test_a_signal_from_outside_is_known_whatever_is_printed_after_it(mlpbench, f
                   &before);
         FILE *file = fopen("pids", "a"); fprintf(file, "%d\\n", getpid()); fclose(file);
         sleep(60); }"""
-    names = ("signal", "stdio", "unistd")
-    headers = "".join(f"#include <{name}.h>\n" for name in names)
-    compile_plugin(headers + example_source() + source, folder / "p.so")
+    compile_example_with(source, folder / "p.so")
     gate, running = Gate(mlpbench), mlpbench.start("run", "./p.so", *small(), "-o", "r.json")
     os.kill(gate.worker(), signal.SIGTERM)
     assert "SIGTERM from outside" in running.communicate()[1] and running.returncode == 2
@@ -86,8 +89,7 @@ def test_a_signal_to_the_profiled_run_leaves_the_profile_to_be_taken(mlpbench, f
         FILE *file = fopen("pids", "a"); fprintf(file, "%9d\\n", getpid());
         long loads = ftell(file) / 10; fclose(file);
         if (loads == atoi(getenv("WAITS_AT"))) sleep(60); }"""
-    headers = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "unistd"))
-    compile_plugin(headers + example_source() + source, folder / "p.so")
+    compile_example_with(source, folder / "p.so")
     command = ["run", "./p.so", *small("profile=yes"), "-o", "r.json", "--resume"]
     for load in 1, 3:
         (folder / "pids").write_text("")
