@@ -47,7 +47,7 @@ set key at screen 0.5, 1 - 89.0 / Height center top horizontal maxrows 1 Left re
 do for [Format = 1:|Formats|] {
     eval OpenPicture
     plot for [c = 3:6:3] Data every ::1 using 1:(spread_at(c)):c + 1:c + 2 axes x1y2 with yerrorbars notitle \
-            linecolor rgb Orange pointsize 0, \
+            linecolor rgb Orange pointtype -1, \
         Data every ::1 using 1:2 with linespoints title "Test accuracy" \
             linecolor rgb Blue linewidth 2 pointtype 7 pointsize 0.9, \
         Data every ::1 using 1:3 axes x1y2 with linespoints title "Total time" \

@@ -63,8 +63,8 @@ do for [Format = 1:|Formats|] {
     plot Data every ::1 using 2:(column(1) > 0 ? NaN : $5) with points title Others \
             linecolor rgb Grey pointtype 7 pointsize 0.5, \
         Data every ::1 using 2:(best_so_far($5)) with steps notitle linecolor rgb Blue linewidth 1.4, \
-        Data every ::1 using 2:(on_frontier(0 * spread_at(2) + $5)):3:4 with xerrorbars notitle linecolor rgb Blue pointsize 0, \
-        Data every ::1 using 2:(on_frontier(spread_at(5))):6:7 with yerrorbars notitle linecolor rgb Blue pointsize 0, \
+        Data every ::1 using 2:(on_frontier(0 * spread_at(2) + $5)):3:4 with xerrorbars notitle linecolor rgb Blue pointtype -1, \
+        Data every ::1 using 2:(on_frontier(spread_at(5))):6:7 with yerrorbars notitle linecolor rgb Blue pointtype -1, \
         Data every ::1 using 2:(on_frontier($5)) with points title "The frontier" \
             linecolor rgb Blue pointtype 7 pointsize 0.8
     unset output

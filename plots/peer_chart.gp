@@ -41,7 +41,7 @@ eval axis_titles("Batch size (× is the lead over the fastest peer)", "Train tim
 do for [Format = 1:|Formats|] {
     eval OpenPicture
     plot for [n = 1:words(Present)] Data every ::1 using 1:(spread_at(4 * place(n))):4 * place(n) + 1:4 * place(n) + 2 \
-            with yerrorbars notitle linecolor rgb Colours[n] pointsize 0, \
+            with yerrorbars notitle linecolor rgb Colours[n] pointtype -1, \
         for [n = 1:words(Present)] Data every ::1 using 1:(seconds(place(n))) with linespoints \
             title Keys[n] linecolor rgb Colours[n] linewidth (n == 1 ? 2.4 : 1.4) pointtype Points[n] pointsize 0.8, \
         Data every ::1 using 1:(Rows > 1 ? $5 : $4):(times($2)) with labels offset (Rows > 1 ? 0 : 4), (Rows > 1 ? -0.9 : 0) \

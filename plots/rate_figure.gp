@@ -38,7 +38,7 @@ of_curve(k) = column(1) == k ? column(4) : NaN
 do for [Format = 1:|Formats|] {
     eval OpenPicture
     plot for [k = 1:Curves] Data every ::1 using 3:($5 > 0 ? of_curve(k) : NaN):5 with yerrorbars notitle \
-            linecolor rgb Colours[k] pointsize 0, \
+            linecolor rgb Colours[k] pointtype -1, \
         for [k = 1:Curves] Data every ::1 using 3:(of_curve(k)) with linespoints title Keys[k] \
             linecolor rgb Colours[k] linewidth 1.5 pointtype Points[k] pointsize 0.6, \
         for [k = 1:Curves] Data every ::1 using 3:($6 > 0 ? of_curve(k) : NaN) with points notitle \

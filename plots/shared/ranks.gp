@@ -45,7 +45,7 @@ do for [Format = 1:|Formats|] {
     set yrange [Slowest_min / 1.1:larger(Speedup_max, Ranks_max) * 1.1]
     eval log_ticks("y", larger(Speedup_max, Ranks_max) / Slowest_min, "×")
     plot for [k = 1:Curves] Data every ::1 using 3:(0 * of_curve(k, 4) + spread_at(7)):8:9 with yerrorbars \
-            linestyle k linewidth 1 pointsize 0 notitle, \
+            linestyle k linewidth 1 pointtype -1 notitle, \
         for [k = 1:Curves] Data every ::1 using 3:(of_curve(k, 4)) with linespoints linestyle k title Keys[k], \
         x title "Ideal" linecolor rgb Grey dashtype 2, \
         for [k = 1:Enough_max] Data every ::1 using 3:($6 > 0 ? $4 : NaN) with points \
@@ -61,7 +61,7 @@ do for [Format = 1:|Formats|] {
     unset ytics
     set ytics autofreq nomirror out scale 0.6 textcolor rgb Ink
     plot for [k = 1:Curves] Data every ::1 using 3:(0 * spread_at(7) + of_curve(k, 5)):(100 * $8 / $3):(100 * $9 / $3) \
-            with yerrorbars linestyle k linewidth 1 pointsize 0, \
+            with yerrorbars linestyle k linewidth 1 pointtype -1, \
         for [k = 1:Curves] Data every ::1 using 3:(of_curve(k, 5)) with linespoints linestyle k
     unset multiplot
     unset output

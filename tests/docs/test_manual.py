@@ -107,3 +107,9 @@ def test_the_tutorial_runs_and_prints_what_it_shows(optimized):
         assert done.returncode == (1 if is_slower else 0), printed
         words = set(re.findall(r"[A-Za-z][\w.-]*|\b\d\d\.\d\d%", shown)) - {"inconclusive"}
         assert [word for word in words if word not in printed] == [], printed
+
+
+def test_no_figure_has_a_point_of_size_zero():
+    """librsvg 2.54 refuses the whole file. `pointtype -1` draws whiskers with no point."""
+    figures = list(ROOT.glob("docs/figures/*/*.svg"))
+    assert figures and [path for path in figures if "scale(0.00)" in path.read_text()] == []
